@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::manifest::{self, Manifest};
 use super::{Files, c};
 use crate::error::{Error, Result};
 use crate::output;
@@ -83,20 +84,7 @@ fn resolved(path: &Path) -> PathBuf {
 impl Files {
     /// A file that would not change is left alone, so that a build does not compile it again.
     pub fn write(&self, place: &Place) -> Result<Written> {
-        for (path, text) in &self.generated {
-            let path = place.project.join(path);
-            if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-                create(&path, text)?;
-            }
-        }
-        for path in OURS[1..].iter().flat_map(|folder| sources(&place.project, folder)) {
-            if !self.generated.contains_key(&path) {
-                let path = place.project.join(path);
-                fs::remove_file(&path).map_err(|error| {
-                    Error::new(format!("cannot remove {}: {}", path.display(), error.kind()))
-                })?;
-            }
-        }
+        self.write_generated(&place.project)?;
         let mut created = Vec::new();
         for (path, text) in &self.stubs {
             if place.user.join(path).symlink_metadata().is_err() {
@@ -108,6 +96,61 @@ impl Files {
         unused.retain(|path| path.ends_with(".c") && !self.stubs.contains_key(path));
         Ok(Written { kept: self.stubs.len() - created.len(), created, unused })
     }
+
+    /// Removes a file only if an earlier `generate` wrote it, and nobody has changed it since.
+    fn write_generated(&self, project: &Path) -> Result<()> {
+        let earlier = Manifest::read(project);
+        self.admit(project, earlier.as_ref())?;
+        let (earlier, now) = (earlier.unwrap_or_default(), Manifest::of(&self.generated));
+        // Both are listed meanwhile, so that a run that is cut short disowns no file.
+        update(&project.join(manifest::PATH), &earlier.union(&now).text())?;
+        for (path, text) in &self.generated {
+            update(&project.join(path), text)?;
+        }
+        for stale in earlier.paths().difference(&now.paths()) {
+            let path = project.join(stale);
+            if link_in(project, stale).is_none()
+                && fs::read(&path).is_ok_and(|old| earlier.wrote(stale, &old))
+            {
+                fs::remove_file(&path).map_err(|error| {
+                    Error::new(format!("cannot remove {}: {}", path.display(), error.kind()))
+                })?;
+            }
+        }
+        update(&project.join(manifest::PATH), &now.text())
+    }
+
+    /// Refuses to write through a link, or over a file that the `earlier` manifest does not list.
+    fn admit(&self, project: &Path, earlier: Option<&Manifest>) -> Result<()> {
+        let mut paths = self.generated.keys().map(String::as_str).chain([manifest::PATH]);
+        if let Some(link) = paths.find_map(|path| link_in(project, path)) {
+            return Err(Error::new(format!(
+                "{} is a link, and what it leads to would be overwritten",
+                link.display()
+            ))
+            .help("remove the link, or give -o a new folder"));
+        }
+        let Some(listed) = earlier.map(Manifest::paths) else { return Ok(()) };
+        let mut new = self.generated.iter().filter(|(path, _)| !listed.contains(path.as_str()));
+        match new.find(|(path, text)| fs::read(project.join(path)).is_ok_and(|old| old != text.as_bytes())) {
+            Some((path, _)) => Err(Error::new(format!(
+                "{} was not written by `hemiola generate`",
+                project.join(path).display()
+            ))
+            .help("move it to the folder of your own code")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The first symbolic link on the way from `project` to its file `path`.
+fn link_in(project: &Path, path: &str) -> Option<PathBuf> {
+    let parts = Path::new(path).ancestors().filter(|part| !part.as_os_str().is_empty());
+    parts.map(|part| project.join(part)).filter(|part| part.is_symlink()).last()
+}
+
+fn update(path: &Path, text: &str) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) { Ok(()) } else { create(path, text) }
 }
 
 pub(super) fn create(path: &Path, text: &str) -> Result<()> {

@@ -10,6 +10,7 @@ mod handlers;
 mod hooks;
 mod joining;
 mod library;
+mod manifest;
 mod names;
 mod pools;
 mod program;

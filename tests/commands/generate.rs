@@ -97,6 +97,30 @@ fn generating_again_keeps_the_users_files_and_drops_stale_ones() {
 }
 
 #[test]
+fn only_what_generate_wrote_is_removed() {
+    let folder = generated(MODEL);
+    let mine = ["hemiola/driver.c", "generated/app/mine.h", "generated/app/tasks/act.h"];
+    mine.iter().for_each(|path| folder.write(&format!("project/{path}"), "mine"));
+    folder.write("model.toml", MODEL.replace("\"act\"", "\"react\""));
+    folder.run(GENERATE, 0);
+    folder.write("model.toml", MODEL);
+    assert!(folder.run(GENERATE, 2).err.contains("act.h was not written by `hemiola generate`"));
+    assert_eq!(mine.map(|path| folder.read(&format!("project/{path}"))), ["mine"; 3]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_the_project_is_not_followed() {
+    let folder = generated(MODEL);
+    std::fs::rename(folder.path("project/hemiola"), folder.path("checkout")).unwrap();
+    std::os::unix::fs::symlink("../checkout", folder.path("project/hemiola")).unwrap();
+    let mine = ["checkout/CMakeLists.txt", "checkout/driver.c"];
+    mine.iter().for_each(|path| folder.write(path, "mine"));
+    assert!(folder.run(GENERATE, 2).err.contains("project/hemiola is a link"));
+    assert_eq!(mine.map(|path| folder.read(path)), ["mine"; 2]);
+}
+
+#[test]
 fn anothers_files_are_never_overwritten() {
     let folder = Folder::with(MODEL);
     folder.write("CMakeLists.txt", "mine");
