@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
 use crate::error::{Error, Result};
-use crate::import::Account;
+use crate::formats::Account;
 use crate::model::Model;
 use crate::time::{self, LONGEST, Ns};
 use crate::trace::marks::{Kind, Marked, Marks, Use};

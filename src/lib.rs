@@ -25,10 +25,10 @@ mod cli;
 mod error;
 #[cfg(test)]
 mod evidence;
+mod formats;
 mod generate;
 #[cfg(target_os = "linux")]
 mod host;
-mod import;
 mod input;
 mod model;
 mod output;

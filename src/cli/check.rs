@@ -54,7 +54,7 @@ pub struct Arguments {
     #[command(flatten)]
     report: page::Flag,
     #[command(flatten)]
-    import: crate::import::Options,
+    import: crate::formats::Options,
 }
 
 pub fn percent(text: &str) -> std::result::Result<u64, &'static str> {

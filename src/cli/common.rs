@@ -46,7 +46,7 @@ pub struct Inputs {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub import: crate::import::Options,
+    pub import: crate::formats::Options,
 }
 
 impl Inputs {

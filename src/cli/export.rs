@@ -7,7 +7,7 @@ use super::common::{Status, duration, keep_files, print, tell};
 use super::open;
 use crate::analysis::{Analyzer, Method};
 use crate::error::{Error, Result};
-use crate::import::{self, Account, Options, Results, Rows, RtAppSettings};
+use crate::formats::{self, Account, Options, Results, Rows, RtAppSettings};
 use crate::model::Model;
 use crate::output;
 use crate::time::Ns;
@@ -67,8 +67,8 @@ enum Format {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let format = arguments.format()?;
-    let mut inputs = import::listed(&arguments.onto)?;
-    inputs.extend(import::listed(std::slice::from_ref(&arguments.model))?);
+    let mut inputs = formats::listed(&arguments.onto)?;
+    inputs.extend(formats::listed(std::slice::from_ref(&arguments.model))?);
     inputs.extend(arguments.platform.iter().chain(&arguments.trace).cloned());
     keep_files("-o", arguments.output.as_deref(), &inputs)?;
     let open = if arguments.trace.is_some() { open::model } else { open::complete_model };
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let texts = match format {
         Format::Csv => vec![(String::new(), arguments.results(model)?)],
         Format::Amalthea => {
-            import::export_amalthea(import::open(&arguments.onto)?, model, &model.choices()?, &mut account)?
+            formats::export_amalthea(formats::open(&arguments.onto)?, model, &model.choices()?, &mut account)?
         }
         Format::RtApp => {
             let Arguments { duration, calibration, .. } = *arguments;
@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 calibration,
                 realtime: !arguments.normal_priority,
             };
-            vec![(String::new(), import::export_rt_app(model, &model.choices()?, &settings, &mut account)?)]
+            vec![(String::new(), formats::export_rt_app(model, &model.choices()?, &settings, &mut account)?)]
         }
     };
     match (&texts[..], &arguments.output) {

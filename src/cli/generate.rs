@@ -56,7 +56,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    import: crate::import::Options,
+    import: crate::formats::Options,
 }
 
 pub fn target_parser() -> impl TypedValueParser<Value = &'static Target> {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::common::{Status, keep_files, print, tell};
 use super::open;
 use crate::error::{Error, Result};
-use crate::import::{self, Account, Format, Imported, Options, Statistic};
+use crate::formats::{self, Account, Format, Imported, Options, Statistic};
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    keep_files("-o", arguments.output.as_deref(), &import::listed(&arguments.files)?)?;
+    keep_files("-o", arguments.output.as_deref(), &formats::listed(&arguments.files)?)?;
     let (text, account, is_open) = arguments.import()?;
     let Some(path) = &arguments.output else {
         tell(account.text());
@@ -70,11 +70,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 impl Arguments {
     /// The text to write and its account and, for a model, whether it leaves a choice open.
     fn import(&self) -> Result<(String, Account, Option<bool>)> {
-        let inputs = import::open(&self.files)?;
+        let inputs = formats::open(&self.files)?;
         if inputs.iter().all(|input| input.format == Format::Cyclictest) {
             let base = open::given_platform(self.platform.as_deref())?;
             let (platform, account) =
-                import::platform(inputs, base, self.statistic.unwrap_or_default(), &self.options)?;
+                formats::platform(inputs, base, self.statistic.unwrap_or_default(), &self.options)?;
             return Ok((platform.to_toml(), account, None));
         }
         if self.platform.is_some() || self.statistic.is_some() {
@@ -82,7 +82,7 @@ impl Arguments {
                 .help("give a model's platform to `analyze`, `plan` or `run`"));
         }
         let names: Vec<_> = self.files.iter().map(|path| path.display().to_string()).collect();
-        let Imported { model, account } = import::model(&names.join(", "), inputs, &self.options)?;
+        let Imported { model, account } = formats::model(&names.join(", "), inputs, &self.options)?;
         Ok((model.source.text.clone(), account, Some(model.choices().is_err())))
     }
 }

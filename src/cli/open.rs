@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::common::{is_same_file, tell};
 use crate::error::{Error, Result};
-use crate::import::{self, Choice, Format, Imported, Options, Statistic};
+use crate::formats::{self, Choice, Format, Imported, Options, Statistic};
 use crate::input::listed;
 use crate::model::{Model, Task};
 use crate::platform::Platform;
@@ -61,7 +61,7 @@ fn own(path: &Path, options: &Options) -> Result<Model> {
 
 fn imported(path: &Path, options: &Options) -> Result<Model> {
     let name = path.display().to_string();
-    let Imported { model, account } = import::model(&name, import::open(&[path.to_owned()])?, options)?;
+    let Imported { model, account } = formats::model(&name, formats::open(&[path.to_owned()])?, options)?;
     tell(format_args!("Imported {name}.\n{}\n", account.text()));
     Ok(model)
 }
@@ -81,8 +81,8 @@ pub fn platform(path: &Path) -> Result<Platform> {
     if Format::of_path(path) != Format::Cyclictest {
         return Platform::read(path);
     }
-    let inputs = import::open(&[path.to_owned()])?;
-    let (platform, account) = import::platform(inputs, None, Statistic::default(), &Options::default())?;
+    let inputs = formats::open(&[path.to_owned()])?;
+    let (platform, account) = formats::platform(inputs, None, Statistic::default(), &Options::default())?;
     tell(format_args!("Imported {}.\n{}\n", path.display(), account.text()));
     Ok(platform)
 }
@@ -97,7 +97,7 @@ pub fn keep_imported(flag: &str, output: Option<&Path>, models: &[PathBuf]) -> R
     let is_hit = |output: &&Path| {
         let imported = models.iter().filter(|path| is_imported(path));
         imported
-            .flat_map(|path| import::listed(std::slice::from_ref(path)))
+            .flat_map(|path| formats::listed(std::slice::from_ref(path)))
             .flatten()
             .any(|file| is_same_file(output, &file))
     };

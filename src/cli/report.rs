@@ -55,7 +55,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     btf: Option<PathBuf>,
     #[command(flatten)]
-    import: crate::import::Options,
+    import: crate::formats::Options,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {

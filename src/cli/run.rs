@@ -69,7 +69,7 @@ pub struct Arguments {
     #[command(flatten)]
     report: page::Flag,
     #[command(flatten)]
-    import: crate::import::Options,
+    import: crate::formats::Options,
 }
 
 fn positive_duration(text: &str) -> std::result::Result<Ns, String> {

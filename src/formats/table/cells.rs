@@ -7,8 +7,8 @@ use super::grid::{Kind, Row};
 use super::header::Table;
 use super::numerals::{self, Misread};
 use crate::error::{Error, Result};
-use crate::import::number::{Decimal, Round, cycles_to_time};
-use crate::import::options::{Mark, Options};
+use crate::formats::number::{Decimal, Round, cycles_to_time};
+use crate::formats::options::{Mark, Options};
 use crate::input::quoted;
 use crate::time::Ns;
 

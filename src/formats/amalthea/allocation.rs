@@ -6,7 +6,7 @@ use super::Index;
 use super::index::name_in;
 use super::quantity::priority;
 use crate::error::Result;
-use crate::import::xml::Node;
+use crate::formats::xml::Node;
 use crate::input::quoted;
 
 /// Algorithms that always run a most urgent job, by priorities that do not change.

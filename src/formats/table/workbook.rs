@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::columns::Unit;
 use super::grid::{Cell, Grid, Kind, MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Row, too_large, trimmed};
 use crate::error::{Error, Result};
-use crate::import::files::Input;
-use crate::import::xml::{Document, MOST_PARTS, Node};
-use crate::import::zip::Archive;
+use crate::formats::files::Input;
+use crate::formats::xml::{Document, MOST_PARTS, Node};
+use crate::formats::zip::Archive;
 use crate::input::Source;
 
 /// The most that the parts of one workbook may unpack to.

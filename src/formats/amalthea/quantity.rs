@@ -2,8 +2,8 @@
 
 use super::Index;
 use crate::error::Result;
-use crate::import::number::{Decimal, Round, rate_unit, time_unit};
-use crate::import::xml::Node;
+use crate::formats::number::{Decimal, Round, rate_unit, time_unit};
+use crate::formats::xml::Node;
 use crate::time::Ns;
 
 /// How deeply data types may refer to each other.

@@ -5,10 +5,10 @@ use super::columns::Role;
 use super::cores::{Cores, Policy, policy};
 use super::grid::Row;
 use crate::error::{Error, Result};
-use crate::import::account::Account;
-use crate::import::draft::{Arrivals, Process, Release};
-use crate::import::number::{Decimal, Round};
-use crate::import::options::Obstacle;
+use crate::formats::account::Account;
+use crate::formats::draft::{Arrivals, Process, Release};
+use crate::formats::number::{Decimal, Round};
+use crate::formats::options::Obstacle;
 use crate::input::quoted;
 
 const TOTALS: [&str; 9] =

@@ -1,7 +1,7 @@
-use crate::import::testing::{
+use crate::formats::testing::{
     OLD, SOFTWARE, SYSTEM, import, inputs, model, refused, says, settings, task, zip,
 };
-use crate::import::{Account, Format, Input, Options, export_amalthea};
+use crate::formats::{Account, Format, Input, Options, export_amalthea};
 use crate::model::{Arrival, Model};
 
 const MS: u64 = 1_000_000;
@@ -53,7 +53,7 @@ fn a_compressed_model_is_unpacked() {
         format: Format::of("f.amxmi", b"PK\x03\x04"),
         bytes: zip(&[("f".into(), OLD.into())]),
     };
-    let unpacked = crate::import::model("f", vec![input], &Options::default()).unwrap().model;
+    let unpacked = crate::formats::model("f", vec![input], &Options::default()).unwrap().model;
     assert_eq!(settings(&unpacked), settings(&model(&[OLD], "")));
 }
 

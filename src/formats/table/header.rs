@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::columns::{Column, Role, Unit, column};
 use super::grid::{FIRST_ROWS, Grid, Row};
 use crate::error::{Error, Result};
-use crate::import::options::Options;
+use crate::formats::options::Options;
 use crate::input::{listed, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

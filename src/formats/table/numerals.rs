@@ -1,8 +1,8 @@
 //! Numbers as people write them: with either decimal mark, with thousands set apart, and in sums.
 
 use super::columns::Unit;
-use crate::import::number::Decimal;
-use crate::import::options::Mark;
+use crate::formats::number::Decimal;
+use crate::formats::options::Mark;
 
 const MOST_TERMS: usize = 64;
 
@@ -84,7 +84,7 @@ pub fn read(digits: &str, mark: Option<Mark>) -> Result<Decimal, Misread> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::import::number::Round;
+    use crate::formats::number::Round;
 
     fn thousandths(digits: &str, mark: Option<Mark>) -> Result<u64, Misread> {
         read(digits, mark).map(|number| number.shifted(3).whole(Round::Up))

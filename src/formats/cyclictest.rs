@@ -202,7 +202,7 @@ fn text(source: &Source) -> Result<Vec<Thread>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::import::testing::{HISTOGRAM, LATENCIES, inputs, says};
+    use crate::formats::testing::{HISTOGRAM, LATENCIES, inputs, says};
 
     fn latencies(text: &str) -> Result<[Ns; 2]> {
         let latency = |statistic| platform(inputs(&[text]), None, statistic, &Options::default());

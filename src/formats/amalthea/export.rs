@@ -7,9 +7,9 @@ use super::allocation::{Allocations, algorithm, obstacle};
 use super::index::{name_in, reference_to};
 use super::{Index, documents, hardware, processes, schema};
 use crate::error::{Error, Result};
-use crate::import::account::Account;
-use crate::import::files::Input;
-use crate::import::xml::{Document, Node};
+use crate::formats::account::Account;
+use crate::formats::files::Input;
+use crate::formats::xml::{Document, Node};
 use crate::input::{Span, counted, quoted};
 use crate::model::{Choices, Model};
 

@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::Index;
 use super::quantity::{frequency, number};
 use crate::error::Result;
-use crate::import::account::Account;
-use crate::import::draft::natural;
-use crate::import::number::{Decimal, Round, hertz};
-use crate::import::xml::Node;
+use crate::formats::account::Account;
+use crate::formats::draft::natural;
+use crate::formats::number::{Decimal, Round, hertz};
+use crate::formats::xml::Node;
 use crate::input::quoted;
 
 /// What decides how many cycles a piece of code takes.

@@ -2,7 +2,7 @@
 
 use super::header;
 use crate::error::{Error, Result};
-use crate::import::options::Options;
+use crate::formats::options::Options;
 use crate::input::Source;
 
 /// Rows and cells that are not empty, in one file.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::import::xml::Node;
+use crate::formats::xml::Node;
 
 /// Each figure is the worst over all ways to this point, which need not be the same way for all.
 #[derive(Clone, Default)]

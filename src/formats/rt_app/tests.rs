@@ -1,6 +1,6 @@
 use super::{Settings, export};
-use crate::import::Account;
-use crate::import::testing::{WORKLOAD, model, refused, says, task};
+use crate::formats::Account;
+use crate::formats::testing::{WORKLOAD, model, refused, says, task};
 use crate::model::{Arrival, Model};
 
 fn with(thread: &str) -> [String; 1] {

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use super::cells::{Cells, whole};
 use super::columns::Role;
 use crate::error::{Error, Result};
-use crate::import::account::Account;
-use crate::import::draft::natural;
-use crate::import::number::Decimal;
+use crate::formats::account::Account;
+use crate::formats::draft::natural;
+use crate::formats::number::Decimal;
 use crate::input::quoted;
 use crate::model::MOST_CORES;
 

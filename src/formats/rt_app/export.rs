@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
-use crate::import::account::Account;
+use crate::formats::account::Account;
 use crate::input::{counted, quoted};
 use crate::model::{Arrival, Choices, Model, Task};
 use crate::time::{self, Ns};

@@ -6,10 +6,10 @@ use super::Index;
 use super::path::Triggers;
 use super::quantity::{count, time, time_bounds, time_of, upper_bound};
 use crate::error::Result;
-use crate::import::account::Account;
-use crate::import::draft::{Arrivals, Release};
-use crate::import::number::{Decimal, Round};
-use crate::import::xml::Node;
+use crate::formats::account::Account;
+use crate::formats::draft::{Arrivals, Release};
+use crate::formats::number::{Decimal, Round};
+use crate::formats::xml::Node;
 use crate::input::quoted;
 use crate::time::Ns;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::events::{Event, Phase};
-use crate::import::options::Obstacle;
+use crate::formats::options::Obstacle;
 use crate::time::Ns;
 
 /// What a thread does between two timers. After [`Job::cover`], the worst of several.

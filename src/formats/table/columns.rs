@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use clap::ValueEnum;
 
-use crate::import::number::{rate_unit, time_unit};
-use crate::import::options::Urgent;
+use crate::formats::number::{rate_unit, time_unit};
+use crate::formats::options::Urgent;
 
 /// A longer cell is not a header.
 const LONGEST_HEADER: usize = 120;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::import::xml::{Document, Node, local};
+use crate::formats::xml::{Document, Node, local};
 use crate::input::quoted;
 
 /// Where each kind of element is found: its part of the model, its tag, and the family whose names it shares.

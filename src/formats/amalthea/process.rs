@@ -3,11 +3,11 @@
 use super::allocation::Allocation;
 use super::body::Body;
 use super::hardware::Hardware;
-use crate::import::account::Account;
-use crate::import::draft::Process;
-use crate::import::number::cycles_to_time;
-use crate::import::options::{Choice, Obstacle, Options};
-use crate::import::xml::Node;
+use crate::formats::account::Account;
+use crate::formats::draft::Process;
+use crate::formats::number::cycles_to_time;
+use crate::formats::options::{Choice, Obstacle, Options};
+use crate::formats::xml::Node;
 use crate::time::Ns;
 
 /// Fills in all but the releases, the deadline and the labels. None if it must be left out.

@@ -6,10 +6,10 @@ use super::Index;
 use super::body::Body;
 use super::quantity::time;
 use crate::error::Result;
-use crate::import::account::Account;
-use crate::import::draft::Chain;
-use crate::import::number::Round;
-use crate::import::xml::Node;
+use crate::formats::account::Account;
+use crate::formats::draft::Chain;
+use crate::formats::number::Round;
+use crate::formats::xml::Node;
 use crate::time::Ns;
 
 /// Of the segments of one chain, with those of the chains that it refers to.

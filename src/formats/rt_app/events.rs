@@ -1,9 +1,9 @@
 //! The phases and events of one thread, in rt-app's present form or its first one.
 
 use crate::error::Result;
-use crate::import::account::Account;
-use crate::import::json::{Json, Value};
-use crate::import::number::Round;
+use crate::formats::account::Account;
+use crate::formats::json::{Json, Value};
+use crate::formats::number::Round;
 use crate::time::Ns;
 
 /// Keys of a thread or a phase that are not events.

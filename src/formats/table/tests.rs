@@ -1,4 +1,4 @@
-use crate::import::testing::{TABLE, import, model, refused, rows, says, settings, task, workbook};
+use crate::formats::testing::{TABLE, import, model, refused, rows, says, settings, task, workbook};
 
 const MS: u64 = 1_000_000;
 

@@ -7,9 +7,9 @@ use super::hardware::CoreType;
 use super::path::Path;
 use super::quantity::{count, upper_bound};
 use crate::error::Result;
-use crate::import::number::{Decimal, Round};
-use crate::import::options::Obstacle;
-use crate::import::xml::Node;
+use crate::formats::number::{Decimal, Round};
+use crate::formats::options::Obstacle;
+use crate::formats::xml::Node;
 use crate::input::quoted;
 
 /// The items that one import may visit. Calls within calls multiply them.
