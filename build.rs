@@ -3,14 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+/// The runtime's folders that are the same for every port. Each uses only those before it.
+const PARTS: [&str; 6] = ["sync", "pool", "executive", "trace", "program", "rig"];
+
 fn main() -> io::Result<()> {
-    embed_runtime()?;
+    let runtime = embed_runtime()?;
     // Elsewhere the tool has no `run` and no `profile`.
     if env::var("CARGO_CFG_TARGET_OS").as_deref() != Ok("linux") {
         return Ok(());
     }
-    let mut sources: Vec<PathBuf> = Vec::new();
-    for folder in ["runtime/src", "runtime/port/linux", "profiler", "profiler/port"] {
+    let portable = runtime.iter().filter(|path| PARTS.iter().any(|part| path.starts_with(part)));
+    let mut sources: Vec<PathBuf> = portable.map(|path| Path::new("runtime").join(path)).collect();
+    for folder in ["runtime/port/linux", "profiler", "profiler/port"] {
         println!("cargo::rerun-if-changed={folder}");
         for entry in fs::read_dir(folder)? {
             sources.push(entry?.path());
@@ -30,17 +34,18 @@ fn main() -> io::Result<()> {
 }
 
 /// Lists the runtime's files for `generate`, which copies them into each project.
-fn embed_runtime() -> io::Result<()> {
+fn embed_runtime() -> io::Result<Vec<String>> {
     let root = env::current_dir()?.join("runtime");
     let mut paths = Vec::new();
-    for part in ["CMakeLists.txt", "hemiola.pc.in", "boards", "include", "port", "src"] {
+    for part in ["CMakeLists.txt", "hemiola.pc.in", "boards", "include", "port"].into_iter().chain(PARTS) {
         println!("cargo::rerun-if-changed=runtime/{part}");
         find_files(&root, part.into(), &mut paths)?;
     }
     paths.sort();
     let rows = paths.iter().map(|path| format!("({path:?}, include_str!({:?})),\n", root.join(path)));
     let list = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("runtime_files.rs");
-    fs::write(list, format!("&[\n{}]\n", rows.collect::<String>()))
+    fs::write(list, format!("&[\n{}]\n", rows.collect::<String>()))?;
+    Ok(paths)
 }
 
 fn find_files(root: &Path, path: String, found: &mut Vec<String>) -> io::Result<()> {
@@ -50,7 +55,7 @@ fn find_files(root: &Path, path: String, found: &mut Vec<String>) -> io::Result<
     }
     for entry in fs::read_dir(root.join(&path))? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        if !name.starts_with('.') {
+        if !name.starts_with('.') && name != "tests" && name != "scenarios" {
             find_files(root, format!("{path}/{name}"), found)?;
         }
     }

@@ -1,5 +1,5 @@
 /* Reading or writing a synthetic job's self-checking value, when another core has it in cache. */
-#include "../runtime/src/payload.h"
+#include "../runtime/rig/payload.h"
 #include "procedures.h"
 
 typedef struct shared {

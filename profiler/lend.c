@@ -3,7 +3,7 @@
  * tell the system its level twice. A sample is the time that the holder loses while the new job
  * wakes and lends it its level, and the time from the unlock until that job starts.
  */
-#include "../runtime/src/levels.h"
+#include "../runtime/sync/locks/levels.h"
 #include "procedures.h"
 
 enum { NON_PREEMPTIVE = 2 };

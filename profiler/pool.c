@@ -2,7 +2,7 @@
  * What a task's pool adds to its items, each on its dearest path: a stage whose worker has to be
  * woken, and an item from a block that both threads are taking from.
  */
-#include "../runtime/src/team.h"
+#include "../runtime/executive/team.h"
 #include "procedures.h"
 
 #include <hemiola/synthetic.h>

@@ -2,7 +2,7 @@
 #ifndef HEMIOLA_PROFILER_PROCEDURES_H
 #define HEMIOLA_PROFILER_PROCEDURES_H
 
-#include "../runtime/src/state.h"
+#include "../runtime/executive/state.h"
 #include "profiler.h"
 
 #define HM_MICROSECOND INT64_C(1000)

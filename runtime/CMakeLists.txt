@@ -18,10 +18,9 @@ else()
     set(HEMIOLA_PORT linux)
 endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB port_sources CONFIGURE_DEPENDS port/${HEMIOLA_PORT}/*.c)
 
-add_library(hemiola ${core_sources} ${port_sources})
+add_library(hemiola ${port_sources})
 add_library(hemiola::hemiola ALIAS hemiola)
 target_compile_features(hemiola PUBLIC c_std_11)
 set_target_properties(hemiola PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
@@ -29,10 +28,32 @@ target_include_directories(hemiola PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
+# `hemiola` has everything. Each folder is also a library of its own, with the same settings, which
+# is built only for a program that links to it. Sources are named, so that a stray file is left out.
+function(hemiola_part name)
+    cmake_parse_arguments(PARSE_ARGV 1 part "" USES SOURCES)
+    add_library(hemiola_${name} STATIC EXCLUDE_FROM_ALL ${part_SOURCES})
+    add_library(hemiola::${name} ALIAS hemiola_${name})
+    set_target_properties(hemiola_${name} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+    target_compile_definitions(hemiola_${name} PRIVATE $<TARGET_PROPERTY:hemiola,COMPILE_DEFINITIONS>)
+    target_compile_options(hemiola_${name} PRIVATE $<TARGET_PROPERTY:hemiola,COMPILE_OPTIONS>)
+    target_include_directories(hemiola_${name} PUBLIC $<TARGET_PROPERTY:hemiola,INCLUDE_DIRECTORIES>)
+    if(part_USES)
+        target_link_libraries(hemiola_${name} PUBLIC hemiola_${part_USES})
+        target_sources(hemiola PRIVATE ${part_SOURCES})
+    endif()
+endfunction()
+
+hemiola_part(port SOURCES ${port_sources})
+foreach(part sync pool executive trace program rig)
+    add_subdirectory(${part})
+endforeach()
+
 if(HEMIOLA_PORT STREQUAL freertos)
     target_include_directories(hemiola PUBLIC port/freertos/include)
     target_compile_definitions(hemiola PRIVATE HM_HELPER_STACK=1024U)
     target_link_libraries(hemiola PUBLIC freertos_kernel)
+    target_link_libraries(hemiola_port PUBLIC freertos_kernel)
     # The kernel calls the port's hooks. In its own build, all its parts link to freertos_config.
     if(TARGET freertos_config)
         target_include_directories(freertos_config INTERFACE port/freertos/include)
@@ -51,6 +72,7 @@ endif()
 find_package(Threads REQUIRED)
 set_source_files_properties(${port_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 target_link_libraries(hemiola PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+target_link_libraries(hemiola_port PRIVATE ${CMAKE_THREAD_LIBS_INIT})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hemiola)
 write_basic_package_version_file(hemiola-config-version.cmake COMPATIBILITY SameMinorVersion)

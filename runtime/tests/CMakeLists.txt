@@ -33,7 +33,7 @@ add_suite(profiler ${profiler_sources})
 target_link_options(test_profiler PRIVATE -Wl,--wrap=hm_now)
 
 # The model checker's scenarios, repeated on real threads.
-file(GLOB scenario_files CONFIGURE_DEPENDS ../verify/scenarios/*.c)
+file(GLOB scenario_files CONFIGURE_DEPENDS ../*/scenarios/*.c ../sync/*/scenarios/*.c)
 foreach(file IN LISTS scenario_files)
     get_filename_component(name ${file} NAME_WE)
     add_executable(stress_${name} ${file} ../verify/scenario.c ../verify/stress.c)

@@ -1,6 +1,6 @@
 /* The thermal example: its kernels, and its physics. */
 #include "../../examples/thermal/tile.h"
-#include "pools.h"
+#include "../pool/tests/pools.h"
 
 #include <math.h>
 #include <string.h>

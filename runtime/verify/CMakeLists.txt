@@ -16,12 +16,13 @@ set(instrumented -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -Wn
 file(GLOB checker_sources CONFIGURE_DEPENDS checker/*.c)
 add_library(checker OBJECT scenario.c ${checker_sources})
 
-file(GLOB core_sources CONFIGURE_DEPENDS ../src/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS ../sync/*.c ../sync/locks/*.c ../sync/channel/*.c
+    ../sync/queue/*.c ../pool/*.c)
 add_library(core STATIC ${core_sources})
 target_compile_options(core PRIVATE ${instrumented})
 
 # A line `/* Weakens: WORD... */` in a scenario file names the sources whose orders it must need.
-file(GLOB scenario_files CONFIGURE_DEPENDS scenarios/*.c)
+file(GLOB scenario_files CONFIGURE_DEPENDS ../*/scenarios/*.c ../sync/*/scenarios/*.c)
 foreach(file IN LISTS scenario_files)
     get_filename_component(name ${file} NAME_WE)
     add_executable(${name} ${file})

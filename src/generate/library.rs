@@ -14,14 +14,17 @@ const MEASURING_NOTICE: &str = "Written by `hemiola adopt sources`, from the sou
 const SHARED: [&str; 3] = ["hm_text", "hm_tracer", "hm_decimal"];
 
 fn is_for_measuring(path: &str) -> bool {
-    path.starts_with("src/probe") || path.ends_with("/measure.c") || path.ends_with("/measure.h")
+    path.starts_with("trace/probe") || path.ends_with("/measure.c") || path.ends_with("/measure.h")
 }
 
-/// The source files in `folder` that are for measuring, or those that are not.
-fn sources(folder: &str, for_measuring: bool) -> impl Iterator<Item = &'static str> {
+/// The source files in `folder`, or without one in all that no port has, that are for measuring, or those that are not.
+fn sources(folder: Option<&str>, for_measuring: bool) -> impl Iterator<Item = &'static str> {
     let paths = RUNTIME.iter().map(|(path, _)| *path);
     paths.filter(move |path| {
-        path.starts_with(folder) && path.ends_with(".c") && is_for_measuring(path) == for_measuring
+        let is_portable = !path.starts_with("port/") && !path.starts_with("boards/");
+        folder.map_or(is_portable, |folder| path.starts_with(folder))
+            && path.ends_with(".c")
+            && is_for_measuring(path) == for_measuring
     })
 }
 
@@ -30,7 +33,7 @@ pub fn add(project: &mut Project<'_>) {
     let target = project.design.target;
     let mut add = |name: &str, text: String| project.generated.insert(format!("generated/{name}"), text);
     let parts =
-        [("hemiola.c", "The runtime", "src/"), ("hemiola_port.c", "The runtime's port", target.ports[0])];
+        [("hemiola.c", "The runtime", None), ("hemiola_port.c", "The runtime's port", Some(target.ports[0]))];
     for (name, about, folder) in parts {
         let mut joined = Joined::default();
         sources(folder, false).for_each(|path| _ = joined.add(path));
@@ -96,8 +99,8 @@ pub fn write_measuring(target: &Target, folder: &Path) -> Result<[PathBuf; 2]> {
     let mut joined = Joined::with_headers();
     joined.add("include/hemiola/measure.h");
     let header = format!("/* {MEASURING_NOTICE} */\n{}", joined.take());
-    let own = sources("src/", true).chain(sources(target.ports[0], true));
-    ["src/text.c", "src/tracer_lines.c"].into_iter().chain(own).for_each(|path| _ = joined.add(path));
+    let own = sources(None, true).chain(sources(Some(target.ports[0]), true));
+    ["trace/text.c", "trace/tracer_lines.c"].into_iter().chain(own).for_each(|path| _ = joined.add(path));
     let rename = |text: String, name: &&str| text.replace(name, &name.replace("hm_", "hm_measure_"));
     let source = format!(
         "/* {MEASURING_NOTICE} It is for {}. */\n{}#include \"{}\"\n{}",

@@ -101,7 +101,7 @@ fn consume(mut consumer: ffi::QueueHandle, words: usize, stall: Duration, stop: 
     }
 }
 
-/// Whether it is one of the values that runtime/src/payload.h describes.
+/// Whether it is one of the values that runtime/rig/payload.h describes.
 fn is_whole(words: &[usize]) -> bool {
     words.iter().enumerate().all(|(at, &word)| word == words[0].wrapping_mul(2 * at + 1))
 }

@@ -82,7 +82,7 @@ fn generating_again_keeps_the_users_files_and_drops_stale_ones() {
     let folder = generated(MODEL);
     folder.write("project/user/tasks/sense.c", "mine");
     folder.write("project/user/tasks/act.c", "mine too");
-    let modified = || folder.path("project/hemiola/src/task.c").metadata().unwrap().modified().unwrap();
+    let modified = || folder.path("project/hemiola/executive/task.c").metadata().unwrap().modified().unwrap();
     let before = modified();
     folder.write("model.toml", MODEL.replace("\"act\"", "\"react\""));
     assert!(folder.run(GENERATE, 0).err.contains("the model has no task or step for `tasks/act.c`"));

@@ -1,5 +1,5 @@
 /* Tasks whose jobs run in the board's interrupts. */
-#include "../../src/state.h"
+#include "../../executive/state.h"
 #include "../harness.h"
 
 #include <hemiola/board.h>

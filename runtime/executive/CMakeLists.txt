@@ -1,0 +1,20 @@
+hemiola_part(executive USES pool SOURCES
+    access.c
+    arrivals.c
+    device.c
+    executive.c
+    executive_startup.c
+    handler.c
+    layout.c
+    overrun.c
+    release.c
+    startup.c
+    startup_layout.c
+    succession.c
+    tables.c
+    task.c
+    team.c
+    team_stage.c
+    transfer.c
+    watchdog.c
+)

@@ -1,0 +1,183 @@
+/* A job's accesses, each through its resource's protection. */
+#include "../sync/locks/levels.h"
+#include "../trace/meter.h"
+#include "../trace/witness.h"
+#include "handler.h"
+
+#include <assert.h>
+
+static hm_handle *open_handle(const hm_job *job) {
+    return job->handles[job->open - job->spec->accesses].shared;
+}
+
+static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t protection) {
+    hm_resource *resource = &job->executive->resources[access->resource];
+    switch (protection) {
+    case HM_CEILING:
+        return hm_ceiling_lock(&resource->ceiling, &job->actor, access->ceiling);
+    case HM_MSRP:
+        return hm_msrp_lock(&resource->msrp, &job->actor, access->ceiling);
+    default:
+        return hm_mpcp_lock(&open_handle(job)->user);
+    }
+}
+
+/* If the process has lost its rights, the run stops, and this job ends at normal priority. */
+static void lock(hm_job *job, const hm_access_spec *access, uint32_t protection) {
+    while (try_lock(job, access, protection) != HM_OK) {
+        hm_executive_stop(job->executive);
+        job->actor.domain = NULL;
+        (void)hm_actor_enforce(&job->actor, HM_LEVEL_NORMAL);
+        hm_yield();
+    }
+}
+
+/* Masking keeps out all else on the core, so it stands in for the level and for a local lock. */
+static void mask_and_lock(hm_job *job, hm_resource *resource, uint32_t protection) {
+    job->unmasked = hm_board_mask();
+    if (protection == HM_MSRP) {
+        (void)hm_msrp_lock(&resource->msrp, &job->actor, job->actor.level);
+    }
+}
+
+static void unlock_and_unmask(hm_job *job, hm_resource *resource, uint32_t protection) {
+    if (protection == HM_MSRP) {
+        hm_msrp_unlock(&resource->msrp, &job->actor);
+    }
+    hm_board_unmask(job->unmasked);
+}
+
+static void *enter(hm_job *job, const hm_access_spec *access) {
+    const hm_resource_spec *spec = &job->executive->system->resources[access->resource];
+    hm_resource *resource = &job->executive->resources[access->resource];
+    hm_handle *handle = open_handle(job);
+    if (hm_masks(job, access, spec->protection)) {
+        mask_and_lock(job, resource, spec->protection);
+        return spec->data;
+    }
+    switch (spec->protection) {
+    case HM_CEILING:
+    case HM_MSRP:
+    case HM_MPCP:
+        lock(job, access, spec->protection);
+        return spec->data;
+    case HM_CHANNEL:
+        return access->write ? hm_write_begin(&handle->writer)
+                             : (void *)hm_read_begin(&handle->reader);
+    case HM_FLOW:
+        return hm_flow_access_begin(handle->flow);
+    case HM_QUEUE:
+        return hm_transfer_begin(handle->end, access->write);
+    default:
+        if (!access->write) {
+            handle->word = hm_atomic_read(&resource->word);
+        }
+        return &handle->word;
+    }
+}
+
+/*
+ * While a job was suspended, another may have started that it must not preempt: one that is
+ * non-preemptive, or holds a local lock. So it competes at its own level before it goes on.
+ */
+static void leave_mpcp(hm_job *job, hm_mpcp_user *user) {
+    if (job->waited) {
+        user->restore = job->spec->level;
+    }
+    hm_mpcp_unlock(user);
+    hm_actor_raise(&job->actor, job->spec->job_level);
+}
+
+static hm_status leave(hm_job *job, const hm_access_spec *access) {
+    hm_resource *resource = &job->executive->resources[access->resource];
+    hm_handle *handle = open_handle(job);
+    const uint32_t protection = job->executive->system->resources[access->resource].protection;
+    if (hm_masks(job, access, protection)) {
+        unlock_and_unmask(job, resource, protection);
+        return HM_OK;
+    }
+    switch (protection) {
+    case HM_CEILING:
+        hm_ceiling_unlock(&resource->ceiling, &job->actor);
+        break;
+    case HM_MSRP:
+        hm_msrp_unlock(&resource->msrp, &job->actor);
+        break;
+    case HM_MPCP:
+        leave_mpcp(job, &handle->user);
+        break;
+    case HM_CHANNEL:
+        if (!access->write) {
+            return hm_read_end(&handle->reader);
+        }
+        hm_write_end(&handle->writer);
+        break;
+    case HM_FLOW:
+        return hm_flow_access_end(handle->flow);
+    case HM_QUEUE:
+        return hm_transfer_end(handle->end, access->write);
+    default:
+        if (access->write) {
+            hm_atomic_write(&resource->word, handle->word);
+        }
+    }
+    return HM_OK;
+}
+
+void *hm_access_begin(hm_job *job, uint32_t access) {
+    assert(job->open == NULL && access < job->spec->access_count);
+    job->open = &job->spec->accesses[access];
+    job->meter.waiting_since = HM_NEVER;
+    void *value = enter(job, job->open);
+    job->waited = job->meter.waiting_since != HM_NEVER;
+    job->found_nothing = value == NULL;
+    if (job->waited) {
+        hm_meter_resume(job);
+    }
+    if (!job->opaque) {
+        hm_witness_stamp(job, job->open->begin_cost);
+    }
+    if (job->executive->system->trace_accesses) {
+        job->meter.entered = hm_meter_read(job);
+    }
+    return value;
+}
+
+static void record_access(hm_job *job, hm_reading left) {
+    hm_event *event = hm_ring_reserve(&job->ring);
+    if (event == NULL) {
+        return;
+    }
+    const hm_time zero = hm_zero(job->executive);
+    const hm_reading entered = job->meter.entered;
+    const hm_time asked = job->meter.waiting_since;
+    const bool is_measured = job->executive->system->realtime || !job->opaque;
+    event->kind = HM_EVENT_ACCESS;
+    event->task = job->record.task;
+    event->torn_reads = 0;
+    event->overrun_reads = 0;
+    event->access = (uint32_t)(job->open - job->spec->accesses);
+    event->arrival = (asked < entered.at ? asked : entered.at) - zero;
+    event->start = entered.at - zero;
+    event->finish = hm_later(entered.at, left.at) - zero;
+    event->worker = 0;
+    event->cpu = 0;
+    event->execution = is_measured ? hm_later(0, left.work - entered.work) : -1;
+    hm_ring_commit(&job->ring, event);
+}
+
+hm_status hm_access_end(hm_job *job) {
+    assert(job->open != NULL);
+    const bool is_traced = job->executive->system->trace_accesses && !job->found_nothing;
+    const hm_reading left = is_traced ? hm_meter_read(job) : (hm_reading){0, 0};
+    const hm_status status = leave(job, job->open);
+    if (!job->opaque) {
+        hm_witness_stamp(job, job->open->end_cost);
+    }
+    if (is_traced) {
+        record_access(job, left);
+    }
+    job->open = NULL;
+    job->record.overrun_reads += status == HM_OVERRUN;
+    return status;
+}

@@ -1,0 +1,191 @@
+/* Divides the caller's storage among the executive's parts, and connects them. */
+#include "../sync/channel/channel_state.h"
+#include "../trace/meter.h"
+#include "handler.h"
+#include "team.h"
+
+#include <string.h>
+
+enum { SMALLEST_PAGE = 4096 };
+
+static uint64_t whole_lines(uint64_t count, size_t size) {
+    return (count * size + HM_CACHE_LINE - 1) / HM_CACHE_LINE * HM_CACHE_LINE;
+}
+
+/* Each piece has cache lines of its own, so that cores share only what they must. */
+static void *take(char **storage, uint32_t count, size_t size) {
+    void *piece = *storage;
+    const size_t bytes = (size_t)whole_lines(count, size);
+    memset(piece, 0, bytes);
+    *storage += bytes;
+    return piece;
+}
+
+/* The buffers are the caller's, so this is only the state beside them. */
+static size_t lay_out_channel(hm_channel *channel, const hm_system *system, uint32_t index,
+                              void *memory) {
+    const hm_resource_spec *resource = &system->resources[index];
+    const hm_channel_spec spec = {.size = (uint32_t)resource->size,
+                                  .buffers = resource->buffers,
+                                  .slow_readers = hm_slow_readers(system, index)};
+    return hm_channel_lay_out(channel, &spec, memory, resource->data);
+}
+
+static uint32_t sentinel_events(const hm_system *system) {
+    return system->witness && system->sampling > 0 ? HM_SENTINEL_EVENTS : 0;
+}
+
+size_t hm_executive_size(const hm_system *system) {
+    if (!hm_tables_valid(system)) {
+        return 0;
+    }
+    uint64_t bytes = HM_CACHE_LINE + whole_lines(1, sizeof(hm_executive)) +
+                     whole_lines(system->core_count, sizeof(hm_core)) +
+                     whole_lines(system->task_count, sizeof(hm_job)) +
+                     whole_lines(system->resource_count, sizeof(hm_resource)) +
+                     whole_lines(system->resource_count, sizeof(uint32_t)) +
+                     system->core_count * whole_lines(sentinel_events(system), sizeof(hm_event));
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        bytes += whole_lines(system->tasks[t].access_count, sizeof(hm_handle)) +
+                 whole_lines(system->tasks[t].trace_events, sizeof(hm_event));
+        bytes += hm_team_size(&system->tasks[t]) +
+                 whole_lines(system->tasks[t].backlog, sizeof(hm_time));
+        for (uint32_t a = 0; a < system->tasks[t].access_count; a++) {
+            const uint32_t resource = system->tasks[t].accesses[a].resource;
+            bytes += whole_lines(system->resources[resource].protection == HM_QUEUE,
+                                 sizeof(hm_queue_end));
+            bytes +=
+                whole_lines(system->resources[resource].protection == HM_FLOW, sizeof(hm_flow_end));
+        }
+    }
+    for (uint32_t r = 0; r < system->resource_count; r++) {
+        if (system->resources[r].protection == HM_CHANNEL) {
+            bytes += lay_out_channel(NULL, system, r, NULL);
+        } else if (system->resources[r].protection == HM_FLOW) {
+            bytes += whole_lines(system->resources[r].buffers, sizeof(hm_flow_slot)) +
+                     whole_lines(hm_flow_pins(system, r), sizeof(hm_flow_pin));
+        }
+    }
+    bytes += system->startup == NULL ? 0 : hm_startup_size(system->startup);
+    return bytes == (size_t)bytes ? (size_t)bytes : 0;
+}
+
+/* Writes to each page, so that no job meets a page fault. */
+static void touch(volatile char *data, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += SMALLEST_PAGE) {
+        data[at] = data[at];
+    }
+    if (bytes > 0) {
+        data[bytes - 1] = data[bytes - 1];
+    }
+}
+
+static void lay_out_resource(hm_executive *executive, uint32_t index, char **storage) {
+    const hm_system *system = executive->system;
+    const hm_resource_spec *spec = &system->resources[index];
+    hm_resource *resource = &executive->resources[index];
+    if (spec->protection == HM_QUEUE) {
+        return;
+    }
+    touch(spec->data, spec->size * spec->buffers);
+    if (spec->protection == HM_CHANNEL) {
+        const size_t bytes = lay_out_channel(NULL, system, index, NULL);
+        lay_out_channel(&resource->channel, system, index, take(storage, 1, bytes));
+    } else if (spec->protection == HM_FLOW) {
+        hm_flow *buffers = &resource->flow.buffers;
+        buffers->buffers = spec->buffers;
+        buffers->slots = take(storage, spec->buffers, sizeof(hm_flow_slot));
+        buffers->pins = take(storage, (uint32_t)hm_flow_pins(system, index), sizeof(hm_flow_pin));
+        resource->flow.writer = hm_writer_of(system, index);
+    } else if (spec->protection == HM_WORD) {
+        uintptr_t initial = 0;
+        memcpy(&initial, spec->data, spec->size);
+        hm_atomic_write(&resource->word, initial);
+    }
+}
+
+static void connect(hm_job *job, uint32_t index, char **storage) {
+    const hm_access_spec *access = &job->spec->accesses[index];
+    const uint32_t protection = job->executive->system->resources[access->resource].protection;
+    hm_resource *resource = &job->executive->resources[access->resource];
+    hm_handle *handle = &job->handles[index];
+    handle->shared = &job->handles[hm_first_alike(job->spec, index)];
+    if (handle->shared != handle) {
+        return;
+    }
+    if (protection == HM_MPCP) {
+        hm_mpcp_join(&handle->user, &resource->mpcp, &job->actor, job->spec->priority,
+                     access->ceiling);
+    } else if (protection == HM_QUEUE) {
+        handle->end = take(storage, 1, sizeof(hm_queue_end));
+    } else if (protection == HM_FLOW) {
+        handle->flow = take(storage, 1, sizeof(hm_flow_end));
+        hm_flow_connect(handle->flow, job, access);
+    } else if (protection == HM_CHANNEL && access->write) {
+        hm_writer_join(&handle->writer, &resource->channel);
+    } else if (protection == HM_CHANNEL && access->fast) {
+        hm_reader_join_fast(&handle->reader, &resource->channel);
+    } else if (protection == HM_CHANNEL) {
+        hm_reader_join_slow(&handle->reader, &resource->channel);
+    }
+}
+
+static void lay_out_task(hm_executive *executive, uint32_t index, char **storage) {
+    const hm_task_spec *spec = &executive->system->tasks[index];
+    hm_job *job = &executive->tasks[index];
+    hm_actor_init(&job->actor, executive->system->realtime ? spec->level : HM_LEVEL_NORMAL);
+    job->actor.on_spin = hm_meter_wait;
+    job->spec = spec;
+    job->executive = executive;
+    job->core = &executive->cores[spec->core];
+    job->next_on_core = job->core->tasks;
+    job->core->tasks = job;
+    job->opaque = !executive->system->witness || executive->system->sampling > 0;
+    atomic_fetch_add_explicit(&job->core->opaque_tasks, job->opaque, memory_order_relaxed);
+    job->record = (hm_event){.kind = HM_EVENT_JOB, .task = index, .arrival = spec->offset};
+    job->handles = take(storage, spec->access_count, sizeof(hm_handle));
+    job->ring.events = take(storage, spec->trace_events, sizeof(hm_event));
+    job->ring.capacity = spec->trace_events;
+    job->ring.frozen = job->core->ring.frozen;
+    job->succession.arrivals = take(storage, spec->backlog, sizeof(hm_time));
+    if (spec->after != NULL) {
+        hm_job *predecessor = &executive->tasks[spec->after - executive->system->tasks];
+        job->next_follower = predecessor->followers;
+        predecessor->followers = job;
+    }
+    const hm_level lowest = job->core->lowest_handler;
+    if (hm_is_handler(spec) && (lowest == HM_LEVEL_NORMAL || spec->level < lowest)) {
+        job->core->lowest_handler = spec->level;
+    }
+    hm_team_lay_out(job, storage);
+    for (uint32_t a = 0; a < spec->access_count; a++) {
+        connect(job, a, storage);
+    }
+}
+
+hm_executive *hm_lay_out(const hm_system *system, void *storage) {
+    char *next = (char *)storage + (HM_CACHE_LINE - (uintptr_t)storage % HM_CACHE_LINE);
+    hm_executive *executive = take(&next, 1, sizeof(hm_executive));
+    executive->system = system;
+    executive->cores = take(&next, system->core_count, sizeof(hm_core));
+    executive->tasks = take(&next, system->task_count, sizeof(hm_job));
+    executive->resources = take(&next, system->resource_count, sizeof(hm_resource));
+    executive->real_uses = take(&next, system->resource_count, sizeof(uint32_t));
+    atomic_init(&executive->zero, HM_NEVER);
+    atomic_init(&executive->end, HM_NEVER);
+    for (uint32_t c = 0; c < system->core_count; c++) {
+        executive->cores[c].executive = executive;
+        executive->cores[c].lowest_handler = HM_LEVEL_NORMAL;
+        executive->cores[c].ring.frozen = system->recorder ? &executive->frozen : NULL;
+        executive->cores[c].ring.capacity = sentinel_events(system);
+        executive->cores[c].ring.events = take(&next, sentinel_events(system), sizeof(hm_event));
+    }
+    for (uint32_t r = 0; r < system->resource_count; r++) {
+        lay_out_resource(executive, r, &next);
+    }
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        lay_out_task(executive, t, &next);
+    }
+    executive->startup_storage = next;
+    return executive;
+}

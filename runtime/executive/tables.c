@@ -1,0 +1,172 @@
+/* Checks of the tables, and what can be read from them. */
+#include "../sync/channel/channel_state.h"
+#include "team.h"
+
+/* Sums of a few times cannot overflow below this, which is 36 years. */
+#define LONGEST (INT64_MAX / 8)
+
+uint32_t hm_first_alike(const hm_task_spec *task, uint32_t access) {
+    uint32_t first = 0;
+    while (task->accesses[first].write != task->accesses[access].write ||
+           task->accesses[first].delay != task->accesses[access].delay ||
+           task->accesses[first].resource != task->accesses[access].resource) {
+        first++;
+    }
+    return first;
+}
+
+/* How many tasks write the resource, or else how many read it with a pin. */
+static uint32_t count_users(const hm_system *system, uint32_t resource, bool write) {
+    uint32_t users = 0;
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        const hm_task_spec *task = &system->tasks[t];
+        for (uint32_t a = 0; a < task->access_count; a++) {
+            const hm_access_spec *access = &task->accesses[a];
+            if (access->resource == resource && access->write == write) {
+                users += write || !access->fast;
+                break;
+            }
+        }
+    }
+    return users;
+}
+
+uint32_t hm_slow_readers(const hm_system *system, uint32_t resource) {
+    return count_users(system, resource, false);
+}
+
+uint64_t hm_flow_pins(const hm_system *system, uint32_t resource) {
+    uint64_t pins = 0;
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        const hm_task_spec *task = &system->tasks[t];
+        for (uint32_t a = 0; a < task->access_count; a++) {
+            const hm_access_spec *access = &task->accesses[a];
+            if (access->resource == resource && !access->write && !access->fast &&
+                hm_first_alike(task, a) == a) {
+                pins += access->pins;
+            }
+        }
+    }
+    return pins;
+}
+
+const hm_task_spec *hm_writer_of(const hm_system *system, uint32_t resource) {
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        const hm_task_spec *task = &system->tasks[t];
+        for (uint32_t a = 0; a < task->access_count; a++) {
+            if (task->accesses[a].resource == resource && task->accesses[a].write) {
+                return task;
+            }
+        }
+    }
+    return NULL;
+}
+
+static bool is_time(hm_time time) {
+    return time >= 0 && time <= LONGEST;
+}
+
+/* The highest level is the watchdog's. */
+static bool is_level(hm_level level) {
+    return level >= 0 && level < hm_levels() - 1;
+}
+
+static bool fits_flow(const hm_system *system, const hm_task_spec *task, uint32_t index) {
+    const hm_access_spec *access = &task->accesses[index];
+    if (system->resources[access->resource].protection != HM_FLOW) {
+        return access->delay == 0;
+    }
+    if (task->event || task->interrupt || task->overrun != HM_CATCH_UP) {
+        return false;
+    }
+    if (access->write) {
+        return access->delay == 0 && access->count <= 1 && hm_first_alike(task, index) == index;
+    }
+    /* A job cannot wait for its own write. */
+    const uint32_t least_delay = hm_writer_of(system, access->resource) == task;
+    return access->delay >= least_delay && access->delay <= 1 && (access->fast || access->pins > 0);
+}
+
+static bool is_power_of_two(uint32_t number) {
+    return number > 0 && (number & (number - 1)) == 0;
+}
+
+/* A line of followers must lead back to a task that follows none. */
+static bool has_leader(const hm_system *system, const hm_task_spec *task) {
+    for (uint32_t steps = 0; task->after != NULL; steps++, task = task->after) {
+        if (steps == system->task_count || task->after < system->tasks ||
+            task->after >= system->tasks + system->task_count || task->event || task->interrupt ||
+            !is_power_of_two(task->backlog)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool suits_handler(const hm_system *system, const hm_task_spec *task) {
+    for (uint32_t a = 0; a < task->access_count; a++) {
+        if (system->resources[task->accesses[a].resource].protection == HM_MPCP) {
+            return false;
+        }
+    }
+    return task->pool == NULL && task->suspends == 0 && task->job_level == task->level;
+}
+
+static bool task_valid(const hm_system *system, const hm_task_spec *task) {
+    for (uint32_t a = 0; a < task->access_count; a++) {
+        const hm_access_spec *access = &task->accesses[a];
+        if (access->resource >= system->resource_count || !is_level(access->ceiling) ||
+            !is_time(access->length) || !is_time(access->begin_cost) ||
+            !is_time(access->end_cost) || !fits_flow(system, task, a)) {
+            return false;
+        }
+    }
+    return task->body != NULL && task->core < system->core_count && is_level(task->level) &&
+           is_level(task->job_level) && task->period > 0 && is_time(task->period) &&
+           is_time(task->offset) && is_time(task->jitter) && is_time(task->wcet) &&
+           is_time(task->deadline) && is_time(task->stretch) && is_time(task->suspends) &&
+           is_power_of_two(task->trace_events) && task->overrun <= HM_STOP &&
+           has_leader(system, task) && (!task->interrupt || suits_handler(system, task));
+}
+
+static bool resource_valid(const hm_system *system, uint32_t index) {
+    const hm_resource_spec *resource = &system->resources[index];
+    if (resource->protection == HM_QUEUE) {
+        const hm_queue *queue = resource->data;
+        return queue != NULL && queue->spec.size == resource->size;
+    }
+    if (resource->data == NULL || resource->size == 0 || resource->buffers == 0 ||
+        resource->protection > HM_FLOW) {
+        return false;
+    }
+    if (resource->protection == HM_FLOW) {
+        return count_users(system, index, true) == 1 &&
+               resource->buffers > hm_flow_pins(system, index);
+    }
+    if (resource->protection == HM_CHANNEL) {
+        const uint32_t writers = count_users(system, index, true);
+        return resource->size <= UINT32_MAX && resource->buffers <= HM_MOST_BUFFERS &&
+               (writers == 0 ||
+                (writers == 1 && resource->buffers >= hm_slow_readers(system, index) + 2));
+    }
+    return resource->protection != HM_WORD || resource->size <= sizeof(uintptr_t);
+}
+
+bool hm_tables_valid(const hm_system *system) {
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        if (!task_valid(system, &system->tasks[t]) || !hm_team_valid(system, &system->tasks[t])) {
+            return false;
+        }
+    }
+    for (uint32_t r = 0; r < system->resource_count; r++) {
+        if (!resource_valid(system, r)) {
+            return false;
+        }
+    }
+    const bool has_work =
+        system->startup == NULL ? system->task_count > 0 : hm_startup_size(system->startup) > 0;
+    return has_work && system->watchdog > 0 && is_time(system->watchdog) &&
+           (is_time(system->duration) || system->duration == HM_NEVER) &&
+           is_time(system->release_latency) && is_time(system->context_switch) &&
+           is_time(system->sampling);
+}

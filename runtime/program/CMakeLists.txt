@@ -1,0 +1,5 @@
+hemiola_part(program USES trace SOURCES
+    program.c
+    program_end.c
+    tally.c
+)

@@ -1,0 +1,4 @@
+hemiola_part(rig USES program SOURCES
+    payload.c
+    synthetic.c
+)

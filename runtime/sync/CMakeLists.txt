@@ -1,0 +1,24 @@
+hemiola_part(sync USES port SOURCES
+    atomic.c
+    channel/channel.c
+    channel/channel_layout.c
+    channel/channel_named.c
+    channel/channel_seats.c
+    channel/flow.c
+    locks/actor.c
+    locks/adopt.c
+    locks/barrier.c
+    locks/broadcast.c
+    locks/ceiling.c
+    locks/mpcp.c
+    locks/msrp.c
+    locks/mutex.c
+    named.c
+    queue/queue.c
+    queue/queue_layout.c
+    queue/queue_named.c
+    queue/queue_seats.c
+    queue/queue_swap.c
+    queue/queue_wait.c
+    ring.c
+)

@@ -1,0 +1,59 @@
+/*
+ * Where the parts of a channel lie. Those that different threads write have cache lines of their
+ * own, and a version shares the first line of its value, so that one transfer brings both.
+ */
+#include "../named.h"
+#include "channel_state.h"
+
+#include <string.h>
+
+enum { LINE = 64, VALUE_OFFSET = 16 };
+
+static uint64_t lines_for(uint64_t bytes) {
+    return (bytes + LINE - 1) / LINE * LINE;
+}
+
+size_t hm_channel_lay_out(hm_channel *channel, const hm_channel_spec *spec, void *memory,
+                          void *values) {
+    const uint64_t word = sizeof(uint32_t);
+    const uint64_t stride = values != NULL ? word : lines_for((uint64_t)VALUE_OFFSET + spec->size);
+    const uint64_t pins = LINE;
+    const uint64_t seats = pins + lines_for(word * spec->slow_readers);
+    const uint64_t pinned_at = seats + word * spec->slow_readers + word;
+    const uint64_t versions = lines_for(pinned_at + word * spec->buffers);
+    const uint64_t bytes = lines_for(versions + stride * spec->buffers);
+    if (spec->buffers > HM_MOST_BUFFERS || bytes > SIZE_MAX / 2) {
+        return 0;
+    }
+    if (memory != NULL) {
+        char *base = memory;
+        *channel = (hm_channel){.spec = *spec,
+                                .mark = HM_OWN_PROCESS,
+                                .latest = memory,
+                                .pins = (void *)(base + pins),
+                                .seats = (void *)(base + seats),
+                                .pinned_at = (void *)(base + pinned_at),
+                                .versions = base + versions,
+                                .values = values != NULL ? values : base + versions + VALUE_OFFSET,
+                                .version_stride = (size_t)stride,
+                                .value_stride = values != NULL ? spec->size : (size_t)stride};
+    }
+    return (size_t)bytes;
+}
+
+size_t hm_channel_size(const hm_channel_spec *spec) {
+    const bool valid = spec->size > 0 && spec->buffers >= (uint64_t)spec->slow_readers + 2;
+    const size_t bytes = valid ? hm_channel_lay_out(NULL, spec, NULL, NULL) : 0;
+    return bytes == 0 ? 0 : bytes + LINE;
+}
+
+hm_status hm_channel_init(hm_channel *channel, const hm_channel_spec *spec, void *storage,
+                          size_t storage_bytes) {
+    const size_t needed = hm_channel_size(spec);
+    if (needed == 0 || needed > storage_bytes || storage == NULL) {
+        return HM_INVALID;
+    }
+    memset(storage, 0, needed);
+    hm_channel_lay_out(channel, spec, (char *)storage + (LINE - (uintptr_t)storage % LINE), NULL);
+    return HM_OK;
+}

@@ -1,0 +1,206 @@
+#include "queue_swap.h"
+
+#include "../../port/prefetch.h"
+
+/* No position has every bit of its index set. */
+#define NOWHERE UINTPTR_MAX
+
+enum { LOOK_AHEAD = 4, LINE = 64, PREFETCHED_BYTES = 4 * LINE };
+
+static uintptr_t turn_of(const hm_queue *queue, uintptr_t word) {
+    return word & (0 - queue->turn);
+}
+
+static uint32_t seat_of(const hm_queue *queue, uintptr_t cell) {
+    return (uint32_t)((cell & (queue->turn - 1)) >> queue->index_bits);
+}
+
+static uintptr_t load_cell(const hm_queue *queue, uintptr_t position) {
+    /* Pairs with the release in trade(). */
+    return atomic_load_explicit(&queue->cells[position & queue->index_mask], memory_order_acquire);
+}
+
+/* How far the cell is past the turn before the position's: 0 if it is not yet ready for it. */
+static uintptr_t lead(const hm_queue *queue, uintptr_t cell, uintptr_t position) {
+    return turn_of(queue, cell) - turn_of(queue, position) + queue->turn;
+}
+
+static bool is_past(const hm_queue *queue, uintptr_t position) {
+    return lead(queue, load_cell(queue, position), position) > queue->turn;
+}
+
+/* The first position that is not past, given that `position` is, and that it has this cell. */
+static uintptr_t seek(const hm_queue *queue, uintptr_t position, uintptr_t cell) {
+    const uintptr_t lap = 2 * queue->turn;
+    const uintptr_t start = position + ((lead(queue, cell, position) - lap) & (0 - lap));
+    uintptr_t past = 0;
+    uintptr_t beyond = 1;
+    while (beyond < queue->length && is_past(queue, hm_advance(queue, start, beyond))) {
+        past = beyond;
+        beyond *= 2;
+    }
+    beyond = beyond < queue->length ? beyond : queue->length;
+    while (beyond - past > 1) {
+        const uintptr_t middle = past + (beyond - past) / 2;
+        if (is_past(queue, hm_advance(queue, start, middle))) {
+            past = middle;
+        } else {
+            beyond = middle;
+        }
+    }
+    return hm_advance(queue, start, beyond);
+}
+
+/* Records in the seat that its swap has landed. Doing so twice changes nothing. */
+static inline void settle(hm_participant *self, uint32_t hand, uint32_t buffer, uintptr_t dropped) {
+    hm_seat *seat = self->seat;
+    hm_hands(&self->queue, seat)[hand] = buffer;
+    seat->held = hm_span(0, hand + 1);
+    atomic_store_explicit(&seat->dropped, dropped, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Trades the buffer in `hand` for that of `cell`, which was read at the participant's position. */
+static inline bool trade(hm_participant *self, uint32_t hand, uintptr_t cell, bool evicts) {
+    const hm_queue *queue = &self->queue;
+    hm_seat *seat = self->seat;
+    const uintptr_t index = self->position & queue->index_mask;
+    const uintptr_t next = self->position + queue->turn;
+    const uint32_t buffer = (uint32_t)(cell & queue->index_mask);
+    const uintptr_t dropped = atomic_load_explicit(&seat->dropped, memory_order_relaxed) + evicts;
+    const uintptr_t offer = turn_of(queue, next) | (uintptr_t)self->number << queue->index_bits |
+                            hm_hands(queue, seat)[hand];
+    atomic_store_explicit(&seat->seen[seat_of(queue, cell)], turn_of(queue, cell) | index,
+                          memory_order_relaxed);
+    seat->swap_hand = hand;
+    seat->swap_buffer = buffer;
+    seat->swap_dropped = dropped;
+    seat->swap_at = next;
+    atomic_signal_fence(memory_order_seq_cst);
+    /* Pairs with the acquire in load_cell(), which has also acquired `cell` for this thread. */
+    const bool landed = atomic_compare_exchange_strong_explicit(
+        &queue->cells[index], &cell, offer, memory_order_release, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (landed) {
+        settle(self, hand, buffer, dropped);
+        self->position = hm_advance(queue, self->position, 1);
+    }
+    seat->swap_at = NOWHERE;
+    return landed;
+}
+
+/* The compare-and-swap waits for all earlier stores, so their lines had better be here by then. */
+static inline void fetch_ahead(const hm_participant *self, bool to_write) {
+    const hm_queue *queue = &self->queue;
+    if (queue->length <= LOOK_AHEAD) {
+        return;
+    }
+    const uintptr_t ahead = hm_advance(queue, self->position, LOOK_AHEAD);
+    const uintptr_t cell =
+        atomic_load_explicit(&queue->cells[ahead & queue->index_mask], memory_order_relaxed);
+    if (lead(queue, cell, ahead) != queue->turn) {
+        return;
+    }
+    const char *buffer = hm_buffer_at(queue, cell);
+    for (size_t at = 0; at < queue->spec.size && at < PREFETCHED_BYTES; at += LINE) {
+        if (to_write) {
+            hm_prefetch_to_write(buffer + at);
+        } else {
+            hm_prefetch_to_read(buffer + at);
+        }
+    }
+}
+
+/* Swaps at the participant's end of the queue. False if the other end has to move first. */
+static inline bool swap(hm_participant *self, uint32_t hand, bool evict) {
+    const hm_queue *queue = &self->queue;
+    for (;;) {
+        const uintptr_t cell = load_cell(queue, self->position);
+        const uintptr_t turns = lead(queue, cell, self->position);
+        if (turns > queue->turn) {
+            self->position = seek(queue, self->position, cell);
+        } else if (turns == 0 && !evict) {
+            return false;
+        } else if (trade(self, hand, cell, turns == 0)) {
+            return true;
+        }
+    }
+}
+
+bool hm_swap_commit(hm_participant *self, bool evict) {
+    if (!swap(self, (uint32_t)self->batch_start, evict)) {
+        return false;
+    }
+    self->batch_start = hm_hand_for(self, 1);
+    fetch_ahead(self, true);
+    return true;
+}
+
+static bool has_leftovers(hm_participant *self) {
+    /* Pairs with the release in announce_abandoned(). */
+    const uint32_t recoveries =
+        atomic_load_explicit(&self->queue.header->recoveries, memory_order_acquire);
+    while (self->limit == 0 && recoveries != self->recoveries) {
+        if (!hm_adopt_seat(self)) {
+            self->recoveries = recoveries;
+        }
+    }
+    return self->limit != 0;
+}
+
+uint32_t hm_swap_take(hm_participant *self, uint32_t most) {
+    self->redelivered = has_leftovers(self);
+    if (self->redelivered) {
+        const uint32_t left = (uint32_t)(self->limit - self->batch_start);
+        return left < most ? left : most;
+    }
+    uint32_t count = 0;
+    for (; count < most && swap(self, count, false); count++) {
+        fetch_ahead(self, false);
+    }
+    return count;
+}
+
+static bool has_landed(const hm_participant *self, uintptr_t position) {
+    const hm_queue *queue = &self->queue;
+    const uintptr_t cell = load_cell(queue, position);
+    bool landed =
+        turn_of(queue, cell) == turn_of(queue, position) && seat_of(queue, cell) == self->number;
+    for (uint32_t i = 0; i < hm_seat_count(queue) && !landed; i++) {
+        landed = atomic_load_explicit(&hm_seat_at(queue, i)->seen[self->number],
+                                      memory_order_relaxed) == position;
+    }
+    return landed;
+}
+
+void hm_swap_resume(hm_participant *self) {
+    const hm_queue *queue = &self->queue;
+    hm_seat *seat = self->seat;
+    if (seat->swap_at != NOWHERE && has_landed(self, seat->swap_at)) {
+        settle(self, seat->swap_hand, seat->swap_buffer, seat->swap_dropped);
+    }
+    seat->swap_at = NOWHERE;
+    const bool consumes = hm_is_consumer(self);
+    self->batch_start = consumes ? seat->held >> 16U : 0;
+    self->limit = consumes ? seat->held & UINT16_MAX : 0;
+    /* The first cell is past this, so the first swap begins by seeking. */
+    const uintptr_t lap = 2 * queue->turn;
+    self->position = (load_cell(queue, 0) & (0 - lap)) - lap + (consumes ? queue->turn : 0);
+}
+
+void hm_swap_format(const hm_queue *queue) {
+    uint32_t buffer = 0;
+    for (; buffer < queue->length; buffer++) {
+        atomic_init(&queue->cells[buffer], hm_first_position(queue) | buffer);
+    }
+    for (uint32_t i = 0; i < hm_seat_count(queue); i++) {
+        hm_seat *seat = hm_seat_at(queue, i);
+        seat->swap_at = NOWHERE;
+        for (uint32_t other = 0; other < hm_seat_count(queue); other++) {
+            atomic_init(&seat->seen[other], NOWHERE);
+        }
+        for (uint32_t hand = 0; hand < queue->spec.batch; hand++) {
+            hm_hands(queue, seat)[hand] = buffer++;
+        }
+    }
+}

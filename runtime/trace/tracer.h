@@ -1,0 +1,19 @@
+/* Writes the trace that docs/trace.md describes. Without an output, each call does nothing. */
+#ifndef HEMIOLA_TRACE_TRACER_H
+#define HEMIOLA_TRACE_TRACER_H
+
+#include "tracer_lines.h"
+
+#include <hemiola/program.h>
+
+/** Writes the header. `resolution` is the shortest interruption that is sure to be recorded. */
+void hm_tracer_start(hm_tracer *tracer, const hm_program *program, const hm_run_options *options,
+                     bool realtime, hm_time resolution);
+
+/** Writes the lines that one of the executive's events stands for. */
+void hm_tracer_event(hm_tracer *tracer, const hm_event *event);
+
+/** Writes a line for each of the program's start-up steps that ran. */
+void hm_tracer_steps(hm_tracer *tracer);
+
+#endif
