@@ -23,7 +23,7 @@ static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t pr
 }
 
 /* If the process has lost its rights, the run stops, and this job ends at normal priority. */
-static void lock(hm_job *job, const hm_access_spec *access, uint32_t protection) {
+static void lock_resource(hm_job *job, const hm_access_spec *access, uint32_t protection) {
     while (try_lock(job, access, protection) != HM_OK) {
         hm_executive_stop(job->executive);
         job->actor.domain = NULL;
@@ -47,7 +47,7 @@ static void unlock_and_unmask(hm_job *job, hm_resource *resource, uint32_t prote
     hm_board_unmask(job->unmasked);
 }
 
-static void *enter(hm_job *job, const hm_access_spec *access) {
+static void *enter_resource(hm_job *job, const hm_access_spec *access) {
     const hm_resource_spec *spec = &job->executive->system->resources[access->resource];
     hm_resource *resource = &job->executive->resources[access->resource];
     hm_handle *handle = open_handle(job);
@@ -59,7 +59,7 @@ static void *enter(hm_job *job, const hm_access_spec *access) {
     case HM_CEILING:
     case HM_MSRP:
     case HM_MPCP:
-        lock(job, access, spec->protection);
+        lock_resource(job, access, spec->protection);
         return spec->data;
     case HM_CHANNEL:
         return access->write ? hm_write_begin(&handle->writer)
@@ -88,7 +88,7 @@ static void leave_mpcp(hm_job *job, hm_mpcp_user *user) {
     hm_actor_raise(&job->actor, job->spec->job_level);
 }
 
-static hm_status leave(hm_job *job, const hm_access_spec *access) {
+static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     hm_resource *resource = &job->executive->resources[access->resource];
     hm_handle *handle = open_handle(job);
     const uint32_t protection = job->executive->system->resources[access->resource].protection;
@@ -128,7 +128,7 @@ void *hm_access_begin(hm_job *job, uint32_t access) {
     assert(job->open == NULL && access < job->spec->access_count);
     job->open = &job->spec->accesses[access];
     job->meter.waiting_since = HM_NEVER;
-    void *value = enter(job, job->open);
+    void *value = enter_resource(job, job->open);
     job->waited = job->meter.waiting_since != HM_NEVER;
     job->found_nothing = value == NULL;
     if (job->waited) {
@@ -170,7 +170,7 @@ hm_status hm_access_end(hm_job *job) {
     assert(job->open != NULL);
     const bool is_traced = job->executive->system->trace_accesses && !job->found_nothing;
     const hm_reading left = is_traced ? hm_meter_read(job) : (hm_reading){0, 0};
-    const hm_status status = leave(job, job->open);
+    const hm_status status = leave_resource(job, job->open);
     if (!job->opaque) {
         hm_witness_stamp(job, job->open->end_cost);
     }

@@ -13,7 +13,7 @@ static uint64_t whole_lines(uint64_t count, size_t size) {
 }
 
 /* Each piece has cache lines of its own, so that cores share only what they must. */
-static void *take(char **storage, uint32_t count, size_t size) {
+static void *take_lines(char **storage, uint32_t count, size_t size) {
     void *piece = *storage;
     const size_t bytes = (size_t)whole_lines(count, size);
     memset(piece, 0, bytes);
@@ -90,12 +90,13 @@ static void lay_out_resource(hm_executive *executive, uint32_t index, char **sto
     touch(spec->data, spec->size * spec->buffers);
     if (spec->protection == HM_CHANNEL) {
         const size_t bytes = lay_out_channel(NULL, system, index, NULL);
-        lay_out_channel(&resource->channel, system, index, take(storage, 1, bytes));
+        lay_out_channel(&resource->channel, system, index, take_lines(storage, 1, bytes));
     } else if (spec->protection == HM_FLOW) {
         hm_flow *buffers = &resource->flow.buffers;
         buffers->buffers = spec->buffers;
-        buffers->slots = take(storage, spec->buffers, sizeof(hm_flow_slot));
-        buffers->pins = take(storage, (uint32_t)hm_flow_pins(system, index), sizeof(hm_flow_pin));
+        buffers->slots = take_lines(storage, spec->buffers, sizeof(hm_flow_slot));
+        buffers->pins =
+            take_lines(storage, (uint32_t)hm_flow_pins(system, index), sizeof(hm_flow_pin));
         resource->flow.writer = hm_writer_of(system, index);
     } else if (spec->protection == HM_WORD) {
         uintptr_t initial = 0;
@@ -117,9 +118,9 @@ static void connect(hm_job *job, uint32_t index, char **storage) {
         hm_mpcp_join(&handle->user, &resource->mpcp, &job->actor, job->spec->priority,
                      access->ceiling);
     } else if (protection == HM_QUEUE) {
-        handle->end = take(storage, 1, sizeof(hm_queue_end));
+        handle->end = take_lines(storage, 1, sizeof(hm_queue_end));
     } else if (protection == HM_FLOW) {
-        handle->flow = take(storage, 1, sizeof(hm_flow_end));
+        handle->flow = take_lines(storage, 1, sizeof(hm_flow_end));
         hm_flow_connect(handle->flow, job, access);
     } else if (protection == HM_CHANNEL && access->write) {
         hm_writer_join(&handle->writer, &resource->channel);
@@ -143,11 +144,11 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
     job->opaque = !executive->system->witness || executive->system->sampling > 0;
     atomic_fetch_add_explicit(&job->core->opaque_tasks, job->opaque, memory_order_relaxed);
     job->record = (hm_event){.kind = HM_EVENT_JOB, .task = index, .arrival = spec->offset};
-    job->handles = take(storage, spec->access_count, sizeof(hm_handle));
-    job->ring.events = take(storage, spec->trace_events, sizeof(hm_event));
+    job->handles = take_lines(storage, spec->access_count, sizeof(hm_handle));
+    job->ring.events = take_lines(storage, spec->trace_events, sizeof(hm_event));
     job->ring.capacity = spec->trace_events;
     job->ring.frozen = job->core->ring.frozen;
-    job->succession.arrivals = take(storage, spec->backlog, sizeof(hm_time));
+    job->succession.arrivals = take_lines(storage, spec->backlog, sizeof(hm_time));
     if (spec->after != NULL) {
         hm_job *predecessor = &executive->tasks[spec->after - executive->system->tasks];
         job->next_follower = predecessor->followers;
@@ -165,12 +166,12 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
 
 hm_executive *hm_lay_out(const hm_system *system, void *storage) {
     char *next = (char *)storage + (HM_CACHE_LINE - (uintptr_t)storage % HM_CACHE_LINE);
-    hm_executive *executive = take(&next, 1, sizeof(hm_executive));
+    hm_executive *executive = take_lines(&next, 1, sizeof(hm_executive));
     executive->system = system;
-    executive->cores = take(&next, system->core_count, sizeof(hm_core));
-    executive->tasks = take(&next, system->task_count, sizeof(hm_job));
-    executive->resources = take(&next, system->resource_count, sizeof(hm_resource));
-    executive->real_uses = take(&next, system->resource_count, sizeof(uint32_t));
+    executive->cores = take_lines(&next, system->core_count, sizeof(hm_core));
+    executive->tasks = take_lines(&next, system->task_count, sizeof(hm_job));
+    executive->resources = take_lines(&next, system->resource_count, sizeof(hm_resource));
+    executive->real_uses = take_lines(&next, system->resource_count, sizeof(uint32_t));
     atomic_init(&executive->zero, HM_NEVER);
     atomic_init(&executive->end, HM_NEVER);
     for (uint32_t c = 0; c < system->core_count; c++) {
@@ -178,7 +179,8 @@ hm_executive *hm_lay_out(const hm_system *system, void *storage) {
         executive->cores[c].lowest_handler = HM_LEVEL_NORMAL;
         executive->cores[c].ring.frozen = system->recorder ? &executive->frozen : NULL;
         executive->cores[c].ring.capacity = sentinel_events(system);
-        executive->cores[c].ring.events = take(&next, sentinel_events(system), sizeof(hm_event));
+        executive->cores[c].ring.events =
+            take_lines(&next, sentinel_events(system), sizeof(hm_event));
     }
     for (uint32_t r = 0; r < system->resource_count; r++) {
         lay_out_resource(executive, r, &next);

@@ -71,7 +71,7 @@ static void await_signal(hm_step_worker *self) {
 }
 
 /* A step for this worker, if one is ready. Whoever takes the last one sends the others home. */
-static uint32_t take(hm_step_worker *self) {
+static uint32_t take_step(hm_step_worker *self) {
     hm_startup_state *state = self->state;
     const uint32_t step =
         state->spec->mode == HM_STARTUP_DYNAMIC ? take_first_ready(self) : take_own_next(self);
@@ -88,7 +88,7 @@ static uint32_t take(hm_step_worker *self) {
 static uint32_t await_step(hm_step_worker *self) {
     for (;;) {
         atomic_exchange_explicit(&self->idle, 1, memory_order_acq_rel);
-        const uint32_t step = take(self);
+        const uint32_t step = take_step(self);
         const bool waits = step == HM_NO_STEP &&
                            atomic_load_explicit(&self->state->untaken, memory_order_relaxed) != 0;
         if (waits || atomic_exchange_explicit(&self->idle, 0, memory_order_acq_rel) == 0) {
@@ -116,7 +116,7 @@ static void perform(hm_step_worker *self, uint32_t index) {
 }
 
 /* Frees the step's followers. It takes its own next step first, so a chain wakes nobody. */
-static uint32_t pass_on(hm_step_worker *self, uint32_t index) {
+static uint32_t free_next_steps(hm_step_worker *self, uint32_t index) {
     hm_startup_state *state = self->state;
     const uint32_t *followers = &state->followers[state->steps[index].first_follower];
     const uint32_t count = state->steps[index].follower_count;
@@ -127,7 +127,7 @@ static uint32_t pass_on(hm_step_worker *self, uint32_t index) {
             hm_step_offer(state, followers[i]);
         }
     }
-    const uint32_t next = take(self);
+    const uint32_t next = take_step(self);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t rank = state->steps[followers[i]].rank;
         for (uint32_t c = 0; c < state->spec->core_count && is_ready(state, rank); c++) {
@@ -139,7 +139,7 @@ static uint32_t pass_on(hm_step_worker *self, uint32_t index) {
     return next;
 }
 
-static void work(void *argument) {
+static void work_on_steps(void *argument) {
     hm_step_worker *self = argument;
     hm_actor actor;
     hm_actor_init(&actor, HM_LEVEL_NORMAL);
@@ -148,7 +148,7 @@ static void work(void *argument) {
     uint32_t step = self->state->cancelled ? HM_NO_STEP : await_step(self);
     while (step != HM_NO_STEP) {
         perform(self, step);
-        step = pass_on(self, step);
+        step = free_next_steps(self, step);
         step = step == HM_NO_STEP ? await_step(self) : step;
     }
 }
@@ -167,8 +167,8 @@ hm_status hm_startup_run(const hm_startup *startup, void *storage, size_t storag
     for (uint32_t c = 0; c < startup->core_count && status == HM_OK; c++) {
         hm_step_worker *worker = &state->workers[c];
         if (worker->needed) {
-            status = hm_thread_start(&worker->thread, startup->cpus[c], startup->stack_bytes, work,
-                                     worker);
+            status = hm_thread_start(&worker->thread, startup->cpus[c], startup->stack_bytes,
+                                     work_on_steps, worker);
             worker->started = status == HM_OK;
         }
     }

@@ -2,6 +2,7 @@
 #ifndef HEMIOLA_EXECUTIVE_STATE_H
 #define HEMIOLA_EXECUTIVE_STATE_H
 
+#include "../sync/cache_line.h"
 #include "../sync/ring.h"
 #include "arrivals.h"
 
@@ -14,7 +15,6 @@
 #include <hemiola/msrp.h>
 #include <hemiola/queue.h>
 
-#define HM_CACHE_LINE 64
 #define HM_MILLISECOND INT64_C(1000000)
 #ifndef HM_HELPER_STACK
 #define HM_HELPER_STACK ((size_t)16 * 1024)

@@ -8,7 +8,7 @@ void hm_release_followers(hm_job *job) {
         hm_succession *own = &follower->succession;
         const uint32_t room = follower->spec->backlog;
         const uint32_t written = atomic_load_explicit(&own->written, memory_order_relaxed);
-        /* Pairs with the release in take(). */
+        /* Pairs with the release in take_arrival(). */
         if (written - atomic_load_explicit(&own->read, memory_order_acquire) == room) {
             atomic_fetch_add_explicit(&own->lost, 1, memory_order_relaxed);
             continue;
@@ -28,7 +28,7 @@ void hm_dismiss_followers(hm_job *job) {
 }
 
 /* The oldest arrival if that is before `instant`, and otherwise HM_NEVER. */
-static hm_time take(hm_job *job, hm_time instant) {
+static hm_time take_arrival(hm_job *job, hm_time instant) {
     hm_succession *own = &job->succession;
     const uint32_t read = atomic_load_explicit(&own->read, memory_order_relaxed);
     if (read == atomic_load_explicit(&own->written, memory_order_seq_cst)) {
@@ -49,10 +49,10 @@ bool hm_await_predecessor(hm_job *job) {
         atomic_store_explicit(&job->actor.ready_at, HM_AWAITS_A_CALL, memory_order_seq_cst);
         more = !atomic_load_explicit(&own->ended, memory_order_seq_cst) &&
                !hm_is_stopping(job->executive);
-        arrival = take(job, HM_NEVER);
+        arrival = take_arrival(job, HM_NEVER);
         if (arrival == HM_NEVER && more) {
             hm_signal_wait(&job->alarm, HM_NEVER);
-            arrival = take(job, HM_NEVER);
+            arrival = take_arrival(job, HM_NEVER);
         }
     }
     hm_record_skipped(job, atomic_exchange_explicit(&own->lost, 0, memory_order_relaxed));
@@ -69,7 +69,7 @@ bool hm_await_predecessor(hm_job *job) {
 
 uint32_t hm_drop_successions(hm_job *job, hm_time instant) {
     uint32_t count = 0;
-    while (take(job, instant) != HM_NEVER) {
+    while (take_arrival(job, instant) != HM_NEVER) {
         count++;
     }
     return count;

@@ -1,7 +1,7 @@
 /* Setting up a task's pool, and taking it down. */
 #include "team.h"
 
-static hm_pool_spec spec_of(const hm_task_pool *pool) {
+static hm_pool_spec pool_spec_of(const hm_task_pool *pool) {
     return (hm_pool_spec){.threads = pool->worker_count + 1,
                           .fork_depth = pool->fork_depth,
                           .trace_events = pool->trace_events};
@@ -34,14 +34,14 @@ bool hm_team_valid(const hm_system *system, const hm_task_spec *task) {
             return false;
         }
     }
-    const hm_pool_spec spec = spec_of(pool);
+    const hm_pool_spec spec = pool_spec_of(pool);
     return pool->stage_count > 0 && hm_pool_size(&spec) > 0 &&
            hm_pool_bound(pool->stages, pool->stage_count, spec.threads, pool->costs) < HM_NEVER / 8;
 }
 
 /* With no `base`, it only counts the bytes. */
-static uint64_t divide(const hm_task_spec *task, char *base) {
-    const hm_pool_spec spec = spec_of(task->pool);
+static uint64_t divide_team(const hm_task_spec *task, char *base) {
+    const hm_pool_spec spec = pool_spec_of(task->pool);
     uint64_t used = 0;
     hm_team *team = hm_carve(base, &used, 1, sizeof(hm_team));
     hm_job *helpers = hm_carve(base, &used, task->pool->worker_count, sizeof(hm_job));
@@ -62,7 +62,7 @@ static uint64_t divide(const hm_task_spec *task, char *base) {
 }
 
 uint64_t hm_team_size(const hm_task_spec *task) {
-    return task->pool == NULL ? 0 : HM_APART + divide(task, NULL);
+    return task->pool == NULL ? 0 : HM_APART + divide_team(task, NULL);
 }
 
 static void lay_out_helper(hm_job *job, uint32_t number) {
@@ -87,7 +87,7 @@ void hm_team_lay_out(hm_job *job, char **storage) {
         return;
     }
     char *base = hm_align_apart(*storage);
-    *storage += HM_APART + (size_t)divide(job->spec, base);
+    *storage += HM_APART + (size_t)divide_team(job->spec, base);
     job->team = (hm_team *)base;
     hm_pool *pool = job->team->pool;
     pool->workers->owner = job;

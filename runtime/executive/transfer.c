@@ -7,7 +7,7 @@ static bool is_end(const hm_job *job, uint32_t access) {
            job->handles[access].shared == &job->handles[access];
 }
 
-static hm_status join(hm_job *job, uint32_t index) {
+static hm_status join_end(hm_job *job, uint32_t index) {
     const hm_access_spec *access = &job->spec->accesses[index];
     const hm_queue *queue = job->executive->system->resources[access->resource].data;
     hm_queue_end *end = job->handles[index].end;
@@ -19,7 +19,7 @@ static hm_status join(hm_job *job, uint32_t index) {
     return status;
 }
 
-static hm_status leave(hm_job *job, uint32_t index) {
+static hm_status leave_end(hm_job *job, uint32_t index) {
     hm_queue_end *end = job->handles[index].end;
     if (end->joined && job->spec->accesses[index].write) {
         hm_producer_leave(&end->producer);
@@ -41,11 +41,11 @@ static hm_status for_each_end(hm_executive *executive, hm_status (*act)(hm_job *
 }
 
 hm_status hm_join_queues(hm_executive *executive) {
-    return for_each_end(executive, join);
+    return for_each_end(executive, join_end);
 }
 
 void hm_leave_queues(hm_executive *executive) {
-    for_each_end(executive, leave);
+    for_each_end(executive, leave_end);
 }
 
 void *hm_transfer_begin(hm_queue_end *end, bool send) {

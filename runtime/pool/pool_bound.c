@@ -31,7 +31,7 @@ static bool is_uniform(const load *load) {
     return load->stage->times == NULL && load->stage->graph == NULL;
 }
 
-static hm_time work(const load *load, size_t from, size_t until) {
+static hm_time work_between(const load *load, size_t from, size_t until) {
     if (is_uniform(load)) {
         return times(weight(load, 0), (uint32_t)(until - from));
     }
@@ -45,8 +45,9 @@ static hm_time work(const load *load, size_t from, size_t until) {
 static hm_time heaviest_block(const load *load) {
     hm_time heaviest = 0;
     for (uint32_t w = 0; w < load->threads; w++) {
-        heaviest = longer(heaviest, work(load, hm_piece_start(load->items, load->threads, w),
-                                         hm_piece_start(load->items, load->threads, w + 1)));
+        heaviest =
+            longer(heaviest, work_between(load, hm_piece_start(load->items, load->threads, w),
+                                          hm_piece_start(load->items, load->threads, w + 1)));
     }
     return heaviest;
 }
@@ -54,7 +55,7 @@ static hm_time heaviest_block(const load *load) {
 /* Without a graph that is the heaviest item. Every edge leads to a higher number. */
 static hm_time longest_path(const load *load) {
     if (is_uniform(load)) {
-        return work(load, 0, load->items > 0);
+        return work_between(load, 0, load->items > 0);
     }
     hm_graph *graph = load->stage->graph;
     hm_time longest = 0;
@@ -75,7 +76,7 @@ static hm_time longest_path(const load *load) {
 
 static hm_time bound_items(const load *load) {
     const hm_stage *stage = load->stage;
-    const hm_time all = work(load, 0, load->items);
+    const hm_time all = work_between(load, 0, load->items);
     if (stage->forks || all == HM_NEVER) {
         /* Nothing says that forks divide an item evenly, but some thread always works. */
         return all;

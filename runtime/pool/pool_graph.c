@@ -59,7 +59,7 @@ size_t hm_graph_size(const hm_graph_spec *spec) {
 }
 
 /* Joins the item to the nearest writer of each signal, the lower number going first. */
-static void join(builder *build, uint32_t item, const uint32_t *signals, uint32_t count) {
+static void join_writers(builder *build, uint32_t item, const uint32_t *signals, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (build->writers[signals[i]] == 0) {
             continue;
@@ -81,8 +81,8 @@ static void sweep(builder *build, bool forwards) {
     for (uint32_t step = 0; step < spec->item_count; step++) {
         const uint32_t item = forwards ? step : spec->item_count - 1 - step;
         const hm_signals *uses = &spec->items[item];
-        join(build, item, uses->reads, uses->read_count);
-        join(build, item, uses->writes, forwards ? uses->write_count : 0);
+        join_writers(build, item, uses->reads, uses->read_count);
+        join_writers(build, item, uses->writes, forwards ? uses->write_count : 0);
         for (uint32_t i = 0; i < uses->write_count; i++) {
             build->writers[uses->writes[i]] = item + 1;
         }

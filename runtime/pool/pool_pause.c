@@ -3,7 +3,7 @@
 
 #include <hemiola/region.h>
 
-enum { SLEEPERS = 1, STEPS_BETWEEN_CLOCKS = 64 };
+enum { HAS_SLEEPERS = 1, STEPS_BETWEEN_CLOCKS = 64 };
 
 static bool may_spin(hm_pause *pause) {
     hm_pool *pool = pause->worker->pool;
@@ -28,8 +28,8 @@ void hm_pause_step(hm_pause *pause) {
         }
         hm_relax();
     } else if (pause->armed == 0) {
-        pause->armed =
-            atomic_fetch_or_explicit(&bell->state, SLEEPERS, memory_order_relaxed) | SLEEPERS;
+        pause->armed = atomic_fetch_or_explicit(&bell->state, HAS_SLEEPERS, memory_order_relaxed) |
+                       HAS_SLEEPERS;
         /* With the fence below: the caller now sees the news, or its author sees the flag. */
         atomic_thread_fence(memory_order_seq_cst);
     } else {
@@ -41,7 +41,7 @@ void hm_pause_step(hm_pause *pause) {
 void hm_pool_bell_wake(hm_pool_bell *bell) {
     atomic_thread_fence(memory_order_seq_cst);
     uint32_t state = atomic_load_explicit(&bell->state, memory_order_relaxed);
-    if (state & SLEEPERS) {
+    if (state & HAS_SLEEPERS) {
         /* If this fails, another ringer has counted. */
         atomic_compare_exchange_strong_explicit(&bell->state, &state, state + 1,
                                                 memory_order_relaxed, memory_order_relaxed);

@@ -18,7 +18,7 @@ static void let_go(hm_pool *pool, uint32_t started) {
     }
 }
 
-static void join(hm_pool *pool, uint32_t started) {
+static void join_workers(hm_pool *pool, uint32_t started) {
     for (uint32_t w = 1; w < started; w++) {
         hm_thread_join(&pool->workers[w].thread);
     }
@@ -50,7 +50,7 @@ hm_status hm_pool_start(hm_pool **pool, const hm_pool_spec *spec, void *storage,
     if (status != HM_OK) {
         hm_pool_dismiss(own);
         let_go(own, started);
-        join(own, started);
+        join_workers(own, started);
         return status;
     }
     let_go(own, started);
@@ -60,5 +60,5 @@ hm_status hm_pool_start(hm_pool **pool, const hm_pool_spec *spec, void *storage,
 
 void hm_pool_stop(hm_pool *pool) {
     hm_pool_dismiss(pool);
-    join(pool, pool->threads);
+    join_workers(pool, pool->threads);
 }

@@ -3,7 +3,7 @@ hemiola_part(sync USES port SOURCES
     channel/channel.c
     channel/channel_layout.c
     channel/channel_named.c
-    channel/channel_seats.c
+    channel/channel_slots.c
     channel/flow.c
     locks/actor.c
     locks/adopt.c
@@ -17,7 +17,7 @@ hemiola_part(sync USES port SOURCES
     queue/queue.c
     queue/queue_layout.c
     queue/queue_named.c
-    queue/queue_seats.c
+    queue/queue_slots.c
     queue/queue_swap.c
     queue/queue_wait.c
     ring.c

@@ -22,7 +22,7 @@ static void raise_to(_Atomic(hm_figure) *peak, hm_figure figure) {
     }
 }
 
-static hm_figure own_clock(const hm_runner *runner, hm_time *now) {
+static hm_figure runner_clock(const hm_runner *runner, hm_time *now) {
     /* A handler that comes between the two readings counts for the job that it interrupted. */
     const hm_figure stolen = runner->stolen;
     *now = hm_probe_now();
@@ -40,7 +40,7 @@ static void charge(hm_probe *probe, hm_figure clock) {
 
 static hm_stamp stamp(const hm_runner *runner, hm_probe *probe) {
     hm_time now = 0;
-    charge(probe, own_clock(runner, &now));
+    charge(probe, runner_clock(runner, &now));
     return (hm_stamp){.at = now, .ran = probe->ran};
 }
 
@@ -60,7 +60,7 @@ void hm_runner_switch(hm_runner *runner, const void *thread) {
         return;
     }
     hm_time now = 0;
-    const hm_figure clock = own_clock(runner, &now);
+    const hm_figure clock = runner_clock(runner, &now);
     if (last != NULL) {
         charge(last, clock);
     }
@@ -126,7 +126,7 @@ void hm_mark_start_since(const char *name, hm_time arrival) {
     if (probe != NULL) {
         hm_time now = 0;
         const hm_time known = arrival < hm_measured.zero ? hm_measured.zero : arrival;
-        probe->since = own_clock(runner, &now);
+        probe->since = runner_clock(runner, &now);
         open_job(probe, now, arrival == HM_NEVER || known < now ? known : now);
     }
     runner->job = probe;
@@ -150,7 +150,7 @@ void hm_mark_handler(const char *name, int32_t priority) {
     } else {
         probe->outer = probe->is_open ? probe->outer : runner->handler;
         hm_time now = 0;
-        probe->since = own_clock(runner, &now);
+        probe->since = runner_clock(runner, &now);
         open_job(probe, now, HM_NEVER);
         runner->handler = probe;
     }

@@ -8,7 +8,7 @@
 #define REMINDER INT64_C(1000000000)
 
 #define MARK(what, ...) HM_TRACE(&trace, "mark", HM_JSON("mark", "\"" what "\""), __VA_ARGS__)
-#define INSTANT(key, time) HM_NUMBER(key, (time) == HM_NEVER ? -1 : (time)-hm_measured.zero)
+#define SINCE_ZERO(key, time) HM_NUMBER(key, (time) == HM_NEVER ? -1 : (time)-hm_measured.zero)
 #define FLAG(key, flag) HM_JSON(key, (flag) ? "true" : "false")
 
 enum { LONGEST_TEXT = 63 };
@@ -91,12 +91,12 @@ static void describe(hm_probe *probe, uint32_t number, uint32_t uses) {
 
 static void write_record(const hm_record *record, uint32_t number) {
     const hm_field probe = HM_NUMBER("probe", number);
-    const hm_field from = INSTANT("from_ns", record->start);
-    const hm_field until = INSTANT("until_ns", record->finish);
+    const hm_field from = SINCE_ZERO("from_ns", record->start);
+    const hm_field until = SINCE_ZERO("until_ns", record->finish);
     const hm_field own = HM_NUMBER("own_ns", record->own);
     if (record->kind == HM_RECORD_JOB) {
         MARK("job", probe, HM_NUMBER("number", record->number), HM_NUMBER("cpu", record->cpu),
-             INSTANT("arrival_ns", record->arrival), from, until, own,
+             SINCE_ZERO("arrival_ns", record->arrival), from, until, own,
              HM_NUMBER("waiting_ns", record->waiting));
     } else if (record->kind == HM_RECORD_STALL) {
         MARK("stall", HM_NUMBER("cpu", record->cpu), from, until);
@@ -148,5 +148,5 @@ bool hm_probes_write_round(void) {
 void hm_probes_write_end(void) {
     const hm_time now = hm_probe_now();
     (void)write_all(true);
-    HM_TRACE(&trace, "end", INSTANT("at_ns", now), HM_JSON("ending", "\"completed\""));
+    HM_TRACE(&trace, "end", SINCE_ZERO("at_ns", now), HM_JSON("ending", "\"completed\""));
 }

@@ -30,7 +30,7 @@ typedef struct hm_channel {
     uint32_t mark;
     HM_ATOMIC(uint32_t) * latest;
     HM_ATOMIC(uint32_t) * pins;
-    HM_ATOMIC(uint32_t) * seats;
+    HM_ATOMIC(uint32_t) * slots;
     uint32_t *pinned_at;
     char *versions;
     char *values;

@@ -46,13 +46,13 @@ enum {
 typedef struct hm_queue {
     hm_queue_spec spec;
     struct hm_queue_header *header;
-    char *seats;
+    char *slots;
     char *buffers;
     HM_ATOMIC(uintptr_t) * cells;
     uintptr_t index_mask;
     uintptr_t turn;
     size_t stride;
-    uint32_t seat_stride;
+    uint32_t slot_stride;
     uint32_t length;
     uint32_t index_bits;
     uint32_t mark;
@@ -63,7 +63,7 @@ typedef struct hm_queue {
 /** What producers and consumers have in common. */
 typedef struct hm_participant {
     hm_queue queue;
-    struct hm_seat *seat;
+    struct hm_slot *slot;
     uintptr_t position;
     uintptr_t limit;
     uintptr_t batch_start;

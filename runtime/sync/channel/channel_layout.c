@@ -2,24 +2,25 @@
  * Where the parts of a channel lie. Those that different threads write have cache lines of their
  * own, and a version shares the first line of its value, so that one transfer brings both.
  */
+#include "../cache_line.h"
 #include "../named.h"
 #include "channel_state.h"
 
 #include <string.h>
 
-enum { LINE = 64, VALUE_OFFSET = 16 };
+enum { VALUE_OFFSET = 16 };
 
 static uint64_t lines_for(uint64_t bytes) {
-    return (bytes + LINE - 1) / LINE * LINE;
+    return (bytes + HM_CACHE_LINE - 1) / HM_CACHE_LINE * HM_CACHE_LINE;
 }
 
 size_t hm_channel_lay_out(hm_channel *channel, const hm_channel_spec *spec, void *memory,
                           void *values) {
     const uint64_t word = sizeof(uint32_t);
     const uint64_t stride = values != NULL ? word : lines_for((uint64_t)VALUE_OFFSET + spec->size);
-    const uint64_t pins = LINE;
-    const uint64_t seats = pins + lines_for(word * spec->slow_readers);
-    const uint64_t pinned_at = seats + word * spec->slow_readers + word;
+    const uint64_t pins = HM_CACHE_LINE;
+    const uint64_t slots = pins + lines_for(word * spec->slow_readers);
+    const uint64_t pinned_at = slots + word * spec->slow_readers + word;
     const uint64_t versions = lines_for(pinned_at + word * spec->buffers);
     const uint64_t bytes = lines_for(versions + stride * spec->buffers);
     if (spec->buffers > HM_MOST_BUFFERS || bytes > SIZE_MAX / 2) {
@@ -31,7 +32,7 @@ size_t hm_channel_lay_out(hm_channel *channel, const hm_channel_spec *spec, void
                                 .mark = HM_OWN_PROCESS,
                                 .latest = memory,
                                 .pins = (void *)(base + pins),
-                                .seats = (void *)(base + seats),
+                                .slots = (void *)(base + slots),
                                 .pinned_at = (void *)(base + pinned_at),
                                 .versions = base + versions,
                                 .values = values != NULL ? values : base + versions + VALUE_OFFSET,
@@ -44,7 +45,7 @@ size_t hm_channel_lay_out(hm_channel *channel, const hm_channel_spec *spec, void
 size_t hm_channel_size(const hm_channel_spec *spec) {
     const bool valid = spec->size > 0 && spec->buffers >= (uint64_t)spec->slow_readers + 2;
     const size_t bytes = valid ? hm_channel_lay_out(NULL, spec, NULL, NULL) : 0;
-    return bytes == 0 ? 0 : bytes + LINE;
+    return bytes == 0 ? 0 : bytes + HM_CACHE_LINE;
 }
 
 hm_status hm_channel_init(hm_channel *channel, const hm_channel_spec *spec, void *storage,
@@ -54,6 +55,8 @@ hm_status hm_channel_init(hm_channel *channel, const hm_channel_spec *spec, void
         return HM_INVALID;
     }
     memset(storage, 0, needed);
-    hm_channel_lay_out(channel, spec, (char *)storage + (LINE - (uintptr_t)storage % LINE), NULL);
+    hm_channel_lay_out(channel, spec,
+                       (char *)storage + (HM_CACHE_LINE - (uintptr_t)storage % HM_CACHE_LINE),
+                       NULL);
     return HM_OK;
 }

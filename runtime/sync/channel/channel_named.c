@@ -21,13 +21,13 @@ static size_t region_bytes(const hm_channel_spec *spec) {
                                       : HEADER_BYTES + hm_channel_lay_out(NULL, spec, NULL, NULL);
 }
 
-static void format(void *memory, const void *spec) {
+static void format_channel(void *memory, const void *spec) {
     *(header *)memory =
         (header){.magic = MAGIC, .version = VERSION, .spec = *(const hm_channel_spec *)spec};
 }
 
-static hm_status attach(hm_channel *channel, const hm_region *region,
-                        const hm_channel_spec *wanted) {
+static hm_status attach_channel(hm_channel *channel, const hm_region *region,
+                                const hm_channel_spec *wanted) {
     header *found = region->memory;
     if (region->bytes < sizeof *found || found->magic != MAGIC || found->version != VERSION ||
         region_bytes(&found->spec) != region->bytes ||
@@ -47,11 +47,11 @@ hm_status hm_channel_open(hm_channel *channel, const char *name, const hm_channe
         return HM_INVALID;
     }
     hm_region region;
-    hm_status status = hm_find_or_create(&region, name, bytes, format, spec);
+    hm_status status = hm_find_or_create(&region, name, bytes, format_channel, spec);
     if (status != HM_OK) {
         return status;
     }
-    status = attach(channel, &region, spec);
+    status = attach_channel(channel, &region, spec);
     if (status != HM_OK) {
         hm_region_detach(&region);
         *channel = (hm_channel){0};

@@ -4,7 +4,7 @@ static uint32_t tag_of(uint64_t number) {
     return (uint32_t)(2 * number);
 }
 
-static bool holds(hm_flow *flow, uint32_t buffer, uint32_t tag) {
+static bool has_tag(hm_flow *flow, uint32_t buffer, uint32_t tag) {
     return atomic_load_explicit(&flow->slots[buffer].tag, memory_order_relaxed) == tag;
 }
 
@@ -16,7 +16,7 @@ static _Atomic(uint32_t) *home_of(hm_flow *flow, uint64_t number) {
 static uint32_t find(hm_flow *flow, hm_flow_pin *pin, uint64_t number) {
     /* Pairs with the releases in hm_flow_write_begin(). */
     const uint32_t home = atomic_load_explicit(home_of(flow, number), memory_order_acquire);
-    return pin == NULL || holds(flow, home, tag_of(number))
+    return pin == NULL || has_tag(flow, home, tag_of(number))
                ? home
                : atomic_load_explicit(&pin->buffer, memory_order_relaxed);
 }
@@ -27,7 +27,7 @@ static void mark_pinned(hm_flow *flow, hm_flow_pin *pin, uint64_t write) {
     /* For a value that is still to come this is wrong, but then no buffer has the tag. */
     const uint32_t age = (tag_of(write) - tag) / 2;
     const uint32_t buffer = find(flow, pin, write - age);
-    if (holds(flow, buffer, tag)) {
+    if (has_tag(flow, buffer, tag)) {
         flow->slots[buffer].pinned_at = write;
         atomic_store_explicit(&pin->buffer, buffer, memory_order_relaxed);
     }
@@ -90,5 +90,5 @@ uint32_t hm_flow_read_begin(hm_flow *flow, hm_flow_pin *pin, uint64_t number) {
 bool hm_flow_read_end(hm_flow *flow, uint32_t buffer, uint64_t number) {
     /* Pairs with the fence in hm_flow_write_begin(): whoever saw new data sees the new tag. */
     atomic_thread_fence(memory_order_acquire);
-    return holds(flow, buffer, tag_of(number));
+    return has_tag(flow, buffer, tag_of(number));
 }

@@ -1,12 +1,13 @@
 #include <assert.h>
 #include <hemiola/barrier.h>
 
-void hm_barrier_init(hm_barrier *barrier, uint32_t parties, hm_time spin, bool shared) {
+void hm_barrier_init(hm_barrier *barrier, uint32_t parties, hm_time spin_for_round, bool shared) {
     assert(parties > 0);
-    *barrier = (hm_barrier){.rounds = {.shared = shared}, .parties = parties, .spin = spin};
+    *barrier =
+        (hm_barrier){.rounds = {.shared = shared}, .parties = parties, .spin = spin_for_round};
 }
 
-static void spin(hm_barrier *barrier, uint32_t round) {
+static void spin_for_round(hm_barrier *barrier, uint32_t round) {
     const hm_time start = hm_now();
     while (hm_broadcast_count(&barrier->rounds) == round && hm_now() - start < barrier->spin) {
         hm_relax();
@@ -26,7 +27,7 @@ hm_status hm_barrier_wait(hm_barrier *barrier, hm_actor *actor) {
         return HM_OK;
     }
     if (barrier->spin > 0) {
-        spin(barrier, round);
+        spin_for_round(barrier, round);
     }
     return hm_broadcast_wait(&barrier->rounds, actor, &round, HM_NEVER);
 }

@@ -17,7 +17,7 @@ void hm_mpcp_join(hm_mpcp_user *user, hm_mpcp *lock, hm_actor *actor, int64_t pr
     lock->users = user;
 }
 
-static bool try_take(hm_mpcp *lock) {
+static bool take_if_open(hm_mpcp *lock) {
     /* Pairs with the release in pass_on(). */
     return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
 }
@@ -49,7 +49,7 @@ static void pass_on(hm_mpcp *lock) {
         }
         atomic_store_explicit(&lock->held, false, memory_order_release);
         atomic_thread_fence(memory_order_seq_cst);
-    } while (first_waiter(lock) != NULL && try_take(lock));
+    } while (first_waiter(lock) != NULL && take_if_open(lock));
 }
 
 static void await_grant(hm_mpcp_user *user) {
@@ -63,7 +63,7 @@ static void await_grant(hm_mpcp_user *user) {
     const uint32_t ticket = atomic_fetch_add_explicit(&lock->tickets, 2, memory_order_relaxed) + 1;
     atomic_store_explicit(&user->ticket, ticket, memory_order_relaxed);
     atomic_thread_fence(memory_order_seq_cst);
-    if (try_take(lock)) {
+    if (take_if_open(lock)) {
         pass_on(lock);
     }
     hm_time not_granted = 0;
@@ -82,7 +82,7 @@ hm_status hm_mpcp_lock(hm_mpcp_user *user) {
     if (hm_actor_raise(actor, user->ceiling) != HM_OK) {
         return HM_REFUSED;
     }
-    if (!try_take(user->lock)) {
+    if (!take_if_open(user->lock)) {
         /* A waiter sleeps at its ceiling, so that the grant alone makes it preempt its core. */
         if (hm_actor_enforce(actor, actor->level) != HM_OK) {
             return HM_REFUSED;

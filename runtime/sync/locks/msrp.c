@@ -7,7 +7,7 @@ static bool is_served(hm_msrp *lock, uint32_t ticket) {
     return atomic_load_explicit(&lock->serving, memory_order_acquire) == ticket;
 }
 
-static void spin(hm_actor *actor) {
+static void spin_once(hm_actor *actor) {
     if (actor->on_spin != NULL) {
         actor->on_spin(actor);
     }
@@ -31,7 +31,7 @@ hm_status hm_msrp_lock(hm_msrp *lock, hm_actor *actor, hm_level top) {
     if (!is_served(lock, ticket)) {
         actor->waits++;
         do {
-            spin(actor);
+            spin_once(actor);
         } while (!is_served(lock, ticket));
     }
     lock->restore = before;

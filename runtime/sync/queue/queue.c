@@ -1,4 +1,5 @@
 /* Moving messages, through whichever of the two algorithms the queue has. */
+#include "../cache_line.h"
 #include "queue_plain.h"
 #include "queue_swap.h"
 #include "queue_wait.h"
@@ -9,7 +10,7 @@
 /* Keeps the general case from costing the common one a stack frame. */
 #define OUT_OF_LINE __attribute__((noinline))
 
-enum { CHUNK = 16, HALF_CHUNK = 8, MOST_CHUNKED = 256, NEARLY_FULL = 16, LINE = 64 };
+enum { CHUNK = 16, HALF_CHUNK = 8, MOST_CHUNKED = 256, NEARLY_FULL = 16 };
 /* How many buffers ahead a stream is fetched. */
 enum { READ_AHEAD = 8, WRITE_AHEAD = 16 };
 
@@ -34,7 +35,7 @@ static inline void copy_chunks(char *to, const char *from, size_t size) {
 
 /* Whether a plain queue's ring goes on for a line beyond the buffer that is so far ahead. */
 static inline bool has_ahead(const hm_participant *self, uintptr_t buffers) {
-    return (self->position & self->queue.index_mask) + buffers + LINE / HALF_CHUNK <
+    return (self->position & self->queue.index_mask) + buffers + HM_CACHE_LINE / HALF_CHUNK <
            self->queue.length;
 }
 
@@ -75,7 +76,7 @@ static uint32_t commit_when_full(hm_participant *self, uint32_t count, hm_time d
         return count;
     }
     if ((self->options & HM_DROP_NEWEST) != 0) {
-        _Atomic(uintptr_t) *dropped = &self->seat->dropped;
+        _Atomic(uintptr_t) *dropped = &self->slot->dropped;
         const uintptr_t before = atomic_load_explicit(dropped, memory_order_relaxed);
         atomic_store_explicit(dropped, before + count - done, memory_order_relaxed);
     }
@@ -93,12 +94,12 @@ static inline uint32_t commit(hm_participant *self, uint32_t count, hm_time dead
 }
 
 void *hm_queue_reserve(hm_producer *producer, uint32_t index) {
-    assert(producer->self.seat != NULL && index < producer->self.queue.spec.batch);
+    assert(producer->self.slot != NULL && index < producer->self.queue.spec.batch);
     return reserved(&producer->self, index);
 }
 
 uint32_t hm_queue_commit(hm_producer *producer, uint32_t count, hm_time deadline) {
-    assert(producer->self.seat != NULL && count <= producer->self.queue.spec.batch);
+    assert(producer->self.slot != NULL && count <= producer->self.queue.spec.batch);
     return commit(&producer->self, count, deadline);
 }
 
@@ -110,7 +111,7 @@ OUT_OF_LINE static hm_status push(hm_participant *self, const void *message, hm_
 hm_status hm_queue_push(hm_producer *producer, const void *message, hm_time deadline) {
     hm_participant *self = &producer->self;
     const hm_queue *queue = &self->queue;
-    assert(self->seat != NULL);
+    assert(self->slot != NULL);
     if (!hm_is_plain(queue) || !is_chunked(queue) || self->position == self->limit) {
         return push(self, message, deadline);
     }
@@ -120,7 +121,7 @@ hm_status hm_queue_push(hm_producer *producer, const void *message, hm_time dead
     hm_prefetch_to_write(buffer);
     if (has_ahead(self, WRITE_AHEAD)) {
         hm_prefetch_to_write(buffer + WRITE_AHEAD * queue->stride);
-        hm_prefetch_to_write(buffer + WRITE_AHEAD * queue->stride + LINE);
+        hm_prefetch_to_write(buffer + WRITE_AHEAD * queue->stride + HM_CACHE_LINE);
     }
     copy_chunks(buffer, message, queue->spec.size);
     note_progress(self, hm_plain_commit(self), &queue->header->messages);
@@ -128,7 +129,7 @@ hm_status hm_queue_push(hm_producer *producer, const void *message, hm_time dead
 }
 
 static inline void release(hm_participant *self) {
-    assert(self->seat != NULL);
+    assert(self->slot != NULL);
     if (self->held == 0) {
         return;
     }
@@ -192,7 +193,7 @@ hm_status hm_queue_pop(hm_consumer *consumer, void *message, hm_time deadline) {
     const char *buffer = hm_buffer_at(queue, self->position);
     if (self->streak > 2 && has_ahead(self, READ_AHEAD)) {
         hm_prefetch_to_read(buffer + READ_AHEAD * queue->stride);
-        hm_prefetch_to_read(buffer + READ_AHEAD * queue->stride + LINE);
+        hm_prefetch_to_read(buffer + READ_AHEAD * queue->stride + HM_CACHE_LINE);
     }
     release(self);
     self->held = hm_plain_take(self, 1);

@@ -1,11 +1,12 @@
 /* Where the parts of a queue lie in its storage. */
+#include "../cache_line.h"
 #include "queue_plain.h"
 #include "queue_swap.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_SEATS = 256, LARGEST_BATCH = 4096, FEWEST_TURN_BITS = 10, LINE = 64 };
+enum { MOST_SLOTS = 256, LARGEST_BATCH = 4096, FEWEST_TURN_BITS = 10 };
 
 #define DEFAULT_POLL INT64_C(1000000)
 
@@ -32,27 +33,27 @@ static hm_queue_spec with_defaults(hm_queue_spec spec) {
 /* A small message shares its line, but is aligned to the largest power of two in its size. */
 static uint64_t stride_of(uint32_t size, bool plain) {
     const uint64_t bytes = plain ? hm_stamp_offset(size) + sizeof(uint32_t) : size;
-    return round_up(bytes, bytes > LINE / 2 ? LINE : size & (0 - size));
+    return round_up(bytes, bytes > HM_CACHE_LINE / 2 ? HM_CACHE_LINE : size & (0 - size));
 }
 
 size_t hm_queue_lay_out(hm_queue *queue, const hm_queue_spec *spec, void *memory) {
     const hm_queue_spec full = with_defaults(*spec);
-    const uint64_t seats = (uint64_t)full.producers + full.consumers;
+    const uint64_t slots = (uint64_t)full.producers + full.consumers;
     if (full.size == 0 || full.size > INT32_MAX || full.capacity == 0 ||
-        full.capacity > INT32_MAX || seats > MOST_SEATS || full.batch > LARGEST_BATCH ||
+        full.capacity > INT32_MAX || slots > MOST_SLOTS || full.batch > LARGEST_BATCH ||
         full.poll < 0) {
         return 0;
     }
-    const bool plain = seats == 2 && !full.overwrite;
-    const uint64_t buffers = full.capacity + seats * full.batch;
+    const bool plain = slots == 2 && !full.overwrite;
+    const uint64_t buffers = full.capacity + slots * full.batch;
     const uint32_t index_bits = bits_for(buffers);
-    const uint32_t turn_shift = index_bits + bits_for(seats - 1);
-    const uint64_t journal = plain ? 0 : seats * sizeof(uintptr_t) + full.batch * sizeof(uint32_t);
-    const uint64_t seat_stride = round_up(sizeof(hm_seat) + journal, HM_QUEUE_ALIGNMENT);
+    const uint32_t turn_shift = index_bits + bits_for(slots - 1);
+    const uint64_t journal = plain ? 0 : slots * sizeof(uintptr_t) + full.batch * sizeof(uint32_t);
+    const uint64_t slot_stride = round_up(sizeof(hm_slot) + journal, HM_QUEUE_ALIGNMENT);
     const uint64_t stride = stride_of(full.size, plain);
 
-    const uint64_t seats_at = round_up(sizeof(hm_queue_header), HM_QUEUE_ALIGNMENT);
-    const uint64_t cells_at = seats_at + seats * seat_stride;
+    const uint64_t slots_at = round_up(sizeof(hm_queue_header), HM_QUEUE_ALIGNMENT);
+    const uint64_t cells_at = slots_at + slots * slot_stride;
     const uint64_t cell_bytes = plain ? 0 : (uint64_t)full.capacity * sizeof(uintptr_t);
     const uint64_t buffers_at = round_up(cells_at + cell_bytes, HM_QUEUE_ALIGNMENT);
     const uint64_t bytes = buffers_at + buffers * stride;
@@ -63,14 +64,14 @@ size_t hm_queue_lay_out(hm_queue *queue, const hm_queue_spec *spec, void *memory
                         .index_mask = ((uintptr_t)1 << index_bits) - 1,
                         .turn = (uintptr_t)1 << turn_shift,
                         .stride = (size_t)stride,
-                        .seat_stride = (uint32_t)seat_stride,
+                        .slot_stride = (uint32_t)slot_stride,
                         .length = plain ? (uint32_t)buffers : full.capacity,
                         .index_bits = index_bits,
                         .mark = HM_FIRST_MARK};
     if (memory != NULL) {
         char *start = memory;
         queue->header = memory;
-        queue->seats = start + seats_at;
+        queue->slots = start + slots_at;
         queue->cells = plain ? NULL : (_Atomic(uintptr_t) *)(start + cells_at);
         queue->buffers = start + buffers_at;
     }

@@ -9,7 +9,7 @@ static bool is_same(const hm_queue_spec *first, const hm_queue_spec *second) {
            first->poll == second->poll;
 }
 
-static void format(void *memory, const void *spec) {
+static void format_queue(void *memory, const void *spec) {
     hm_queue queue;
     hm_queue_lay_out(&queue, spec, memory);
     hm_queue_format(&queue);
@@ -24,7 +24,7 @@ static bool holds_queue(const hm_region *region, const hm_queue_spec *wanted) {
            (wanted == NULL || is_same(wanted, &found.spec));
 }
 
-static hm_status attach(hm_queue *queue, const hm_region *region) {
+static hm_status attach_queue(hm_queue *queue, const hm_region *region) {
     hm_queue_header *header = region->memory;
     hm_queue_lay_out(queue, &header->spec, header);
     queue->region = *region;
@@ -39,11 +39,11 @@ hm_status hm_queue_open(hm_queue *queue, const char *name, const hm_queue_spec *
         return HM_INVALID;
     }
     hm_region region;
-    hm_status status = hm_find_or_create(&region, name, bytes, format, spec);
+    hm_status status = hm_find_or_create(&region, name, bytes, format_queue, spec);
     if (status != HM_OK) {
         return status;
     }
-    status = holds_queue(&region, spec == NULL ? NULL : &wanted.spec) ? attach(queue, &region)
+    status = holds_queue(&region, spec == NULL ? NULL : &wanted.spec) ? attach_queue(queue, &region)
                                                                       : HM_MISMATCH;
     if (status != HM_OK) {
         hm_region_detach(&region);

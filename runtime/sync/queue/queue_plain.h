@@ -36,21 +36,21 @@ static inline bool hm_is_committed(const hm_queue *queue, uintptr_t position) {
 
 static inline uintptr_t hm_plain_taken(const hm_queue *queue) {
     /* Pairs with the release in hm_plain_take(). */
-    return atomic_load_explicit(&hm_seat_at(queue, 1)->taken, memory_order_acquire);
+    return atomic_load_explicit(&hm_slot_at(queue, 1)->taken, memory_order_acquire);
 }
 
 static inline void hm_plain_format(const hm_queue *queue) {
-    hm_seat *consumer = hm_seat_at(queue, 1);
+    hm_slot *consumer = hm_slot_at(queue, 1);
     atomic_init(&consumer->taken, hm_first_position(queue));
     consumer->held = hm_first_position(queue);
 }
 
-/* Goes on from where the seat's last owner stopped. */
+/* Goes on from where the slot's last owner stopped. */
 static inline void hm_plain_resume(hm_participant *self) {
     const hm_queue *queue = &self->queue;
     const uintptr_t taken = hm_plain_taken(queue);
     if (hm_is_consumer(self)) {
-        self->position = self->seat->held;
+        self->position = self->slot->held;
         self->limit = taken;
         return;
     }
@@ -84,7 +84,7 @@ static inline bool hm_plain_commit(hm_participant *self) {
 }
 
 static inline void hm_plain_release(hm_participant *self) {
-    self->seat->held = self->position;
+    self->slot->held = self->position;
 }
 
 static inline uint32_t hm_plain_take(hm_participant *self, uint32_t most) {
@@ -108,7 +108,7 @@ static inline uint32_t hm_plain_take(hm_participant *self, uint32_t most) {
     if (count > 0) {
         self->position = position;
         self->limit = position;
-        atomic_store_explicit(&self->seat->taken, position, memory_order_release);
+        atomic_store_explicit(&self->slot->taken, position, memory_order_release);
     }
     return count;
 }

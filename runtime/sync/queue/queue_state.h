@@ -1,5 +1,5 @@
 /*
- * A queue's shared state: a header, a seat for each participant, cells, and buffers.
+ * A queue's shared state: a header, a slot for each participant, cells, and buffers.
  * A change to its meaning or layout needs a new HM_QUEUE_VERSION.
  *
  * A position is one word. Its low bits are an index, and its high bits a turn: even while that
@@ -16,8 +16,8 @@
 /* Two cache lines, since processors fetch them in pairs. */
 #define HM_QUEUE_ALIGNMENT 128
 
-/* A seat's owner is one of these, or the mark of an attachment. */
-enum { HM_SEAT_FREE, HM_SEAT_ABANDONED, HM_FIRST_MARK };
+/* A slot's owner is one of these, or the mark of an attachment. */
+enum { HM_SLOT_FREE, HM_SLOT_ABANDONED, HM_FIRST_MARK };
 
 /* Where one side of the queue sleeps. */
 typedef struct hm_bell {
@@ -36,40 +36,40 @@ typedef struct hm_queue_header {
     hm_queue_spec spec;
     hm_bell room;
     hm_bell messages;
-    /* Changes when a consumer's seat is abandoned. */
+    /* Changes when a consumer's slot is abandoned. */
     _Atomic(uint32_t) recoveries;
 } hm_queue_header;
 
 /*
- * Producers' seats come first. The volatile fields are the owner's journal: they are written in
+ * Producers' slots come first. The volatile fields are the owner's journal: they are written in
  * program order, so that the next owner can make sense of them wherever this one was killed.
  */
-typedef struct hm_seat {
+typedef struct hm_slot {
     _Atomic(uint32_t) owner;
     _Atomic(uintptr_t) dropped;
     /* In a plain queue, the position after the last message that was taken. */
     _Atomic(uintptr_t) taken;
     /* What a consumer holds. In a plain queue, its first position; otherwise, a span of hands. */
     volatile uintptr_t held;
-    /* The swap in progress: where, and what the seat is to record if it lands. */
+    /* The swap in progress: where, and what the slot is to record if it lands. */
     volatile uintptr_t swap_at;
     volatile uintptr_t swap_dropped;
     volatile uint32_t swap_hand;
     volatile uint32_t swap_buffer;
-    /* For each seat, the last of its swaps that this one has seen. The hands follow. */
+    /* For each slot, the last of its swaps that this one has seen. The hands follow. */
     _Atomic(uintptr_t) seen[];
-} hm_seat;
+} hm_slot;
 
 static inline bool hm_is_plain(const hm_queue *queue) {
     return queue->cells == NULL;
 }
 
-static inline uint32_t hm_seat_count(const hm_queue *queue) {
+static inline uint32_t hm_slot_count(const hm_queue *queue) {
     return queue->spec.producers + queue->spec.consumers;
 }
 
-static inline hm_seat *hm_seat_at(const hm_queue *queue, uint32_t number) {
-    return (hm_seat *)(queue->seats + (size_t)number * queue->seat_stride);
+static inline hm_slot *hm_slot_at(const hm_queue *queue, uint32_t number) {
+    return (hm_slot *)(queue->slots + (size_t)number * queue->slot_stride);
 }
 
 static inline bool hm_is_consumer(const hm_participant *self) {
@@ -97,7 +97,7 @@ size_t hm_queue_lay_out(hm_queue *queue, const hm_queue_spec *spec, void *memory
 /** Makes zeroed state an empty queue. */
 void hm_queue_format(const hm_queue *queue);
 
-/** Moves a consumer that holds nothing to an abandoned seat, if there is one. */
-bool hm_adopt_seat(hm_participant *self);
+/** Moves a consumer that holds nothing to an abandoned slot, if there is one. */
+bool hm_adopt_slot(hm_participant *self);
 
 #endif

@@ -1,17 +1,18 @@
 #include "queue_swap.h"
 
 #include "../../port/prefetch.h"
+#include "../cache_line.h"
 
 /* No position has every bit of its index set. */
 #define NOWHERE UINTPTR_MAX
 
-enum { LOOK_AHEAD = 4, LINE = 64, PREFETCHED_BYTES = 4 * LINE };
+enum { LOOK_AHEAD = 4, PREFETCHED_BYTES = 4 * HM_CACHE_LINE };
 
 static uintptr_t turn_of(const hm_queue *queue, uintptr_t word) {
     return word & (0 - queue->turn);
 }
 
-static uint32_t seat_of(const hm_queue *queue, uintptr_t cell) {
+static uint32_t slot_of(const hm_queue *queue, uintptr_t cell) {
     return (uint32_t)((cell & (queue->turn - 1)) >> queue->index_bits);
 }
 
@@ -51,31 +52,31 @@ static uintptr_t seek(const hm_queue *queue, uintptr_t position, uintptr_t cell)
     return hm_advance(queue, start, beyond);
 }
 
-/* Records in the seat that its swap has landed. Doing so twice changes nothing. */
+/* Records in the slot that its swap has landed. Doing so twice changes nothing. */
 static inline void settle(hm_participant *self, uint32_t hand, uint32_t buffer, uintptr_t dropped) {
-    hm_seat *seat = self->seat;
-    hm_hands(&self->queue, seat)[hand] = buffer;
-    seat->held = hm_span(0, hand + 1);
-    atomic_store_explicit(&seat->dropped, dropped, memory_order_relaxed);
+    hm_slot *slot = self->slot;
+    hm_hands(&self->queue, slot)[hand] = buffer;
+    slot->held = hm_span(0, hand + 1);
+    atomic_store_explicit(&slot->dropped, dropped, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* Trades the buffer in `hand` for that of `cell`, which was read at the participant's position. */
 static inline bool trade(hm_participant *self, uint32_t hand, uintptr_t cell, bool evicts) {
     const hm_queue *queue = &self->queue;
-    hm_seat *seat = self->seat;
+    hm_slot *slot = self->slot;
     const uintptr_t index = self->position & queue->index_mask;
     const uintptr_t next = self->position + queue->turn;
     const uint32_t buffer = (uint32_t)(cell & queue->index_mask);
-    const uintptr_t dropped = atomic_load_explicit(&seat->dropped, memory_order_relaxed) + evicts;
+    const uintptr_t dropped = atomic_load_explicit(&slot->dropped, memory_order_relaxed) + evicts;
     const uintptr_t offer = turn_of(queue, next) | (uintptr_t)self->number << queue->index_bits |
-                            hm_hands(queue, seat)[hand];
-    atomic_store_explicit(&seat->seen[seat_of(queue, cell)], turn_of(queue, cell) | index,
+                            hm_hands(queue, slot)[hand];
+    atomic_store_explicit(&slot->seen[slot_of(queue, cell)], turn_of(queue, cell) | index,
                           memory_order_relaxed);
-    seat->swap_hand = hand;
-    seat->swap_buffer = buffer;
-    seat->swap_dropped = dropped;
-    seat->swap_at = next;
+    slot->swap_hand = hand;
+    slot->swap_buffer = buffer;
+    slot->swap_dropped = dropped;
+    slot->swap_at = next;
     atomic_signal_fence(memory_order_seq_cst);
     /* Pairs with the acquire in load_cell(), which has also acquired `cell` for this thread. */
     const bool landed = atomic_compare_exchange_strong_explicit(
@@ -85,7 +86,7 @@ static inline bool trade(hm_participant *self, uint32_t hand, uintptr_t cell, bo
         settle(self, hand, buffer, dropped);
         self->position = hm_advance(queue, self->position, 1);
     }
-    seat->swap_at = NOWHERE;
+    slot->swap_at = NOWHERE;
     return landed;
 }
 
@@ -102,7 +103,7 @@ static inline void fetch_ahead(const hm_participant *self, bool to_write) {
         return;
     }
     const char *buffer = hm_buffer_at(queue, cell);
-    for (size_t at = 0; at < queue->spec.size && at < PREFETCHED_BYTES; at += LINE) {
+    for (size_t at = 0; at < queue->spec.size && at < PREFETCHED_BYTES; at += HM_CACHE_LINE) {
         if (to_write) {
             hm_prefetch_to_write(buffer + at);
         } else {
@@ -141,7 +142,7 @@ static bool has_leftovers(hm_participant *self) {
     const uint32_t recoveries =
         atomic_load_explicit(&self->queue.header->recoveries, memory_order_acquire);
     while (self->limit == 0 && recoveries != self->recoveries) {
-        if (!hm_adopt_seat(self)) {
+        if (!hm_adopt_slot(self)) {
             self->recoveries = recoveries;
         }
     }
@@ -165,9 +166,9 @@ static bool has_landed(const hm_participant *self, uintptr_t position) {
     const hm_queue *queue = &self->queue;
     const uintptr_t cell = load_cell(queue, position);
     bool landed =
-        turn_of(queue, cell) == turn_of(queue, position) && seat_of(queue, cell) == self->number;
-    for (uint32_t i = 0; i < hm_seat_count(queue) && !landed; i++) {
-        landed = atomic_load_explicit(&hm_seat_at(queue, i)->seen[self->number],
+        turn_of(queue, cell) == turn_of(queue, position) && slot_of(queue, cell) == self->number;
+    for (uint32_t i = 0; i < hm_slot_count(queue) && !landed; i++) {
+        landed = atomic_load_explicit(&hm_slot_at(queue, i)->seen[self->number],
                                       memory_order_relaxed) == position;
     }
     return landed;
@@ -175,14 +176,14 @@ static bool has_landed(const hm_participant *self, uintptr_t position) {
 
 void hm_swap_resume(hm_participant *self) {
     const hm_queue *queue = &self->queue;
-    hm_seat *seat = self->seat;
-    if (seat->swap_at != NOWHERE && has_landed(self, seat->swap_at)) {
-        settle(self, seat->swap_hand, seat->swap_buffer, seat->swap_dropped);
+    hm_slot *slot = self->slot;
+    if (slot->swap_at != NOWHERE && has_landed(self, slot->swap_at)) {
+        settle(self, slot->swap_hand, slot->swap_buffer, slot->swap_dropped);
     }
-    seat->swap_at = NOWHERE;
+    slot->swap_at = NOWHERE;
     const bool consumes = hm_is_consumer(self);
-    self->batch_start = consumes ? seat->held >> 16U : 0;
-    self->limit = consumes ? seat->held & UINT16_MAX : 0;
+    self->batch_start = consumes ? slot->held >> 16U : 0;
+    self->limit = consumes ? slot->held & UINT16_MAX : 0;
     /* The first cell is past this, so the first swap begins by seeking. */
     const uintptr_t lap = 2 * queue->turn;
     self->position = (load_cell(queue, 0) & (0 - lap)) - lap + (consumes ? queue->turn : 0);
@@ -193,14 +194,14 @@ void hm_swap_format(const hm_queue *queue) {
     for (; buffer < queue->length; buffer++) {
         atomic_init(&queue->cells[buffer], hm_first_position(queue) | buffer);
     }
-    for (uint32_t i = 0; i < hm_seat_count(queue); i++) {
-        hm_seat *seat = hm_seat_at(queue, i);
-        seat->swap_at = NOWHERE;
-        for (uint32_t other = 0; other < hm_seat_count(queue); other++) {
-            atomic_init(&seat->seen[other], NOWHERE);
+    for (uint32_t i = 0; i < hm_slot_count(queue); i++) {
+        hm_slot *slot = hm_slot_at(queue, i);
+        slot->swap_at = NOWHERE;
+        for (uint32_t other = 0; other < hm_slot_count(queue); other++) {
+            atomic_init(&slot->seen[other], NOWHERE);
         }
         for (uint32_t hand = 0; hand < queue->spec.batch; hand++) {
-            hm_hands(queue, seat)[hand] = buffer++;
+            hm_hands(queue, slot)[hand] = buffer++;
         }
     }
 }

@@ -8,17 +8,17 @@
  * There is no head or tail. Cells change in order, so each participant finds its end of the queue
  * by searching on from where it last was.
  *
- * A cell is a turn, the seat that last swapped there, and a buffer. Whoever is about to replace
+ * A cell is a turn, the slot that last swapped there, and a buffer. Whoever is about to replace
  * it first notes that it saw it. So a dead participant's last swap landed exactly if the cell
- * still shows it, or some seat has seen it.
+ * still shows it, or some slot has seen it.
  */
 #ifndef HEMIOLA_SYNC_QUEUE_SWAP_H
 #define HEMIOLA_SYNC_QUEUE_SWAP_H
 
 #include "queue_state.h"
 
-static inline volatile uint32_t *hm_hands(const hm_queue *queue, hm_seat *seat) {
-    return (volatile uint32_t *)&seat->seen[hm_seat_count(queue)];
+static inline volatile uint32_t *hm_hands(const hm_queue *queue, hm_slot *slot) {
+    return (volatile uint32_t *)&slot->seen[hm_slot_count(queue)];
 }
 
 /* A consumer's batch starts at one hand and ends without wrapping. A producer's goes round. */
@@ -28,12 +28,12 @@ static inline uint32_t hm_hand_for(const hm_participant *self, uint32_t index) {
 }
 
 static inline char *hm_swap_buffer(const hm_participant *self, uint32_t index) {
-    return hm_buffer_at(&self->queue, hm_hands(&self->queue, self->seat)[hm_hand_for(self, index)]);
+    return hm_buffer_at(&self->queue, hm_hands(&self->queue, self->slot)[hm_hand_for(self, index)]);
 }
 
 void hm_swap_format(const hm_queue *queue);
 
-/** Completes the journal of the seat's last owner, and goes on from there. */
+/** Completes the journal of the slot's last owner, and goes on from there. */
 void hm_swap_resume(hm_participant *self);
 
 /** Commits the first reserved message. If the queue is full, fails unless `evict`. */
@@ -53,7 +53,7 @@ static inline void hm_swap_release(hm_participant *self) {
         self->batch_start = 0;
         self->limit = 0;
     }
-    self->seat->held = hm_span(self->batch_start, self->limit);
+    self->slot->held = hm_span(self->batch_start, self->limit);
 }
 
 #endif

@@ -39,7 +39,7 @@ static uint32_t try_often(const waiter *wait) {
     return done;
 }
 
-static uint32_t spin(const waiter *wait, hm_time length) {
+static uint32_t spin_for(const waiter *wait, hm_time length) {
     const hm_time until = within(wait, length);
     uint32_t done = try_often(wait);
     while (done == 0 && hm_now() < until) {
@@ -68,7 +68,7 @@ static uint32_t sleep_at(const waiter *wait, hm_bell *bell) {
             hm_queue_recover(queue);
         }
         const uint32_t state = atomic_fetch_or_explicit(&bell->state, 1, memory_order_relaxed) | 1U;
-        const uint32_t done = spin(wait, SHORTEST_SPIN);
+        const uint32_t done = spin_for(wait, SHORTEST_SPIN);
         if (done > 0) {
             return done;
         }
@@ -92,7 +92,7 @@ uint32_t hm_queue_await(hm_participant *self, uint32_t (*attempt)(hm_participant
     self->streak = 0;
     /* Spinning is in vain if the other side is slow, or needs this very CPU. */
     if (self->vain_spins < VAIN_SPINS_TOLERATED || self->vain_spins % RETRY_SPINNING_EVERY == 0) {
-        const uint32_t done = spin(&wait, LONGEST_SPIN);
+        const uint32_t done = spin_for(&wait, LONGEST_SPIN);
         if (done > 0) {
             self->vain_spins = 0;
             return done;

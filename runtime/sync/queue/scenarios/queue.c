@@ -90,7 +90,7 @@ static void leave(struct actor *self) {
     self->consumes = false;
 }
 
-/* False if there was no seat, which ends the script. */
+/* False if there was no slot, which ends the script. */
 static bool perform(struct actor *self, char step) {
     switch (step) {
     case 'P':
@@ -134,7 +134,7 @@ static void act(unsigned thread) {
     self->next_step = step + (*step == '|');
 }
 
-/* Fills and empties the queue with every seat taken, which shows that no buffer is shared. */
+/* Fills and empties the queue with every slot taken, which shows that no buffer is shared. */
 static void check_storage(void) {
     hm_producer producers[MOST_THREADS];
     hm_consumer consumers[MOST_THREADS];

@@ -58,7 +58,7 @@ CASE(another_layout_or_spec_is_a_mismatch) {
 CASE(the_layout_is_that_of_its_version) {
     CHECK(HM_QUEUE_VERSION == 1);
     if (sizeof(uintptr_t) == 8) {
-        CHECK(sizeof(hm_queue_header) == 72 && offsetof(hm_seat, seen) == 56);
+        CHECK(sizeof(hm_queue_header) == 72 && offsetof(hm_slot, seen) == 56);
         CHECK(hm_queue_size(&spec) == 127 + 128 + 2 * 128 + 10 * 128);
         spec.consumers = 2;
         CHECK(hm_queue_size(&spec) == 127 + 128 + 3 * 128 + 128 + 13 * 128);

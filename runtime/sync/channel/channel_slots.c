@@ -1,22 +1,22 @@
-/* Who may write, and who may pin. A seat holds the mark of its user's process, or 0. */
+/* Who may write, and who may pin. A slot holds the mark of its user's process, or 0. */
 #include "channel_state.h"
 
-static bool take_seat(const hm_channel *channel, uint32_t seat) {
-    uint32_t user = atomic_load_explicit(&channel->seats[seat], memory_order_relaxed);
+static bool take_slot(const hm_channel *channel, uint32_t slot) {
+    uint32_t user = atomic_load_explicit(&channel->slots[slot], memory_order_relaxed);
     const bool is_free = user == 0 || (user != channel->mark && channel->is_marked != NULL &&
                                        !channel->is_marked(&channel->region, user));
-    /* Pairs with the release in leave_seat(). */
+    /* Pairs with the release in leave_slot(). */
     return is_free &&
-           atomic_compare_exchange_strong_explicit(&channel->seats[seat], &user, channel->mark,
+           atomic_compare_exchange_strong_explicit(&channel->slots[slot], &user, channel->mark,
                                                    memory_order_acquire, memory_order_relaxed);
 }
 
-static void leave_seat(const hm_channel *channel, uint32_t seat) {
-    atomic_store_explicit(&channel->seats[seat], 0, memory_order_release);
+static void leave_slot(const hm_channel *channel, uint32_t slot) {
+    atomic_store_explicit(&channel->slots[slot], 0, memory_order_release);
 }
 
 hm_status hm_writer_join(hm_writer *writer, const hm_channel *channel) {
-    if (!take_seat(channel, channel->spec.slow_readers)) {
+    if (!take_slot(channel, channel->spec.slow_readers)) {
         return HM_EXISTS;
     }
     *writer = (hm_writer){.channel = channel,
@@ -30,15 +30,15 @@ hm_status hm_writer_join(hm_writer *writer, const hm_channel *channel) {
 }
 
 void hm_writer_leave(hm_writer *writer) {
-    leave_seat(writer->channel, writer->channel->spec.slow_readers);
+    leave_slot(writer->channel, writer->channel->spec.slow_readers);
     writer->channel = NULL;
 }
 
 hm_status hm_reader_join_slow(hm_reader *reader, const hm_channel *channel) {
-    for (uint32_t seat = 0; seat < channel->spec.slow_readers; seat++) {
-        if (take_seat(channel, seat)) {
+    for (uint32_t slot = 0; slot < channel->spec.slow_readers; slot++) {
+        if (take_slot(channel, slot)) {
             *reader =
-                (hm_reader){.channel = channel, .pin = &channel->pins[seat], .buffer = HM_CHOOSING};
+                (hm_reader){.channel = channel, .pin = &channel->pins[slot], .buffer = HM_CHOOSING};
             return HM_OK;
         }
     }
@@ -51,7 +51,7 @@ void hm_reader_join_fast(hm_reader *reader, const hm_channel *channel) {
 
 void hm_reader_leave(hm_reader *reader) {
     if (reader->pin != NULL) {
-        leave_seat(reader->channel, (uint32_t)(reader->pin - reader->channel->pins));
+        leave_slot(reader->channel, (uint32_t)(reader->pin - reader->channel->pins));
     }
     *reader = (hm_reader){0};
 }
