@@ -1,12 +1,15 @@
-//! Every reader, on damaged copies of good files. `HEMIOLA_FUZZ=ROUNDS[,SEED]` runs it for longer.
+//! Every reader, on damaged copies of good files. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` give it others.
 //!
 //! A reader must not panic, and its error must be fit for a terminal. An import must never write a
 //! model that the model's own reader refuses.
 
+use std::cell::Cell;
 use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ops::Range;
 
-use fastrand::Rng;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
 
 use super::testing::{
     self, HISTOGRAM, LATENCIES, OLD, SOFTWARE, SYSTEM, TABLE, WORKLOAD, inputs, options, rows, workbook,
@@ -18,7 +21,6 @@ use crate::model::Model;
 use crate::platform::Platform;
 use crate::trace::{Recording, checksum};
 
-const ROUNDS: u64 = 100;
 const NUMBERS: [&str; 14] = [
     "0",
     "1",
@@ -45,60 +47,86 @@ const OPTIONS: [&str; 5] = [
     "--unit ms --without all --cores 1 --most-urgent smallest",
 ];
 
-/// Changes `bytes` in a few places, mostly by whole numbers, words and lines, so that it still parses.
-fn mutate(mut bytes: Vec<u8>, random: &mut Rng) -> Vec<u8> {
-    for _ in 0..random.usize(1..=3) {
-        let kind = random.usize(..10);
-        let belongs: fn(&u8) -> bool = match kind {
-            0..=3 => u8::is_ascii_digit,
-            4 | 5 => u8::is_ascii_alphanumeric,
-            6 | 7 => |&byte| byte != b'\n',
-            _ => |_| true,
-        };
-        let mut run = || {
-            let inside =
-                (random.usize(..=bytes.len())..bytes.len()).find(|&at| belongs(&bytes[at])).unwrap_or(0);
-            let start = bytes[..inside].iter().rposition(|byte| !belongs(byte)).map_or(0, |at| at + 1);
-            let length = bytes[start..].iter().take_while(|byte| belongs(byte)).count();
-            if kind < 8 { start..start + length } else { inside..bytes.len().min(inside + random.usize(..3)) }
-        };
-        let (place, other) = (run(), run());
-        let new = match kind {
-            0..=3 => NUMBERS[random.usize(..NUMBERS.len())].into(),
-            4..=6 => bytes[other].to_vec(),
-            7 => bytes[place.clone()].repeat(2 * random.usize(..2)),
-            8 => MARKS[random.usize(..MARKS.len())].into(),
-            _ => vec![random.u8(..)],
-        };
-        bytes.splice(place, new);
+/// A change to a file. Most take a whole number, word or line, so that the file still parses.
+#[derive(Clone, Debug)]
+enum Damage {
+    Number(&'static str),
+    /// Another word or line takes its place.
+    Word(Index),
+    Line(Index),
+    RepeatLine(usize),
+    /// In place of so many bytes.
+    Bytes(usize, Vec<u8>),
+    Cut,
+}
+
+impl Damage {
+    fn any() -> impl Strategy<Value = Self> {
+        let bytes =
+            prop_oneof![select(&MARKS[..]).prop_map(Vec::from), any::<u8>().prop_map(|byte| vec![byte])];
+        prop_oneof![
+            24 => select(&NUMBERS[..]).prop_map(Self::Number),
+            12 => any::<Index>().prop_map(Self::Word),
+            6 => any::<Index>().prop_map(Self::Line),
+            6 => select(&[0, 2][..]).prop_map(Self::RepeatLine),
+            12 => (0..3usize, bytes).prop_map(|(length, new)| Self::Bytes(length, new)),
+            1 => Just(Self::Cut),
+        ]
     }
-    bytes.truncate(if random.u8(..) < 8 { random.usize(..=bytes.len()) } else { usize::MAX });
-    bytes
+
+    fn apply(&self, bytes: &mut Vec<u8>, place: Index) {
+        let run = |place: Index, belongs: fn(&u8) -> bool| -> Range<usize> {
+            let inside =
+                (place.index(bytes.len() + 1)..bytes.len()).find(|&at| belongs(&bytes[at])).unwrap_or(0);
+            let start = bytes[..inside].iter().rposition(|byte| !belongs(byte)).map_or(0, |at| at + 1);
+            start..start + bytes[start..].iter().take_while(|byte| belongs(byte)).count()
+        };
+        let (word, line) = (|at| run(at, u8::is_ascii_alphanumeric), |at| run(at, |&byte| byte != b'\n'));
+        let at = place.index(bytes.len() + 1);
+        let (old, new) = match self {
+            Self::Number(number) => (run(place, u8::is_ascii_digit), number.as_bytes().to_vec()),
+            Self::Word(other) => (word(place), bytes[word(*other)].to_vec()),
+            Self::Line(other) => (line(place), bytes[line(*other)].to_vec()),
+            Self::RepeatLine(times) => (line(place), bytes[line(place)].repeat(*times)),
+            Self::Bytes(length, new) => (at..bytes.len().min(at + length), new.clone()),
+            Self::Cut => (at..bytes.len(), Vec::new()),
+        };
+        bytes.splice(old, new);
+    }
+}
+
+/// Shows as text when a case fails.
+struct Damaged(Vec<u8>);
+
+impl std::fmt::Debug for Damaged {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&String::from_utf8_lossy(&self.0))
+    }
 }
 
 fn fuzz(good: &[u8], read: impl Fn(&[u8], &str) -> Result<()>) {
-    let setting = std::env::var("HEMIOLA_FUZZ").unwrap_or_default();
-    let mut numbers = setting.split(',').map(|number| number.parse().ok());
-    let (rounds, first) = (numbers.next().flatten().unwrap_or(ROUNDS), numbers.next().flatten().unwrap_or(0));
     read(good, OPTIONS[0]).unwrap();
-    let mut refused = 0;
-    for seed in first..first + rounds {
-        let random = &mut Rng::with_seed(seed);
-        let (bytes, words) = (mutate(good.to_vec(), random), OPTIONS[random.usize(..OPTIONS.len())]);
-        let case = || format!("seed {seed}, with {words}:\n{}", String::from_utf8_lossy(&bytes));
-        let outcome = catch_unwind(AssertUnwindSafe(|| read(&bytes, words)));
-        if let Err(error) = outcome.unwrap_or_else(|_| panic!("{}", case())) {
+    let files = prop::collection::vec((Damage::any(), any::<Index>()), 1..=3).prop_map(|damages| {
+        let mut bytes = good.to_vec();
+        damages.iter().for_each(|(damage, place)| damage.apply(&mut bytes, *place));
+        Damaged(bytes)
+    });
+    let config = ProptestConfig {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let noticed = Cell::new(false);
+    proptest!(config, |(file in files, words in select(&OPTIONS[..]))| {
+        if let Err(error) = read(&file.0, words) {
             let text = error.to_string();
             let is_clean = !text.contains(|c: char| c.is_control() && c != '\n');
-            assert!(
-                is_clean && text.starts_with("error") && !text.contains("model made from"),
-                "{text}\n{}",
-                case()
-            );
-            refused += 1;
+            prop_assert!(is_clean && text.starts_with("error") && !text.contains("model made from"), "{}", text);
+            noticed.set(true);
         }
-    }
-    assert!(refused > 0, "no damage was ever noticed");
+    });
+    assert!(noticed.get(), "no damage was ever noticed");
 }
 
 fn import(files: &[&[u8]], words: &str) -> Result<()> {

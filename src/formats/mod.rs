@@ -5,38 +5,32 @@
 
 mod account;
 mod amalthea;
+mod archive;
 mod cyclictest;
 mod draft;
 mod files;
-mod finish;
 #[cfg(test)]
 mod fuzz;
 mod json;
-mod mapping;
 mod number;
 mod options;
-mod results;
 mod rt_app;
-mod sharing;
 mod table;
-mod tasks;
 #[cfg(test)]
 mod testing;
-mod write;
 mod xml;
-mod zip;
 
 pub use account::Account;
 pub use amalthea::export as export_amalthea;
 pub use cyclictest::{Statistic, platform};
 pub use files::{Format, Input, listed, open};
 pub use options::{Choice, Options};
-pub use results::{Results, Rows};
 pub use rt_app::{Settings as RtAppSettings, export as export_rt_app};
+pub use table::{Results, Rows};
 
 use crate::error::{Error, Result};
 use crate::model::Model;
-use finish::finish;
+use draft::finish;
 
 pub struct Imported {
     pub model: Model,

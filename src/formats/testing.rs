@@ -1,6 +1,10 @@
 //! What the importers' tests share.
 
+use std::io::{Cursor, Write};
+
 use clap::Parser;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 use super::{Format, Imported, Input, Options};
 use crate::error::Result;
@@ -69,10 +73,13 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
         sheets.iter().enumerate().map(|(at, sheet)| text(at, sheet.0)).collect()
     };
     let names = each(&|at, name| format!("<sheet name='{name}' r:id='r{at}'/>"));
-    let links = each(&|at, _| format!("<Relationship Id='r{at}' Target='worksheets/{at}.xml'/>"));
+    let links =
+        each(&|at, _| format!("<Relationship Id='r{at}' Type='/worksheet' Target='worksheets/{at}.xml'/>"));
     let styles = "<styleSheet><numFmts><numFmt numFmtId='164' formatCode='0.0\\ \"us\"'/></numFmts>\
                   <cellXfs><xf/><xf numFmtId='16'/><xf numFmtId='164'/></cellXfs></styleSheet>";
+    let start = "<Relationship Type='/relationships/officeDocument' Target='xl/workbook.xml'/>";
     let mut parts = vec![
+        ("_rels/.rels".into(), format!("<Relationships>{start}</Relationships>")),
         ("xl/workbook.xml".to_owned(), format!("<workbook><sheets>{names}</sheets></workbook>")),
         ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{links}</Relationships>")),
         ("xl/sharedStrings.xml".into(), "<sst><si><r><t>Per</t></r><r><t>iod</t></r></si></sst>".into()),
@@ -88,19 +95,12 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
 }
 
 pub fn zip(parts: &[(String, String)]) -> Vec<u8> {
-    let (mut bytes, mut directory) = (Vec::new(), Vec::new());
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in parts {
-        let packed = miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 1);
-        let numbers =
-            [crc32fast::hash(text.as_bytes()), packed.len() as u32, text.len() as u32, name.len() as u32];
-        let shared = [&[20, 0, 0, 0, 8, 0, 0, 0, 0, 0][..], &numbers.map(u32::to_le_bytes).concat()].concat();
-        let place = (bytes.len() as u32).to_le_bytes();
-        directory.extend([b"PK\x01\x02\x14\0", &shared[..], &[0; 10], &place, name.as_bytes()].concat());
-        bytes.extend([b"PK\x03\x04", &shared[..], name.as_bytes(), &packed].concat());
+        archive.start_file(name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
     }
-    let end =
-        [0, parts.len() as u32 * 0x10001, directory.len() as u32, bytes.len() as u32].map(u32::to_le_bytes);
-    [&bytes[..], &directory, b"PK\x05\x06", &end.concat(), &[0, 0]].concat()
+    archive.finish().unwrap().into_inner()
 }
 
 /// The XML of rows. A cell that starts with `<` is XML itself, and others are numbers or text.

@@ -1,4 +1,7 @@
-//! An XML file as a compact tree. Entities are neither expanded nor fetched.
+//! The elements and attributes of an XML file. Entities are neither expanded nor fetched.
+//!
+//! quick-xml reads the file, and this keeps places in its text. A general tree, such as roxmltree's,
+//! takes twice the time and memory for a large Amalthea model.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -22,8 +25,6 @@ struct Element {
     /// With its prefix. The `<` is just before it.
     name: Piece,
     attributes: Piece,
-    /// Empty if it has children.
-    text: Piece,
     /// The first element that is not within it.
     next: u32,
     /// Where its end tag ends.
@@ -73,8 +74,6 @@ struct Builder<'a> {
     attributes: Vec<(Piece, Piece)>,
     unescaped: String,
     open: Vec<usize>,
-    /// The text since the last start tag.
-    pending: String,
 }
 
 impl Builder<'_> {
@@ -86,20 +85,13 @@ impl Builder<'_> {
             let event =
                 reader.read_event().map_err(|error| (reader.error_position() as usize, invalid(error)))?;
             let end = reader.buffer_position() as u32;
-            let is_leaf = self.open.last().is_some_and(|&at| at + 1 == self.elements.len());
             match event {
                 Event::Start(tag) => self.start(&tag).map_err(|cause| (start, cause))?,
                 Event::Empty(tag) => {
                     self.start(&tag).map_err(|cause| (start, cause))?;
-                    self.end(end, false);
+                    self.end(end);
                 }
-                Event::End(_) => self.end(end, is_leaf),
-                Event::Text(text) if is_leaf => self.pending += &text.xml10_content(),
-                Event::CData(text) if is_leaf => self.pending += &text.xml10_content(),
-                Event::GeneralRef(name) => {
-                    let reference = format!("&{};", name.xml10_content());
-                    self.pending += &unescape(&reference).map_err(|error| (start, invalid(error)))?;
-                }
+                Event::End(_) => self.end(end),
                 Event::DocType(text) if text.xml10_content().contains("<!ENTITY") => {
                     return Err((start, "this file declares XML entities, which are never expanded".into()));
                 }
@@ -139,17 +131,12 @@ impl Builder<'_> {
         }
         let (name, attributes) = (self.keep(tag.name().0), first as u32..self.attributes.len() as u32);
         self.open.push(self.elements.len());
-        self.elements.push(Element { name, attributes, text: 0..0, next: 0, end: 0 });
-        self.pending.clear();
+        self.elements.push(Element { name, attributes, next: 0, end: 0 });
         Ok(())
     }
 
-    fn end(&mut self, end: u32, with_text: bool) {
+    fn end(&mut self, end: u32) {
         let Some(at) = self.open.pop() else { return };
-        if with_text {
-            let text = std::mem::take(&mut self.pending);
-            self.elements[at].text = self.keep(&text);
-        }
         (self.elements[at].next, self.elements[at].end) = (self.elements.len() as u32, end);
     }
 
@@ -202,10 +189,6 @@ impl<'a> Node<'a> {
 
     pub fn tag(self) -> &'a str {
         local(self.document.piece(&self.element().name))
-    }
-
-    pub fn text(self) -> &'a str {
-        self.document.piece(&self.element().text)
     }
 
     /// From its `<` to the end of its end tag.
@@ -286,7 +269,7 @@ mod tests {
         let document = parse("<a:r x='1 &lt; 2' e=''><b><c/></b><b>x&amp;<![CDATA[<y]]></b></a:r>").unwrap();
         let root = document.root();
         assert_eq!((root.tag(), root.get("x"), root.get("e")), ("r", Some("1 < 2"), Some("")));
-        assert_eq!(root.all("b").map(Node::text).collect::<Vec<_>>(), ["", "x&<y"]);
+        assert_eq!(root.descendants().map(Node::tag).collect::<Vec<_>>(), ["b", "c", "b"]);
         assert_eq!(&document.source.text[root.child("b").unwrap().span()], "<b><c/></b>");
     }
 

@@ -22,13 +22,13 @@ pub use export::export;
 pub use index::Index;
 
 use super::account::Account;
+use super::archive::unpack;
+use super::draft::too_many;
 use super::draft::{Direction, Draft, Label, MOST_COUNTED, Process, Release};
 use super::files::{Input, LARGEST_AMALTHEA};
 use super::options::{Obstacle, Options, Urgent};
-use super::tasks::too_many;
 use super::xml::{Document, MOST_PARTS, Node};
-use super::zip::Archive;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::{counted, quoted};
 use crate::model::MOST_TASKS;
 use allocation::Allocations;
@@ -41,10 +41,14 @@ pub fn documents(inputs: Vec<Input>) -> Result<Vec<Document>> {
     let read = |mut input: Input| {
         // APP4MC can save a model compressed, under the same name.
         if input.bytes.starts_with(b"PK") {
-            let left = (LARGEST_AMALTHEA as usize).saturating_sub(total);
-            input.bytes = Archive::new(&input.name, &input.bytes, left)?.only_file()?;
+            let [(_, bytes)] =
+                unpack(&input, LARGEST_AMALTHEA.saturating_sub(total))?.try_into().map_err(|_| {
+                    Error::new(format!("{} is an archive of several files", input.name))
+                        .help("unpack it first")
+                })?;
+            input.bytes = bytes;
         }
-        total += input.bytes.len();
+        total += input.bytes.len() as u64;
         let document = Document::parse(input.into_source()?, &mut room)?;
         let root = document.root();
         if !root.tag().eq_ignore_ascii_case("Amalthea") {

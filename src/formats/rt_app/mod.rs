@@ -11,10 +11,10 @@ use std::collections::BTreeSet;
 pub use export::{Settings, export};
 
 use super::account::Account;
+use super::draft::too_many;
 use super::draft::{Arrivals, Direction, Draft, Process, Release};
 use super::json::{Json, Value};
 use super::options::{Obstacle, Options, Urgent};
-use super::tasks::too_many;
 use crate::error::Result;
 use crate::input::{Source, counted};
 use crate::model::MOST_TASKS;

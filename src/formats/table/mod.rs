@@ -3,6 +3,7 @@
 mod cells;
 mod columns;
 mod cores;
+mod export;
 mod grid;
 mod header;
 mod numerals;
@@ -14,13 +15,14 @@ mod workbook;
 use std::collections::{BTreeSet, HashMap};
 
 pub use columns::{Role, parse_column};
+pub use export::{Results, Rows};
 
 use super::account::Account;
+use super::draft::too_many;
 use super::draft::{Chain, Direction, Draft, Release};
 use super::files::{Format, Input};
 use super::number::Round;
 use super::options::{Obstacle, Options};
-use super::tasks::too_many;
 use crate::error::{Error, Result};
 use crate::input::{counted, listed, quoted};
 use crate::model::MOST_TASKS;

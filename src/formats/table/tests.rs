@@ -1,4 +1,4 @@
-use crate::formats::testing::{TABLE, import, model, refused, rows, says, settings, task, workbook};
+use crate::formats::testing::{TABLE, import, model, refused, rows, says, settings, task, workbook, zip};
 
 const MS: u64 = 1_000_000;
 
@@ -166,6 +166,39 @@ fn a_workbook_gives_its_numbers_as_they_are_shown() {
     );
     refused(&[&both[0][..both[0].len() / 2]], "", &["damaged or cut short"]);
     refused(&[b"\xd0\xcf\x11\xe0"], "", &["old .xls"]);
+}
+
+#[test]
+fn a_cell_with_no_number_in_it_is_not_taken_for_an_empty_one() {
+    for (deadline, cause) in [
+        ("<c t='e'><v>#REF!</v></c>", "f[A]:2:"),
+        ("<c t='e'><v>#SPILL!</v></c>", "f[A]: a cell holds the error `#SPILL!`"),
+        ("<c><f>B2/2</f></c>", "=B2/2 (with no saved value)"),
+        ("<c r='A2'><v>1</v></c>", "damaged"),
+    ] {
+        refused(
+            &[workbook(&[("A", &rows(&[&["T", "C", "D"], &["5", "1", deadline]]))])],
+            "--unit ms",
+            &[cause],
+        );
+    }
+}
+
+#[test]
+fn a_workbook_takes_no_room_for_what_it_only_claims() {
+    let far = rows(&[&["T", "C"], &["5", "1"], &["<c r='XFD1048576' t='str'><v># end</v></c>"]]);
+    assert_eq!(model(&[workbook(&[("A", &far)])], "--unit ms").tasks.len(), 1);
+    for (part, text, cause) in [
+        ("sharedStrings", "<sst uniqueCount='4000000000'/>".to_owned(), "damaged"),
+        ("styles", format!("<s>{}</s>", "<xf/>".repeat(140_000)), "131072 styles"),
+        ("styles", format!("<s><numFmt formatCode='{}'/></s>", "0".repeat(2000)), "in a number format"),
+    ] {
+        refused(
+            &[zip(&[("xl/workbook.xml".into(), String::new()), (format!("xl/{part}.xml"), text)])],
+            "",
+            &[cause],
+        );
+    }
 }
 
 #[test]

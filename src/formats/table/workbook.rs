@@ -1,96 +1,87 @@
 //! The sheets of an XLSX workbook. A formula gives the value that was saved with it.
 
 use std::collections::HashMap;
+use std::io::Cursor;
+use std::panic::catch_unwind;
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError, XlsxFormulaMetadata};
 
 use super::columns::Unit;
 use super::grid::{Cell, Grid, Kind, MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Row, too_large, trimmed};
 use crate::error::{Error, Result};
+use crate::formats::archive::{damaged, unpack};
 use crate::formats::files::Input;
-use crate::formats::xml::{Document, MOST_PARTS, Node};
-use crate::formats::zip::Archive;
-use crate::input::Source;
+use crate::formats::xml::{Document, MOST_PARTS};
+use crate::input::{Source, quoted};
 
 /// The most that the parts of one workbook may unpack to.
-const LARGEST: usize = 64 << 20;
+const LARGEST: u64 = 64 << 20;
 const MOST_SHEETS: usize = 256;
 /// What the cells of one workbook may hold, in bytes. One shared text can fill any number of them.
 const MOST_TEXT: usize = 32 << 20;
-
-/// How a number is shown.
-#[derive(Clone, Default)]
-enum Style {
-    #[default]
-    Plain,
-    Date,
-    /// With a unit after it, as the format `0.0 "ms"` gives.
-    Unit(String),
-}
+/// Both are more than Excel allows.
+const MOST_STYLES: usize = 1 << 17;
+const LONGEST_FORMAT: usize = 1024;
 
 struct Workbook<'a> {
-    name: &'a str,
-    archive: Archive<'a>,
-    xml_room: usize,
-    texts: Vec<String>,
-    styles: Vec<Style>,
+    input: &'a Input,
+    reader: Xlsx<Cursor<&'a [u8]>>,
     cells: usize,
     bytes: usize,
 }
 
 /// Each sheet's name and rows. A hidden one comes only if it is `wanted`.
 pub fn sheets(input: &Input, wanted: Option<&str>) -> Result<Vec<(String, Grid)>> {
-    let name = input.name.as_str();
+    screen(input)?;
+    // calamine does not check its arithmetic on the places of cells.
+    catch_unwind(|| read(input, wanted)).map_err(|_| damaged(input))?
+}
+
+/// Checks the limits that calamine does not. It keeps all styles, and as many texts as the file claims.
+fn screen(input: &Input) -> Result<()> {
+    let name = &input.name;
     let unreadable =
         |what| Error::new(format!("{name} is {what}")).help("save it as .xlsx or .csv, with no password");
     if !input.bytes.starts_with(b"PK") {
         return Err(unreadable("an old .xls workbook, or is protected by a password"));
     }
-    let archive = Archive::new(name, &input.bytes, LARGEST)?;
-    let mut book = Workbook {
-        name,
-        archive,
-        xml_room: MOST_PARTS,
-        texts: Vec::new(),
-        styles: Vec::new(),
-        cells: 0,
-        bytes: 0,
-    };
-    let (Some(contents), Some(links)) =
-        (book.part("xl/workbook.xml")?, book.part("xl/_rels/workbook.xml.rels")?)
-    else {
+    let (parts, mut room) = (unpack(input, LARGEST)?, MOST_PARTS);
+    if !parts.iter().any(|(path, _)| path.eq_ignore_ascii_case("xl/workbook.xml")) {
         return Err(unreadable("a ZIP archive, but not an XLSX workbook"));
-    };
-    let path = |link: Node<'_>| {
-        let target = link.get("Target").unwrap_or("");
-        target.strip_prefix('/').map_or(format!("xl/{target}"), str::to_owned)
-    };
-    let of_type = |end| {
-        links
-            .root()
-            .children()
-            .find(|link| link.get("Type").is_some_and(|kind| kind.ends_with(end)))
-            .map(path)
-    };
-    if let Some(texts) = book.part(&of_type("/sharedStrings").unwrap_or("xl/sharedStrings.xml".into()))? {
-        book.texts = texts.root().all("si").take(MOST_CELLS).map(text_of).collect();
     }
-    if let Some(part) = book.part(&of_type("/styles").unwrap_or("xl/styles.xml".into()))? {
-        book.styles = styles(part.root());
-    }
-    let mut sheets = Vec::new();
-    for (nth, sheet) in contents.root().all("sheets").flat_map(Node::children).enumerate() {
-        if nth == MOST_SHEETS {
-            return Err(Error::new(format!("{name} has more than the limit of {MOST_SHEETS} sheets")));
+    for (path, bytes) in parts {
+        if !["styles.xml", "sharedstrings.xml"].iter().any(|end| path.to_lowercase().ends_with(end)) {
+            continue;
         }
-        let title = sheet.get("name").unwrap_or("");
-        let is_shown = sheet.get("state").is_none_or(|state| state == "visible") || wanted == Some(title);
-        let link = links.root().children().find(|link| link.get("Id") == sheet.get_prefixed("id"));
-        if let Some(link) = link.filter(|_| is_shown)
-            && let Some(part) = book.part(&path(link))?
+        let part = Document::parse(Source::decoded(&format!("{name}/{path}"), bytes)?, &mut room)?;
+        let root = part.root();
+        if root.get("uniqueCount").and_then(|count| count.parse().ok()) > Some(MOST_PARTS) {
+            return Err(damaged(input));
+        }
+        let mut formats = root.descendants().filter_map(|node| node.get("formatCode"));
+        if root.descendants().filter(|node| node.tag() == "xf").count() > MOST_STYLES
+            || formats.any(|code| code.len() > LONGEST_FORMAT)
         {
-            let rows = book.rows(part.root())?;
-            sheets.extend((!rows.is_empty()).then(|| {
-                (title.to_owned(), Grid { name: format!("{name}[{title}]"), rows, separator: None })
-            }));
+            return Err(Error::new(format!(
+                "{name} is past the limit of {MOST_STYLES} styles, or of {LONGEST_FORMAT} bytes in a number format"
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn read(input: &Input, wanted: Option<&str>) -> Result<Vec<(String, Grid)>> {
+    let name = &input.name;
+    let reader = Xlsx::new(Cursor::new(&input.bytes[..])).map_err(|_| damaged(input))?;
+    let listed = reader.sheets_metadata().to_vec();
+    if listed.len() > MOST_SHEETS {
+        return Err(Error::new(format!("{name} has more than the limit of {MOST_SHEETS} sheets")));
+    }
+    let (mut book, mut sheets) = (Workbook { input, reader, cells: 0, bytes: 0 }, Vec::new());
+    for sheet in listed.into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
+        if sheet.visible == SheetVisible::Visible || wanted == Some(&sheet.name) {
+            let grid = book.grid(&sheet.name)?;
+            sheets.extend((!grid.rows.is_empty()).then_some((sheet.name, grid)));
         }
     }
     if sheets.is_empty() {
@@ -100,111 +91,89 @@ pub fn sheets(input: &Input, wanted: Option<&str>) -> Result<Vec<(String, Grid)>
 }
 
 impl Workbook<'_> {
-    fn part(&mut self, path: &str) -> Result<Option<Document>> {
-        let Some(bytes) = self.archive.file(path)? else { return Ok(None) };
-        Document::parse(Source::decoded(&format!("{}/{path}", self.name), bytes)?, &mut self.xml_room)
-            .map(Some)
-    }
-
-    fn rows(&mut self, sheet: Node<'_>) -> Result<Vec<Row>> {
-        let (mut rows, mut line) = (Vec::new(), 0usize);
-        for row in sheet.all("sheetData").flat_map(Node::children) {
-            line = row
-                .get("r")
-                .and_then(|number| number.parse::<u32>().ok())
-                .map_or(line + 1, |number| number as usize);
-            let (mut cells, mut next) = (Vec::new(), 0);
-            for cell in row.all("c") {
-                let column = cell.get("r").and_then(column_of).unwrap_or(next).max(next);
-                next = column + 1;
-                let (text, kind) = self.value(cell);
-                if !text.is_empty() {
-                    (self.cells, self.bytes) = (self.cells + 1, self.bytes + text.len());
-                    cells.push(Cell { column, text, kind });
-                }
-                if self.bytes > MOST_TEXT {
-                    return Err(Error::new(format!(
-                        "the cells of {} hold more than the limit of {} MiB",
-                        self.name,
-                        MOST_TEXT >> 20
-                    )));
-                } else if self.cells > MOST_CELLS || rows.len() == MOST_ROWS || column >= MOST_COLUMNS {
-                    return Err(too_large(self.name));
-                }
+    /// Reads cell by cell, since a range would fill all the space up to a far-away cell.
+    fn grid(&mut self, title: &str) -> Result<Grid> {
+        let (input, mut rows) = (self.input, Vec::<Row>::new());
+        let name = format!("{}[{title}]", input.name);
+        let fault = |error| match error {
+            XlsxError::CellError(text) => {
+                Error::new(format!("{name}: a cell holds the error {}", quoted(&text)))
+                    .help("mend or clear that cell")
             }
-            rows.extend((!cells.is_empty()).then_some(Row { line, cells }));
+            _ => damaged(input),
+        };
+        let mut styled = self.reader.worksheet_cells_reader(title).map_err(fault)?;
+        let units: Vec<_> = styled.styles().iter().map(unit_of).collect();
+        let (has_units, mut unit_at) = (units.iter().any(Option::is_some), HashMap::new());
+        while has_units && let Some((row, column, style)) = styled.next_style_id().map_err(fault)? {
+            unit_at.extend(units[style].as_deref().map(|unit| ((row, column), unit)));
         }
-        Ok(rows)
-    }
-
-    fn value(&self, cell: Node<'_>) -> (String, Kind) {
-        let value = cell.child("v").map_or("", Node::text).trim();
-        let text = |text: &str| (trimmed(text).to_owned(), Kind::Text);
-        match (cell.get("t"), value.parse::<f64>()) {
-            (Some("s"), _) => {
-                text(value.parse().ok().and_then(|at: usize| self.texts.get(at)).map_or("", String::as_str))
+        drop(styled);
+        let mut cells = self.reader.worksheet_cells_reader(title).map_err(fault)?;
+        while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(fault)? {
+            let (text, kind) = shown(&cell.value, cell.formula, unit_at.get(&cell.pos).copied());
+            if text.is_empty() {
+                continue;
             }
-            (Some("inlineStr"), _) => text(&cell.child("is").map(text_of).unwrap_or_default()),
-            (Some("b"), _) => text(if value == "1" { "true" } else { "false" }),
-            (Some("d"), _) => (value.to_owned(), Kind::Date),
-            (None | Some("n"), Ok(number)) => {
-                // A spreadsheet shows 15 digits. The rest is the error of binary fractions.
-                let shown = format!("{number:.14e}").parse().unwrap_or(number);
-                match cell.get("s").and_then(|style| self.styles.get(style.parse::<usize>().ok()?)) {
-                    Some(Style::Date) => (shown.to_string(), Kind::Date),
-                    Some(Style::Unit(unit)) => (format!("{shown} {unit}"), Kind::Number),
-                    _ => (shown.to_string(), Kind::Number),
+            (self.cells, self.bytes) = (self.cells + 1, self.bytes + text.len());
+            let (line, column) = (cell.pos.0 as usize + 1, cell.pos.1 as usize);
+            match rows.last_mut().filter(|row| row.line == line) {
+                Some(row) if row.cells.last().is_some_and(|last| last.column >= column) => {
+                    return Err(damaged(input));
                 }
+                Some(row) => row.cells.push(Cell { column, text, kind }),
+                None => rows.push(Row { line, cells: vec![Cell { column, text, kind }] }),
             }
-            _ if value.is_empty() && cell.get("t") != Some("str") => text(
-                &cell
-                    .child("f")
-                    .map_or(String::new(), |formula| format!("={} (with no saved value)", formula.text())),
-            ),
-            _ => text(value),
+            if self.bytes > MOST_TEXT {
+                let (name, limit) = (&input.name, MOST_TEXT >> 20);
+                return Err(Error::new(format!(
+                    "the cells of {name} hold more than the limit of {limit} MiB"
+                )));
+            } else if self.cells > MOST_CELLS || rows.len() > MOST_ROWS || column >= MOST_COLUMNS {
+                return Err(too_large(&input.name));
+            }
         }
+        Ok(Grid { name, rows, separator: None })
     }
 }
 
-/// The column of a place such as `AB12`, from 0.
-fn column_of(place: &str) -> Option<usize> {
-    let letters = place.bytes().take_while(u8::is_ascii_uppercase).take(4);
-    letters.fold(0usize, |column, letter| column * 26 + usize::from(letter - b'A') + 1).checked_sub(1)
+/// What a spreadsheet shows in a cell whose number format adds `unit`.
+fn shown(value: &DataRef<'_>, formula: Option<XlsxFormulaMetadata>, unit: Option<&str>) -> (String, Kind) {
+    let text = |text: &str| (trimmed(text).to_owned(), Kind::Text);
+    // A spreadsheet shows 15 digits. The rest is the error of binary fractions.
+    let digits = |number: f64| format!("{number:.14e}").parse().unwrap_or(number).to_string();
+    let number = |number| (digits(number) + unit.unwrap_or(""), Kind::Number);
+    match value {
+        DataRef::Int(value) => number(*value as f64),
+        DataRef::Float(value) => number(*value),
+        DataRef::String(value) => text(value),
+        DataRef::SharedString(value) => text(value),
+        DataRef::Bool(value) => text(&value.to_string()),
+        DataRef::Error(error) => text(&error.to_string()),
+        DataRef::DateTime(date) => (digits(date.as_f64()), Kind::Date),
+        DataRef::DateTimeIso(date) | DataRef::DurationIso(date) => (date.clone(), Kind::Date),
+        DataRef::Empty => match formula {
+            None => text(""),
+            Some(XlsxFormulaMetadata::Normal { formula } | XlsxFormulaMetadata::Shared { formula, .. }) => {
+                text(&format!("={formula} (with no saved value)"))
+            }
+            Some(_) => text("= (with no saved value)"),
+        },
+    }
 }
 
-/// A text, which may be in several runs of different fonts.
-fn text_of(holder: Node<'_>) -> String {
-    holder.all("t").chain(holder.all("r").filter_map(|run| run.child("t"))).map(Node::text).collect()
-}
-
-fn styles(root: Node<'_>) -> Vec<Style> {
-    let formats = root.all("numFmts").flat_map(Node::children);
-    let custom: HashMap<_, _> = formats
-        .filter_map(|format| Some((format.get("numFmtId")?, style_of(format.get("formatCode")?))))
-        .collect();
-    let style = |cell_format: Node<'_>| {
-        let id = cell_format.get("numFmtId").unwrap_or("0");
-        let is_date = matches!(id.parse(), Ok(14..=22 | 45..=47));
-        custom.get(id).cloned().unwrap_or(if is_date { Style::Date } else { Style::Plain })
-    };
-    root.all("cellXfs").flat_map(Node::children).map(style).collect()
-}
-
-fn style_of(code: &str) -> Style {
-    let (mut literal, mut is_date) = (String::new(), false);
-    let mut chars = code.split(';').next().unwrap_or(code).chars();
+/// The unit that a number format such as `0.0 "ms"` puts after a number, with a space before it.
+fn unit_of(style: &Style) -> Option<String> {
+    let mut chars = style.number_format.as_ref()?.format_code.split(';').next()?.chars();
+    let mut literal = String::new();
     while let Some(c) = chars.next() {
         match c {
             '"' => literal.extend(chars.by_ref().take_while(|&c| c != '"')),
             '\\' => literal.extend(chars.next()),
             '_' | '*' => _ = chars.next(),
             '[' => _ = chars.find(|&c| c == ']'),
-            _ => is_date |= "dmyhs".contains(c.to_ascii_lowercase()),
+            _ => {}
         }
     }
-    match Unit::parse(&literal) {
-        _ if is_date => Style::Date,
-        Some(_) if literal.len() < 20 => Style::Unit(literal.trim().to_owned()),
-        _ => Style::Plain,
-    }
+    Unit::parse(&literal).filter(|_| literal.len() < 20).map(|_| format!(" {}", literal.trim()))
 }

@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::account::Account;
-use super::draft::{Chain, Draft, Process};
 use super::mapping;
-use super::number::hertz;
-use super::options::{Choice, Clock, Options};
 use super::sharing::Sharing;
 use super::tasks::{self, Names, Task};
-use super::{Imported, write};
+use super::write;
+use super::{Chain, Draft, Process};
 use crate::error::{Error, Result};
+use crate::formats::Imported;
+use crate::formats::account::Account;
+use crate::formats::number::hertz;
+use crate::formats::options::{Choice, Clock, Options};
 use crate::input::{Source, counted, quoted};
 use crate::model::{LARGEST_RESOURCE, Model};
 use crate::time::{LONGEST, Ns};

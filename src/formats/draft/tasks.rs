@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::account::Account;
-use super::draft::{Arrivals, Process, Release};
-use super::options::Obstacle;
+use super::{Arrivals, Process, Release};
 use crate::error::{Error, Result};
+use crate::formats::account::Account;
+use crate::formats::options::Obstacle;
 use crate::input::quoted;
 use crate::model::MOST_TASKS;
 use crate::time::{self, LONGEST, Ns};

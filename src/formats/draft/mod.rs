@@ -1,6 +1,15 @@
-//! What a reader of another format makes of it, before the steps that all formats share.
+//! What a reader of another format makes of it, and the steps from there to a model, which all formats share.
+
+mod finish;
+mod mapping;
+mod sharing;
+mod tasks;
+mod write;
 
 use std::collections::BTreeMap;
+
+pub use finish::finish;
+pub use tasks::too_many;
 
 use super::options::Urgent;
 use crate::time::Ns;

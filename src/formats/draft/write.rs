@@ -2,10 +2,10 @@
 
 use std::fmt::{Display, Write};
 
-use super::account::wrapped;
-use super::draft::{Chain, Draft, MOST_COUNTED};
 use super::sharing::{Access, Sharing};
 use super::tasks::Task;
+use super::{Chain, Draft, MOST_COUNTED};
+use crate::formats::account::wrapped;
 use crate::time::{self, Ns};
 
 /// A list that is longer than this has a line for each item.

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::account::Account;
-use super::draft::{Direction, Draft, Process};
-use super::options::{Choice, Options, Urgent};
 use super::tasks::Task;
+use super::{Direction, Draft, Process};
 use crate::error::{Error, Result};
+use crate::formats::account::Account;
+use crate::formats::options::{Choice, Options, Urgent};
 use crate::input::counted;
 use crate::model::MOST_CORES;
 

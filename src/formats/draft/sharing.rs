@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::account::Account;
-use super::draft::Draft;
-use super::options::Options;
+use super::Draft;
 use super::tasks::{Names, Task};
+use crate::formats::account::Account;
+use crate::formats::options::Options;
 use crate::input::counted;
 use crate::model::Mechanism;
 use crate::platform::Platform;
