@@ -22,6 +22,8 @@
 mod adopt;
 mod analysis;
 mod cli;
+mod commands;
+mod dispatch;
 mod error;
 #[cfg(test)]
 mod evidence;
@@ -34,6 +36,7 @@ mod model;
 mod output;
 mod plan;
 mod platform;
+mod render;
 mod report;
 mod simulate;
 mod startup;
@@ -44,7 +47,7 @@ mod trace;
 
 pub use analysis::Analysis;
 #[doc(hidden)]
-pub use cli::main;
+pub use dispatch::main;
 pub use error::Error;
 pub use model::Model;
 pub use platform::Platform;

@@ -1,48 +1,45 @@
-//! Arguments, tables and progress. No logic.
+//! The arguments of each command, and nothing else.
 
-mod adopt;
-mod analyze;
-mod authoring;
-mod check;
-mod common;
-mod compare;
-mod conduct;
-mod explain;
-mod export;
-mod generate;
-mod import;
-mod json;
-mod open;
-mod page;
-mod placement;
-mod plan;
-mod plan_result;
-mod planning;
-mod pools;
-mod profile;
+pub mod adopt;
+pub mod analyze;
+pub mod authoring;
+pub mod check;
+pub mod common;
+pub mod compare;
+pub mod conduct;
+pub mod explain;
+pub mod export;
+pub mod flags;
+pub mod generate;
+pub mod import;
+pub mod json;
+pub mod open;
+pub mod page;
+pub mod placement;
+pub mod plan;
+pub mod plan_result;
+pub mod planning;
+pub mod pools;
+pub mod profile;
 #[cfg(target_os = "linux")]
-mod profile_here;
-mod profile_result;
-mod progress;
-mod queues;
-mod report;
+pub mod profile_here;
+pub mod profile_result;
+pub mod progress;
+pub mod queues;
+pub mod report;
 #[cfg(target_os = "linux")]
-mod run;
-mod run_report;
-mod simulate;
-mod startup;
+pub mod run;
+pub mod run_report;
+pub mod simulate;
+pub mod startup;
 #[cfg(target_os = "linux")]
-mod startup_trials;
-mod steps;
-mod summary;
-mod sweep;
-mod table;
+pub mod startup_trials;
+pub mod steps;
+pub mod summary;
+pub mod sweep;
+pub mod table;
 
-use std::process::ExitCode;
-
-use clap::{CommandFactory, Parser, Subcommand};
-
-use common::Status;
+use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,13 +57,13 @@ Exit status:
 /// Plans, bounds and runs real-time tasks on multicore processors.
 #[derive(Parser)]
 #[command(name = "hemiola", version, after_help = EXAMPLES, max_term_width = 100)]
-struct Arguments {
+pub struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
 }
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
     #[cfg(target_os = "linux")]
     Run(run::Arguments),
     Analyze(analyze::Arguments),
@@ -84,32 +81,4 @@ enum Command {
     Init(authoring::Init),
     Schema(authoring::Schema),
     Completions(authoring::Completions),
-}
-
-/// Runs the `hemiola` command with this process's arguments.
-pub fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        Command::Analyze(arguments) => analyze::run(&arguments),
-        Command::Plan(arguments) => plan::run(&arguments),
-        Command::Generate(arguments) => generate::run(&arguments),
-        Command::Adopt(arguments) => adopt::run(&arguments),
-        Command::Check(arguments) => check::run(&arguments),
-        #[cfg(target_os = "linux")]
-        Command::Run(arguments) => run::run(&arguments),
-        Command::Compare(arguments) => compare::run(&arguments),
-        Command::Profile(arguments) => profile::run(&arguments),
-        Command::Sweep(arguments) => sweep::run(&arguments),
-        Command::Simulate(arguments) => simulate::run(&arguments),
-        Command::Report(arguments) => report::run(&arguments),
-        Command::Import(arguments) => import::run(&arguments),
-        Command::Export(arguments) => export::run(&arguments),
-        Command::Init(arguments) => authoring::init(&arguments),
-        Command::Schema(arguments) => authoring::schema(&arguments),
-        Command::Completions(arguments) => authoring::completions(&arguments, Arguments::command()),
-    };
-    let status = outcome.unwrap_or_else(|error| {
-        common::tell(error);
-        Status::Wrong
-    });
-    ExitCode::from(status as u8)
 }

@@ -1,112 +1,23 @@
-//! Opening a model or a platform, in Hemiola's format or in another that is imported on the way.
+//! To be removed: `commands::open` for the commands that do not take a listener yet.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::common::{is_same_file, tell};
-use crate::error::{Error, Result};
-use crate::formats::{self, Choice, Format, Imported, Options, Statistic};
-use crate::input::listed;
-use crate::model::{Model, Task};
-use crate::platform::Platform;
+pub use crate::commands::open::{advise_fewer_cores, is_imported, keep_imported};
+use crate::error::Result;
+use crate::{commands::open, formats::Options, model::Model, platform::Platform, render::console::Console};
 
-pub fn is_imported(path: &Path) -> bool {
-    Format::of_path(path) != Format::Toml
-}
-
-/// For a command that makes the open choices. An imported file's mechanisms are among them.
 pub fn model(path: &Path, options: &Options) -> Result<Model> {
-    if !is_imported(path) {
-        return own(path, options);
-    }
-    let mut options = options.clone();
-    options.drop_mapping.push(Choice::Mechanisms);
-    imported(path, &options)
+    open::model(path, options, &Console)
 }
 
-/// For a command that needs every choice made.
 pub fn complete_model(path: &Path, options: &Options) -> Result<Model> {
-    if !is_imported(path) {
-        return own(path, options);
-    }
-    let model = imported(path, options)?;
-    // The usual message would point into a text that the user has not seen.
-    let names = |is_open: fn(&Task) -> bool| {
-        listed(model.tasks.iter().filter(|task| is_open(task)).map(|task| task.name.as_str()))
-    };
-    let resources = model.resources.iter().filter(|resource| resource.mechanisms.len() > 1);
-    let open = [
-        ("core", names(|task| task.cores.len() > 1)),
-        ("priority", names(|task| task.priority.is_none())),
-        ("mechanism", listed(resources.map(|resource| resource.name.as_str()))),
-    ];
-    match open.into_iter().find(|(_, names)| !names.is_empty()) {
-        None => Ok(model),
-        Some((what, names)) => {
-            Err(Error::new(format!("{}: no {what} is chosen for {names}", path.display())).help(
-                format_args!("run `hemiola plan {} -o planned.toml`, with the same options", path.display()),
-            ))
-        }
-    }
+    open::complete_model(path, options, &Console)
 }
 
-fn own(path: &Path, options: &Options) -> Result<Model> {
-    if *options != Options::default() {
-        tell(format_args!(
-            "warning: {} is not imported, so the options for imports do not change it",
-            path.display()
-        ));
-    }
-    Model::read(path)
-}
-
-fn imported(path: &Path, options: &Options) -> Result<Model> {
-    let name = path.display().to_string();
-    let Imported { model, account } = formats::model(&name, formats::open(&[path.to_owned()])?, options)?;
-    tell(format_args!("Imported {name}.\n{}\n", account.text()));
-    Ok(model)
-}
-
-/// Adds the options that fit an imported model on fewer `cpus` than it has cores.
-#[cfg(target_os = "linux")]
-pub fn advise_fewer_cores(error: Error, path: &Path, model: &Model, cpus: usize) -> Error {
-    if model.cores <= cpus || !is_imported(path) {
-        return error;
-    }
-    let clock = if Format::of_path(path) == Format::Amalthea { " --clock fit" } else { "" };
-    error.help(format_args!("to plan it for this machine, add --cores {cpus}{clock}"))
-}
-
-/// A platform file, or cyclictest's results.
 pub fn platform(path: &Path) -> Result<Platform> {
-    if Format::of_path(path) != Format::Cyclictest {
-        return Platform::read(path);
-    }
-    let inputs = formats::open(&[path.to_owned()])?;
-    let (platform, account) = formats::platform(inputs, None, Statistic::default(), &Options::default())?;
-    tell(format_args!("Imported {}.\n{}\n", path.display(), account.text()));
-    Ok(platform)
+    given_platform(Some(path)).map(Option::unwrap_or_default)
 }
 
-/// That of `--platform`, if the flag is given.
 pub fn given_platform(path: Option<&Path>) -> Result<Option<Platform>> {
-    path.map(platform).transpose()
-}
-
-/// Refuses an `output`, named by `flag`, that would put a model's TOML in the place of an imported file.
-pub fn keep_imported(flag: &str, output: Option<&Path>, models: &[PathBuf]) -> Result<()> {
-    let is_hit = |output: &&Path| {
-        let imported = models.iter().filter(|path| is_imported(path));
-        imported
-            .flat_map(|path| formats::listed(std::slice::from_ref(path)))
-            .flatten()
-            .any(|file| is_same_file(output, &file))
-    };
-    match output.filter(|output| is_hit(output) || models.iter().any(|path| path.is_dir() && path == output))
-    {
-        None => Ok(()),
-        Some(output) => {
-            Err(Error::new(format!("{flag} would overwrite {} with a model in TOML", output.display()))
-                .help("work on a model of its own, which `hemiola import` writes"))
-        }
-    }
+    open::platform(path, &Console)
 }

@@ -1,27 +1,11 @@
 //! Running a search with a progress line that Ctrl-C can end.
 
-use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+pub use crate::commands::planning::interrupted;
 use crate::plan::{Control, Progress, WHOLE_SLACK};
-
-/// Set by the first Ctrl-C. The second ends the process at once.
-pub fn interrupted() -> &'static AtomicBool {
-    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // Without a handler Ctrl-C just ends the process, which loses nothing that was written.
-        _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        });
-    });
-    &INTERRUPTED
-}
 
 /// Runs `search` for at most `limit`, and shows on a terminal how it is doing.
 pub fn with_progress<T>(what: &str, limit: Duration, search: impl FnOnce(&Control<'_>) -> T) -> T {

@@ -1,0 +1,62 @@
+//! The flags, and the kinds of value, that several commands have.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::generate::{TARGETS, Target};
+use crate::time::{self, Ns};
+
+/// The models of a command that takes several, and the flags that go with them.
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Model files, or files that `import` reads
+    #[arg(required = true, value_name = "MODEL")]
+    pub models: Vec<PathBuf>,
+    /// The platform's costs and limits, as `hemiola profile` writes them [default: no overheads]
+    #[arg(long, value_name = "FILE")]
+    pub platform: Option<PathBuf>,
+    /// Print one JSON object on one line for each model
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub import: crate::formats::Options,
+}
+
+impl Inputs {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> + Clone {
+        self.models.iter().chain(&self.platform)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Report {
+    /// Also write the results as one HTML page
+    #[arg(id = "report", long = "report", value_name = "FILE")]
+    path: Option<PathBuf>,
+}
+
+impl Report {
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+}
+
+/// Reads the value of a flag such as `--time-limit 10s`.
+pub fn duration(text: &str) -> Result<Ns, String> {
+    time::parse(text).map_err(|bad| format!("it {}: {}", bad.cause, bad.help))
+}
+
+pub fn positive_duration(text: &str) -> Result<Ns, String> {
+    duration(text).and_then(|time| if time > 0 { Ok(time) } else { Err("it is zero".into()) })
+}
+
+pub fn percent(text: &str) -> Result<u64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).trim().parse().ok();
+    number.filter(|&percent| percent <= 10_000).ok_or("give a whole number from 0 to 10000")
+}
+
+pub fn target_parser() -> impl TypedValueParser<Value = &'static Target> {
+    PossibleValuesParser::new(TARGETS.iter().map(|target| target.name))
+        .map(|name| TARGETS.iter().find(|target| target.name == name).unwrap_or(&TARGETS[0]))
+}

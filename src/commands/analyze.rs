@@ -1,0 +1,95 @@
+//! `hemiola analyze`.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::causes::{Causes, Factor};
+use super::startup::Startup;
+use super::system::{Detailed, System};
+use super::warnings::warnings;
+use super::{Listener, Outcome, files, open};
+use crate::analysis::Analyzer;
+use crate::cli::analyze::Arguments;
+use crate::error::Result;
+use crate::model::{Choices, Model};
+use crate::platform::Platform;
+use crate::time::Ns;
+
+/// Margins take some twenty analyses for each task, so a table has them unasked only up to here.
+const MOST_TASKS_WITH_MARGINS: usize = 32;
+/// How many models are analysed side by side before their results are printed.
+const BATCH: usize = 64;
+
+#[derive(Serialize)]
+pub struct Analyzed {
+    #[serde(flatten)]
+    pub rows: Detailed<Task>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub execution_factor: Option<Factor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub startup: Option<Startup>,
+    #[serde(skip)]
+    pub is_explained: bool,
+    #[serde(skip)]
+    pub platform: Option<PathBuf>,
+    #[serde(skip)]
+    pub page: Option<(PathBuf, Model, Platform, Choices, crate::analysis::Method)>,
+    #[serde(skip)]
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Task {
+    #[serde(flatten)]
+    pub causes: Causes,
+    /// Absent without margins, and null if no wcet would do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub largest_wcet_ns: Option<Option<Ns>>,
+}
+
+impl Outcome for Analyzed {
+    fn passes(&self) -> bool {
+        self.rows.system.schedulable
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// A result for each model, made as it is asked for.
+pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterator<Item = Result<Analyzed>>> {
+    let (inputs, page) = (&arguments.inputs, arguments.report.path());
+    files::only_one("--report", page, &inputs.models)?;
+    files::admit("--report", page, inputs.files())?;
+    let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
+    Ok(inputs.models.chunks(BATCH).flat_map(move |batch| {
+        batch.par_iter().map(|path| one(arguments, &platform, path, listener)).collect::<Vec<_>>()
+    }))
+}
+
+fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn Listener) -> Result<Analyzed> {
+    let model = &open::complete_model(path, &arguments.inputs.import, listener)?;
+    let choices = &platform.choices_of(model)?;
+    let analyzer = Analyzer::new(model, platform, arguments.method.into());
+    let (analysis, parts) = &analyzer.explain(choices, if arguments.explain { usize::MAX } else { 1 });
+    let unasked = !arguments.inputs.json && model.tasks.len() <= MOST_TASKS_WITH_MARGINS;
+    let margins = (arguments.margins || unasked).then(|| analyzer.margins(choices));
+    let tasks = parts.iter().enumerate().map(|(at, parts)| Task {
+        causes: Causes::new(model, parts, arguments.explain),
+        largest_wcet_ns: margins.as_ref().map(|margins| margins.largest_wcets[at]),
+    });
+    Ok(Analyzed {
+        rows: Detailed { tasks: tasks.collect(), ..System::new(model, choices, analysis).into() },
+        execution_factor: margins.map(|margins| Factor(margins.factor)),
+        startup: Startup::in_force(model),
+        is_explained: arguments.explain,
+        platform: arguments.inputs.platform.clone(),
+        page: arguments.report.path().map(|path| {
+            (path.to_owned(), model.clone(), platform.clone(), choices.clone(), arguments.method.into())
+        }),
+        warnings: warnings(model, platform),
+    })
+}

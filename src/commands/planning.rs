@@ -1,0 +1,134 @@
+//! Making the choices that a model leaves open, in a search that Ctrl-C can end.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::Listener;
+use crate::error::Result;
+use crate::model::{Choices, Model};
+use crate::plan::{self, Control, Options, Progress, WHOLE_SLACK};
+use crate::platform::Platform;
+
+/// How a command other than `plan` makes open choices.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    limit: Duration,
+    /// Whether the result should be the same each time. Ctrl-C then ends the command, not the search.
+    is_repeatable: bool,
+    /// Whether a plan that holds only without overheads will do, if there is no better. It is worth
+    /// running, since the closest plan may overload a core.
+    or_without_overheads: bool,
+}
+
+impl Policy {
+    /// For `run`, where planning delays the first job.
+    pub const RUN: Self =
+        Self { limit: Duration::from_millis(900), is_repeatable: false, or_without_overheads: true };
+    pub const QUICK: Self =
+        Self { limit: Duration::from_secs(2), is_repeatable: false, or_without_overheads: false };
+    pub const REPEATABLE: Self =
+        Self { limit: Duration::from_secs(10), is_repeatable: true, or_without_overheads: false };
+}
+
+pub struct Chosen {
+    pub choices: Choices,
+    pub holds_only_without_overheads: bool,
+    pub warning: Option<String>,
+}
+
+/// The model's choices, with those that it leaves open made as `hemiola plan` makes them.
+pub fn choose(model: &Model, platform: &Platform, policy: Policy, listener: &dyn Listener) -> Result<Chosen> {
+    let chosen = |choices| Chosen { choices, holds_only_without_overheads: false, warning: None };
+    if model.choices().is_ok() && !policy.or_without_overheads {
+        return platform.choices_of(model).map(chosen);
+    }
+    let (file, options) = (&model.source.name, &Options::default());
+    if policy.is_repeatable {
+        listener.tell(&format!("note: {file} leaves choices open, so it is planned first"));
+        let plan = plan::plan(model, platform, options, &Control::within(policy.limit))?;
+        let warning = plan.cut_short.then(|| {
+            format!(
+                "{file}: planning ran out of time, so it may choose differently next time. Fix the choices \
+                 with `hemiola plan {file} -o planned.toml`"
+            )
+        });
+        return Ok(Chosen { warning, ..chosen(plan.choices) });
+    }
+    let search = |platform: &Platform, limit| {
+        with_progress("planning", limit, listener, |control| plan::plan(model, platform, options, control))
+    };
+    let first = search(platform, policy.limit)?;
+    if policy.or_without_overheads && !first.analysis.schedulable {
+        let ideal = Platform { costs: Platform::default().costs, ..platform.clone() };
+        let second = search(&ideal, policy.limit / 3)?;
+        if second.analysis.schedulable {
+            return Ok(Chosen { holds_only_without_overheads: true, ..chosen(second.choices) });
+        }
+    }
+    Ok(chosen(first.choices))
+}
+
+/// Set by the first Ctrl-C. The second ends the process at once.
+pub fn interrupted() -> &'static AtomicBool {
+    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        // Without a handler Ctrl-C just ends the process, which loses nothing that was written.
+        _ = ctrlc::set_handler(|| {
+            if INTERRUPTED.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
+            }
+        });
+    });
+    &INTERRUPTED
+}
+
+/// Runs `search` for at most `limit`, and shows how it is doing.
+pub fn with_progress<T>(
+    what: &'static str,
+    limit: Duration,
+    listener: &dyn Listener,
+    search: impl FnOnce(&Control<'_>) -> T,
+) -> T {
+    let line = listener.spinner(what);
+    let show = |Progress { best, lower_bound }| {
+        let found = best.map_or("no plan yet".into(), |best| {
+            format!("{} bytes with {} slack", best.memory, Slack(best.slack))
+        });
+        line.set_message(format!("{found}, at least {lower_bound} bytes. Ctrl-C takes the best so far"));
+    };
+    search(&Control::new(limit, interrupted(), &show))
+}
+
+/// The same for a search that asks whether to stop, and gives its own words.
+pub fn with_line<T>(
+    what: &'static str,
+    limit: Duration,
+    listener: &dyn Listener,
+    search: impl FnOnce(&(dyn Fn() -> bool + Sync), &dyn Fn(String)) -> T,
+) -> T {
+    let (line, control) = (listener.spinner(what), Control::new(limit, interrupted(), &|_| ()));
+    search(&|| control.must_stop(), &|words| {
+        line.set_message(format!("{words}. Ctrl-C takes the best so far"))
+    })
+}
+
+/// A plan's least slack, out of [`WHOLE_SLACK`]. JSON has it as a fraction, and text as a percentage that is
+/// rounded down.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(into = "f64")]
+pub struct Slack(pub u64);
+
+impl From<Slack> for f64 {
+    fn from(slack: Slack) -> Self {
+        slack.0 as f64 / WHOLE_SLACK as f64
+    }
+}
+
+impl std::fmt::Display for Slack {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let tenths = self.0 * 1000 / WHOLE_SLACK;
+        write!(f, "{}.{}%", tenths / 10, tenths % 10)
+    }
+}

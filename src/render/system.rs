@@ -1,0 +1,124 @@
+//! The tables and sentences about a [`System`] that several commands print.
+
+use super::table::{bound, number, slack, table, time_or_dash};
+use crate::commands::system::{Resource, System, Task};
+use crate::input::{counted, listed, quoted};
+use crate::model::Mechanism;
+use crate::time::rounded_up;
+
+/// With more resources than this, a result counts them by mechanism.
+const MOST_RESOURCES_LISTED: usize = 20;
+const LOCAL_LOCK: &str = "local lock";
+
+pub fn heading(system: &System) -> String {
+    let (tasks, resources) =
+        (counted(system.tasks.len(), "task"), counted(system.resources.len(), "resource"));
+    format!("{}: {tasks} and {resources} on {}", system.file, counted(system.cores, "core"))
+}
+
+/// The priority of `task`, marked if it is that of a handler.
+pub fn priority(task: &Task) -> String {
+    format!("{}{}", if task.is_handler { "irq " } else { "" }, task.priority)
+}
+
+pub fn tasks(system: &System) -> String {
+    tasks_with(system, &[], |_| Vec::new())
+}
+
+/// Each task's choices and bound, followed by the columns `more`, whose cells `cells` gives.
+pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(usize) -> Vec<String>) -> String {
+    let headers = [&["task", ">core", ">prio", ">wcet", ">bound", ">deadline", ">slack"], more].concat();
+    let rows = system.order.iter().map(|&at| {
+        let task = &system.tasks[at];
+        let row = vec![
+            task.name.clone(),
+            task.core.to_string(),
+            priority(task),
+            rounded_up(task.wcet_ns),
+            bound(task.response_ns),
+            rounded_up(task.deadline_ns),
+            slack(task.response_ns, task.deadline_ns),
+        ];
+        [row, cells(at)].concat()
+    });
+    table(&headers, rows)
+}
+
+/// Each resource's mechanism and memory or, if there are many and not `all` are wanted, their totals.
+pub fn resources(system: &System, all: bool) -> Option<String> {
+    let label = |one: &Resource| if one.is_local_lock { LOCAL_LOCK } else { one.mechanism };
+    if system.resources.is_empty() {
+        return None;
+    }
+    if all || system.resources.len() <= MOST_RESOURCES_LISTED {
+        let columns = if system.tasks.iter().any(|task| task.is_handler) { 5 } else { 4 };
+        let rows = system.resources.iter().map(|one| {
+            let masks =
+                if one.masks.is_empty() { "-".into() } else { listed(one.masks.iter().map(String::as_str)) };
+            [one.name.clone(), label(one).into(), number(one.buffers), number(one.bytes), masks][..columns]
+                .to_vec()
+        });
+        return Some(table(&["resource", "mechanism", ">buffers", ">bytes", "masks"][..columns], rows));
+    }
+    let rows = [LOCAL_LOCK].into_iter().chain(Mechanism::ALL.map(Mechanism::name)).filter_map(|name| {
+        let those: Vec<_> = system.resources.iter().filter(|one| label(one) == name).collect();
+        let bytes = those.iter().try_fold(0u64, |sum, one| sum.checked_add(one.bytes?));
+        (!those.is_empty()).then(|| vec![name.into(), those.len().to_string(), number(bytes)])
+    });
+    Some(table(&["mechanism", ">resources", ">bytes"], rows))
+}
+
+pub fn queues(system: &System) -> Option<String> {
+    queues_with(system, &[], |_| Vec::new())
+}
+
+/// Each queue's bounds, followed by the columns `more`, whose cells `cells` gives.
+pub fn queues_with(system: &System, more: &[&str], cells: impl Fn(usize) -> Vec<String>) -> Option<String> {
+    let rows = system.queues.iter().enumerate().map(|(at, queue)| {
+        let figures = [queue.capacity, queue.needed_capacity, queue.bytes, queue.retries].map(number);
+        [queue.name.clone()].into_iter().chain(figures).chain(cells(at)).collect()
+    });
+    let headers = [&["queue", ">capacity", ">needs", ">bytes", ">retries a job"], more].concat();
+    (!system.queues.is_empty()).then(|| table(&headers, rows))
+}
+
+pub fn chains(system: &System) -> Option<String> {
+    let rows = system.chains.iter().map(|chain| {
+        vec![
+            chain.name.clone(),
+            bound(chain.age_ns),
+            bound(chain.reaction_ns),
+            time_or_dash(chain.deadline_ns),
+            chain.deadline_ns.map_or_else(|| "-".into(), |deadline| slack(chain.reaction_ns, deadline)),
+        ]
+    });
+    (!system.chains.is_empty())
+        .then(|| table(&["chain", ">data age", ">reaction", ">deadline", ">slack"], rows))
+}
+
+/// Says that the bounds are only as good as the measurements, if any wcet is one.
+pub fn measured(system: &System) -> Option<String> {
+    let names = listed(system.tasks.iter().filter(|task| task.is_measured).map(|task| task.name.as_str()));
+    (!names.is_empty()).then(|| {
+        format!("The times of {names} are measured, not proved: a longer job would void the bounds.")
+    })
+}
+
+pub fn verdict(system: &System) -> String {
+    if system.schedulable {
+        let memory =
+            system.memory_bytes.filter(|_| !system.resources.is_empty() || !system.queues.is_empty());
+        let memory = memory.map(|bytes| format!(", with {} of shared data", counted(bytes, "byte")));
+        return format!("Schedulable: every deadline holds{}.", memory.unwrap_or_default());
+    }
+    let tasks = system.tasks.iter().filter(|task| task.may_be_late()).map(|task| task.name.as_str());
+    let chains = system.chains.iter().filter(|chain| chain.may_be_late).map(|chain| chain.name.as_str());
+    let late = listed(tasks.chain(chains));
+    let late = (!late.is_empty()).then(|| format!("{late} may be late"));
+    let overflows = system.queues.iter().filter(|queue| queue.may_overflow).map(|queue| {
+        let need =
+            queue.needed_capacity.map(|needed| format!(" without room for {}", counted(needed, "message")));
+        format!("{} may overflow{}", quoted(&queue.name), need.unwrap_or_default())
+    });
+    format!("Not schedulable: {}.", late.into_iter().chain(overflows).collect::<Vec<_>>().join("; "))
+}
