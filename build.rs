@@ -14,7 +14,7 @@ fn main() -> io::Result<()> {
     }
     let portable = runtime.iter().filter(|path| PARTS.iter().any(|part| path.starts_with(part)));
     let mut sources: Vec<PathBuf> = portable.map(|path| Path::new("runtime").join(path)).collect();
-    for folder in ["runtime/port/linux", "profiler", "profiler/port"] {
+    for folder in ["runtime/port", "runtime/port/linux", "profiler", "profiler/port"] {
         println!("cargo::rerun-if-changed={folder}");
         for entry in fs::read_dir(folder)? {
             sources.push(entry?.path());
@@ -25,7 +25,7 @@ fn main() -> io::Result<()> {
     // Optimised in every profile, so that a platform file holds for every build of the tool.
     cc::Build::new()
         .files(sources)
-        .include("runtime/include")
+        .includes(["runtime/include", "runtime/port/linux/include"])
         .define("_GNU_SOURCE", None)
         .std("c11")
         .opt_level(2)
@@ -37,7 +37,7 @@ fn main() -> io::Result<()> {
 fn embed_runtime() -> io::Result<Vec<String>> {
     let root = env::current_dir()?.join("runtime");
     let mut paths = Vec::new();
-    for part in ["CMakeLists.txt", "hemiola.pc.in", "boards", "include", "port"].into_iter().chain(PARTS) {
+    for part in ["CMakeLists.txt", "install.cmake", "hemiola.pc.in", "boards", "include", "port"].into_iter().chain(PARTS) {
         println!("cargo::rerun-if-changed=runtime/{part}");
         find_files(&root, part.into(), &mut paths)?;
     }

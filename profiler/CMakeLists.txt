@@ -1,4 +1,4 @@
-# The profiler for FreeRTOS. On Linux it is part of the `hemiola` command.
+# The profiler for a board, with the runtime's port. On Linux it is part of the `hemiola` command.
 cmake_minimum_required(VERSION 3.21)
 project(hemiola_profiler LANGUAGES C)
 
@@ -9,12 +9,13 @@ endif()
 if(NOT TARGET hemiola)
     add_subdirectory(../runtime runtime)
 endif()
-if(NOT TARGET freertos_kernel)
-    message(FATAL_ERROR "This needs FreeRTOS: give a board's toolchain file, or define freertos_kernel first")
-endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(hemiola_profiler STATIC ${sources} port/freertos/objects.c)
+get_target_property(port hemiola HEMIOLA_PORT)
+if(port STREQUAL linux)
+    message(FATAL_ERROR "On Linux, run `hemiola profile`. For a board, give its toolchain file")
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *.c port/${port}/*.c)
+add_library(hemiola_profiler STATIC ${sources})
 target_include_directories(hemiola_profiler INTERFACE .)
 target_link_libraries(hemiola_profiler PUBLIC hemiola)
 

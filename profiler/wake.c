@@ -1,10 +1,10 @@
 /*
  * From giving one of the system's objects until a more urgent thread that waits for it has it.
- * A witness on the waiter's core is less urgent, so it runs only once the waiter is asleep.
+ * An observer on the waiter's core is less urgent, so it runs only once the waiter is asleep.
  */
 #include "scene.h"
 
-enum { GIVER, WAITER, WITNESS, MESSAGE_BYTES = 16 };
+enum { GIVER, WAITER, OBSERVER, MESSAGE_BYTES = 16 };
 
 typedef struct shared {
     uint32_t slot;
@@ -14,7 +14,7 @@ typedef struct shared {
 static void waiter(hm_player *self) {
     const shared *state = self->context;
     char message[MESSAGE_BYTES];
-    hm_cue(&self[WITNESS - WAITER]);
+    hm_cue(&self[OBSERVER - WAITER]);
     const bool taken = hm_timed_take(self, state->slot, message);
     self->stamp = hm_now();
     if (taken && state->is_mutex) {
@@ -22,7 +22,7 @@ static void waiter(hm_player *self) {
     }
 }
 
-static void witness(hm_player *self) {
+static void observer(hm_player *self) {
     if (!self->bench->realtime) {
         hm_sleep_until(hm_now() + 50 * HM_MICROSECOND);
     }
@@ -38,7 +38,7 @@ static void giver(hm_player *self) {
         return;
     }
     hm_cue(&self[WAITER]);
-    hm_await(&self[WITNESS]);
+    hm_await(&self[OBSERVER]);
     hm_chill(self);
     const hm_time before = hm_now();
     hm_timed_give(self, state->slot, message);
@@ -54,6 +54,6 @@ const char *hm_measure_wake(hm_bench *bench, uint32_t kind) {
     state.slot = hm_scene_object((hm_object_kind)(kind + bench->which->choices[0]), MESSAGE_BYTES);
     hm_scene_add(giver, 0, 0);
     hm_scene_add(waiter, far, 2);
-    hm_scene_add(witness, far, 1);
+    hm_scene_add(observer, far, 1);
     return hm_scene_run();
 }

@@ -2,6 +2,7 @@
 #ifndef HEMIOLA_EXECUTIVE_STATE_H
 #define HEMIOLA_EXECUTIVE_STATE_H
 
+#include "../port/capabilities.h"
 #include "../sync/cache_line.h"
 #include "../sync/ring.h"
 #include "arrivals.h"
@@ -16,9 +17,6 @@
 #include <hemiola/queue.h>
 
 #define HM_MILLISECOND INT64_C(1000000)
-#ifndef HM_HELPER_STACK
-#define HM_HELPER_STACK ((size_t)16 * 1024)
-#endif
 
 typedef union hm_resource {
     _Alignas(HM_CACHE_LINE) hm_ceiling ceiling;

@@ -2,17 +2,13 @@
 #ifndef HEMIOLA_PORT_COUNTER_H
 #define HEMIOLA_PORT_COUNTER_H
 
+#include "capabilities.h"
+
 #include <hemiola/port.h>
 
-#if defined(__linux__) && defined(__x86_64__)
-enum { HM_COUNTER_IS_CLOCK = 0 };
+enum { HM_COUNTER_IS_CLOCK = !HM_HAS_COUNTER };
 
-static inline uint64_t hm_counter(void) {
-    return __builtin_ia32_rdtsc();
-}
-#else
-enum { HM_COUNTER_IS_CLOCK = 1 };
-
+#if !HM_HAS_COUNTER
 static inline uint64_t hm_counter(void) {
     return (uint64_t)hm_now();
 }

@@ -2,11 +2,13 @@
 #ifndef HEMIOLA_PORT_INTERRUPTS_H
 #define HEMIOLA_PORT_INTERRUPTS_H
 
+#include "capabilities.h"
+
 #include <hemiola/port.h>
 
-#ifdef __linux__
-enum { HM_HAS_INTERRUPTS = 0 };
-
+#if HM_HAS_INTERRUPTS
+#include <hemiola/board.h>
+#else
 static inline uint32_t hm_board_mask(void) {
     return 0;
 }
@@ -23,10 +25,6 @@ static inline hm_status hm_board_timer_start(uint32_t cpu, hm_time first, hm_tim
 
 static inline void hm_board_timer_stop(void) {
 }
-#else
-#include <hemiola/board.h>
-
-enum { HM_HAS_INTERRUPTS = 1 };
 #endif
 
 #endif

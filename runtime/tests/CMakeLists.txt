@@ -57,3 +57,7 @@ set_target_properties(headers PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF CXX_STAN
 
 add_test(NAME installed COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/installed/check
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/prefix ${CMAKE_INSTALL_LIBDIR})
+
+add_test(NAME template_port COMMAND ${CMAKE_CTEST_COMMAND}
+    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/template ${CMAKE_CURRENT_BINARY_DIR}/template
+    --build-generator ${CMAKE_GENERATOR} --build-noclean --test-command whole)

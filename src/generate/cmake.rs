@@ -1,9 +1,6 @@
 //! The project's CMakeLists.txt, the target's own files, and a copy of the runtime.
 
-use super::{Project, c};
-
-/// The paths and texts of the runtime's sources, which build.rs lists.
-pub const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));
+use super::{Project, c, runtime};
 
 const USER_SETTINGS: &str = "\
 # More sources, libraries and options for `app`. This file is yours: `hemiola generate` never changes it.
@@ -14,6 +11,8 @@ const USER_SETTINGS: &str = "\
 
 pub fn add(project: &mut Project<'_>) {
     let (target, sources) = (project.design.target, user_sources(project));
+    let own = target.main.iter().chain(target.run).filter(|(path, _)| path.ends_with(".c"));
+    let own: String = own.map(|(path, _)| format!(" generated/{path}")).collect();
     let text = format!(
         "# {}
 # Your own settings belong in user.cmake, beside your code.
@@ -26,9 +25,12 @@ if(NOT CMAKE_BUILD_TYPE)
     add_compile_options(-O2 -g)
 endif()
 
+set(HEMIOLA_PORT {})
+add_subdirectory(hemiola EXCLUDE_FROM_ALL)
+add_executable(app{own} generated/tables.c)
 {}
 file(GLOB user_sources CONFIGURE_DEPENDS \"${{user}}/*.c\")
-target_sources(app PRIVATE generated/tables.c ${{user_sources}}{sources})
+target_sources(app PRIVATE ${{user_sources}}{sources})
 target_include_directories(app PRIVATE generated \"${{user}}\"{})
 target_compile_options(app PRIVATE -Wall -Wextra)
 target_link_libraries(app PRIVATE hemiola::hemiola)
@@ -36,21 +38,17 @@ include(\"${{user}}/user.cmake\" OPTIONAL)
 ",
         c::NOTICE,
         user_folder(project),
-        target.cmake,
+        target.name,
+        target.libraries,
         header_folder(project),
     );
     project.generated.insert("CMakeLists.txt".into(), text);
     project.stubs.insert("user.cmake".into(), USER_SETTINGS.into());
-    for (path, text) in target.files {
-        project.generated.insert(format!("generated/{path}"), format!("/* {} */\n{text}", c::NOTICE));
-    }
-    for (path, text) in RUNTIME {
-        let is_common = !path.starts_with("boards/")
-            && !path.strip_prefix("port/").is_some_and(|rest| rest.contains('/'));
-        if is_common || target.ports.iter().any(|port| path.starts_with(port)) {
-            project.generated.insert(format!("hemiola/{path}"), (*text).into());
-        }
-    }
+    project.add_sources(target.run);
+    project.add_sources(target.main);
+    project
+        .generated
+        .extend(runtime::files(target).map(|(path, text)| (format!("hemiola/{path}"), text.into())));
 }
 
 /// The commands that set the variable `user`.

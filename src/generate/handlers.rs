@@ -7,7 +7,7 @@ use crate::model::Overrun;
 
 /// Refuses handlers that would not run as they were analysed.
 pub fn admit(Design { model, choices, target, .. }: Design<'_>) -> Result<()> {
-    let handlers = if target.has_interrupts { model.handlers() } else { Vec::new() };
+    let handlers = if target.has_interrupts() { model.handlers() } else { Vec::new() };
     let name = |task: usize| quoted(&model.tasks[task].name);
     let mut problems = Problems::default();
     let clocked: Vec<_> = handlers.iter().copied().filter(|&task| !model.tasks[task].event).collect();

@@ -97,7 +97,7 @@ pub fn add(project: &mut Project<'_>) {
     }
     for (at, task) in tasks.iter().enumerate().filter(|(_, task)| task.event) {
         let stem = &project.names.tasks[at].stem;
-        let about = if task.interrupt && project.design.target.has_interrupts {
+        let about = if task.interrupt && project.design.target.has_interrupts() {
             format!(
                 "Runs a job of {stem}. Only its own interrupt's handler may call it, on its planned core.\n * False: the tasks are not running."
             )

@@ -3,58 +3,46 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::cmake::{self, RUNTIME};
-use super::joining::Joined;
-use super::{Project, Target, c, folder};
+use super::runtime::{self, Joined};
+use super::{Project, Target, c, cmake, folder};
 use crate::error::{Error, Result};
 
 const MEASURING: [&str; 2] = ["hemiola_measure.h", "hemiola_measure.c"];
 const MEASURING_NOTICE: &str = "Written by `hemiola adopt sources`, from the sources of Hemiola's runtime.";
 /// What measuring shares with the rest of the runtime gets other names, so that one program can have both.
 const SHARED: [&str; 3] = ["hm_text", "hm_tracer", "hm_decimal"];
+/// A variable may have the name of a function that was private to another file.
+const SHADOWING: &str = "#pragma GCC diagnostic ignored \"-Wshadow\"\n";
 
 fn is_for_measuring(path: &str) -> bool {
     path.starts_with("trace/probe") || path.ends_with("/measure.c") || path.ends_with("/measure.h")
 }
 
-/// The source files in `folder`, or without one in all that no port has, that are for measuring, or those that are not.
-fn sources(folder: Option<&str>, for_measuring: bool) -> impl Iterator<Item = &'static str> {
-    let paths = RUNTIME.iter().map(|(path, _)| *path);
-    paths.filter(move |path| {
-        let is_portable = !path.starts_with("port/") && !path.starts_with("boards/");
-        folder.map_or(is_portable, |folder| path.starts_with(folder))
-            && path.ends_with(".c")
-            && is_for_measuring(path) == for_measuring
-    })
+/// The runtime's source files for `target`, but for its boards'.
+fn sources(target: &Target) -> impl Iterator<Item = &'static str> {
+    runtime::files(target)
+        .map(|(path, _)| path)
+        .filter(|path| path.ends_with(".c") && !path.starts_with("boards/"))
 }
 
 /// Takes the place of [`cmake::add`].
 pub fn add(project: &mut Project<'_>) {
     let target = project.design.target;
-    let mut add = |name: &str, text: String| project.generated.insert(format!("generated/{name}"), text);
-    let parts =
-        [("hemiola.c", "The runtime", None), ("hemiola_port.c", "The runtime's port", Some(target.ports[0]))];
-    for (name, about, folder) in parts {
-        let mut joined = Joined::default();
-        sources(folder, false).for_each(|path| _ = joined.add(path));
-        add(name, format!("/*\n * {about}.\n * {}\n */\n{}{}", c::NOTICE, target.prelude, joined.text));
+    let (port, portable): (Vec<_>, _) =
+        sources(target).filter(|path| !is_for_measuring(path)).partition(|path| path.starts_with("port/"));
+    for (name, about, paths) in
+        [("hemiola.c", "The runtime", portable), ("hemiola_port.c", "The runtime's port", port)]
+    {
+        let text = Joined::default().of(paths);
+        let text = format!("/*\n * {about}.\n * {}\n */\n{SHADOWING}{}{text}", c::NOTICE, target.prelude);
+        project.generated.insert(format!("generated/{name}"), text);
     }
-    for (path, text) in RUNTIME.iter().filter(|(path, _)| !is_for_measuring(path)) {
-        if let Some(name) = path.strip_prefix(target.ports[0]).unwrap_or(path).strip_prefix("include/") {
-            add(name, (*text).into());
+    for (path, text) in runtime::files(target).filter(|(path, _)| !is_for_measuring(path)) {
+        if let Some((_, name)) = path.split_once("include/") {
+            project.generated.insert(format!("generated/{name}"), text.into());
         }
     }
-    for (path, text) in target.files {
-        match *path {
-            "main.c" => {
-                add("run.c", format!("/* {} */\n{}{}", c::NOTICE, target.prelude, without_main(text)))
-            }
-            _ if path.starts_with("app/") || *path == "placement.h" => {
-                add(path, format!("/* {} */\n{text}", c::NOTICE))
-            }
-            _ => None,
-        };
-    }
+    project.add_sources(target.run);
     let text = format!(
         "# {}
 # Any build can compile generated/*.c and your own code, with both folders on the include path.
@@ -76,18 +64,6 @@ target_include_directories(hemiola_app INTERFACE generated \"${{user}}\"{})
     project.generated.insert("CMakeLists.txt".into(), text);
 }
 
-/// Leaves out what lies between each `#ifndef APP_LIBRARY` and its `#endif`.
-fn without_main(text: &str) -> String {
-    let mut depth = 0;
-    let lines = text.split_inclusive('\n').filter(|line| {
-        depth += i32::from(line.starts_with(if depth > 0 { "#if" } else { "#ifndef APP_LIBRARY" }));
-        let is_kept = depth == 0;
-        depth -= i32::from(depth > 0 && line.starts_with("#endif"));
-        is_kept
-    });
-    lines.collect()
-}
-
 /// Writes the header and the source file into `folder`, and gives their paths.
 pub fn write_measuring(target: &Target, folder: &Path) -> Result<[PathBuf; 2]> {
     let paths = MEASURING.map(|name| folder.join(name));
@@ -97,17 +73,16 @@ pub fn write_measuring(target: &Target, folder: &Path) -> Result<[PathBuf; 2]> {
             .help("give -o another folder"));
     }
     let mut joined = Joined::with_headers();
-    joined.add("include/hemiola/measure.h");
-    let header = format!("/* {MEASURING_NOTICE} */\n{}", joined.take());
-    let own = sources(None, true).chain(sources(Some(target.ports[0]), true));
-    ["trace/text.c", "trace/tracer_lines.c"].into_iter().chain(own).for_each(|path| _ = joined.add(path));
+    let header = format!("/* {MEASURING_NOTICE} */\n{}", joined.of(["include/hemiola/measure.h"]));
+    let own = sources(target).filter(|path| is_for_measuring(path));
+    let text = joined.of(["trace/text.c", "trace/tracer_lines.c"].into_iter().chain(own));
     let rename = |text: String, name: &&str| text.replace(name, &name.replace("hm_", "hm_measure_"));
     let source = format!(
-        "/* {MEASURING_NOTICE} It is for {}. */\n{}#include \"{}\"\n{}",
+        "/* {MEASURING_NOTICE} It is for {}. */\n{SHADOWING}{}#include \"{}\"\n{}",
         target.name,
         target.prelude,
         MEASURING[0],
-        SHARED.iter().fold(joined.take(), rename)
+        SHARED.iter().fold(text, rename)
     );
     folder::create(&paths[0], &header)?;
     folder::create(&paths[1], &source)?;

@@ -8,7 +8,6 @@ mod cmake;
 mod folder;
 mod handlers;
 mod hooks;
-mod joining;
 mod library;
 mod manifest;
 mod names;
@@ -16,6 +15,7 @@ mod pools;
 mod program;
 mod queues;
 mod resources;
+mod runtime;
 mod steps;
 mod target;
 mod tasks;
@@ -129,6 +129,15 @@ impl Project<'_> {
     /// Adds generated/`path`, a header such as "app/hooks.h".
     fn add_header(&mut self, path: &str, about: &str, includes: &[&str], declarations: &str) {
         self.generated.insert(format!("generated/{path}"), c::header(path, about, includes, declarations));
+    }
+
+    /// Adds some of the target's own files to generated/.
+    fn add_sources(&mut self, sources: target::Sources) {
+        for (path, text) in sources {
+            let prelude = if path.ends_with(".c") { self.design.target.prelude } else { "" };
+            self.generated
+                .insert(format!("generated/{path}"), format!("/* {} */\n{prelude}{text}", c::NOTICE));
+        }
     }
 
     /// Adds a file for the user to fill in, at `path` in the user's folder.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use super::c::{self, Fields};
 use super::{Design, Project};
 use crate::platform::Platform;
-use crate::trace::Header;
+use crate::trace::{Header, ResourceInfo, TaskInfo};
 
 /// How many bytes of the trace's header go on one line of C.
 const PIECE: usize = 64;
@@ -35,7 +37,7 @@ pub fn add(project: &mut Project<'_>) {
         .set("watchdog", c::time(tables.watchdog))
         .set("release_latency", c::time(tables.release_latency))
         .set("context_switch", c::time(tables.context_switch))
-        .set("cooperative", design.target.claims);
+        .set("cooperative", true);
     program
         .set("system", "&app_system")
         .set("cpus", "app_cpus")
@@ -75,6 +77,15 @@ const hm_program app_program = {};
 }
 
 /// The members of the trace's header that are known before the program runs.
+#[derive(Serialize)]
+struct Planned {
+    cores: usize,
+    tasks: Vec<TaskInfo>,
+    resources: Vec<ResourceInfo>,
+    platform: String,
+}
+
+/// Those members as JSON, without the braces.
 fn header(Design { model, choices, analysis, platform, .. }: Design<'_>) -> String {
     let costs = Platform { measured: Vec::new(), ..platform.clone() };
     let mut header = Header::new("app", model, choices, analysis, &costs);
@@ -89,10 +100,7 @@ fn header(Design { model, choices, analysis, platform, .. }: Design<'_>) -> Stri
     if Platform::parse("", &shorter).is_ok_and(|read| read == costs) {
         header.platform = shorter;
     }
-    let mut members = serde_json::json!(header);
-    if let Some(members) = members.as_object_mut() {
-        members.retain(|key, _| !["source", "realtime", "resolution_ns"].contains(&key.as_str()));
-    }
-    let text = members.to_string();
+    let Header { cores, tasks, resources, platform, .. } = header;
+    let text = serde_json::to_string(&Planned { cores, tasks, resources, platform }).unwrap_or_default();
     text[1..text.len() - 1].into()
 }

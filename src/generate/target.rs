@@ -1,5 +1,6 @@
 //! What differs between the systems that a program is generated for.
 
+use super::runtime;
 use crate::model::{Model, Task};
 use crate::platform::Platform;
 use crate::time::Ns;
@@ -7,8 +8,15 @@ use crate::time::Ns;
 /// The first is the default.
 pub const TARGETS: &[Target] = &[LINUX, FREERTOS];
 
+/// Paths, each with its text.
+pub type Sources = &'static [(&'static str, &'static str)];
+
+const RUN_H: (&str, &str) = ("app/run.h", include_str!("run.h"));
+const ARGUMENTS_H: (&str, &str) = ("arguments.h", include_str!("arguments.h"));
+const ARGUMENTS_C: (&str, &str) = ("arguments.c", include_str!("arguments.c"));
+
 pub struct Target {
-    /// The value of `--target`.
+    /// The value of `--target`, and the name of its port.
     pub name: &'static str,
     /// How many priority levels it can give a model, if the platform does not say.
     pub(super) levels: Option<usize>,
@@ -16,21 +24,18 @@ pub struct Target {
     pub(super) stack_bytes: u64,
     /// Each resource's buffers begin at a multiple of this. 0 leaves it to their type.
     pub(super) cache_line: u32,
-    /// Whether locks claim their ceilings in memory: `cooperative` in `hm_system`.
-    pub(super) claims: bool,
-    /// Whether handlers run in interrupts, and not as threads.
-    pub(super) has_interrupts: bool,
     /// A task's ring holds the events of this much time, within the least and the most events.
     pub(super) ring_span: Ns,
     pub(super) ring_events: (u64, u64),
-    /// The folders of runtime/port and runtime/boards that it needs, the port first.
-    pub(super) ports: &'static [&'static str],
-    /// What a source file of the runtime begins with, where no CMake of ours gives it its options.
+    /// Whether its projects need runtime/boards.
+    pub(super) has_boards: bool,
+    /// What its own source files begin with, so that any build can compile them.
     pub(super) prelude: &'static str,
-    /// CMake commands that add the runtime from hemiola/, and make the executable `app`.
-    pub(super) cmake: &'static str,
-    /// Files for generated/, with `main` among them.
-    pub(super) files: &'static [(&'static str, &'static str)],
+    /// CMake commands that link the executable `app` to the system's libraries.
+    pub(super) libraries: &'static str,
+    /// Files for generated/: those that define `app_run()`, and those that a project's `main()` adds.
+    pub(super) run: Sources,
+    pub(super) main: Sources,
     /// How to build and run the project in the folder `{}`.
     pub next: &'static str,
 }
@@ -41,20 +46,18 @@ const LINUX: Target = Target {
     levels: Some(98),
     stack_bytes: 256 << 10,
     cache_line: 64,
-    has_interrupts: false,
-    claims: true,
     ring_span: 500_000_000,
     ring_events: (1 << 8, 1 << 16),
-    ports: &["port/linux/"],
+    has_boards: false,
     prelude: "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n",
-    cmake: include_str!("linux/target.cmake"),
-    files: &[
-        ("main.c", include_str!("linux/main.c")),
-        ("app/run.h", include_str!("run.h")),
+    libraries: "find_package(Threads REQUIRED)\ntarget_link_libraries(app PRIVATE Threads::Threads m)",
+    run: &[
+        RUN_H,
+        ("run.c", include_str!("linux/run.c")),
+        ("interrupted.h", include_str!("linux/interrupted.h")),
         ("placement.h", include_str!("linux/placement.h")),
-        ("arguments.c", include_str!("linux/arguments.c")),
-        ("arguments.h", include_str!("linux/arguments.h")),
     ],
+    main: &[("main.c", include_str!("linux/main.c")), ARGUMENTS_C, ARGUMENTS_H],
     next: "cmake -S {} -B {}/build && cmake --build {}/build\n{}/build/app --duration 5s --trace run.jsonl",
 };
 
@@ -64,25 +67,25 @@ const FREERTOS: Target = Target {
     levels: Some(30),
     stack_bytes: 4 << 10,
     cache_line: 0,
-    has_interrupts: true,
-    claims: true,
     ring_span: 100_000_000,
     ring_events: (1 << 4, 1 << 12),
-    ports: &["port/freertos/", "boards/"],
-    prelude: "#ifndef HM_HELPER_STACK\n#define HM_HELPER_STACK 1024U\n#endif\n",
-    cmake: include_str!("freertos/target.cmake"),
-    files: &[
-        ("main.c", include_str!("freertos/main.c")),
-        ("app/run.h", include_str!("run.h")),
-        ("arguments.c", include_str!("linux/arguments.c")),
-        ("arguments.h", include_str!("linux/arguments.h")),
-    ],
+    has_boards: true,
+    prelude: "",
+    libraries: "target_link_libraries(app PRIVATE m)",
+    run: &[RUN_H, ("run.c", include_str!("freertos/run.c"))],
+    main: &[("main.c", include_str!("freertos/main.c")), ARGUMENTS_C, ARGUMENTS_H],
     next: "cmake -S {} -B {}/build --toolchain hemiola/boards/an521/toolchain.cmake -DFREERTOS_KERNEL_PATH=KERNEL
 cmake --build {}/build
 bash {}/hemiola/boards/an521/run {}/build/app --duration 1s --trace - > run.log",
 };
 
 impl Target {
+    /// Whether handlers run in interrupts, and not as threads. Its port says so.
+    pub(super) fn has_interrupts(&self) -> bool {
+        let capabilities = runtime::text(&format!("port/{}/include/hemiola/capabilities.h", self.name));
+        capabilities.contains("#define HM_HAS_INTERRUPTS 1")
+    }
+
     /// `platform`, with this system's limits where it has none of its own.
     pub fn narrow(&self, platform: Platform) -> Platform {
         Platform { priority_levels: platform.priority_levels.or(self.levels), ..platform }
@@ -90,7 +93,7 @@ impl Target {
 
     /// The stack of the thread of `task`. That of one which runs in an interrupt does next to nothing.
     pub(super) fn stack_of(&self, task: &Task) -> u64 {
-        if task.interrupt && self.has_interrupts { 512 } else { task.stack.unwrap_or(self.stack_bytes) }
+        if task.interrupt && self.has_interrupts() { 512 } else { task.stack.unwrap_or(self.stack_bytes) }
     }
 
     /// The stacks of all tasks and their workers.
@@ -99,10 +102,10 @@ impl Target {
         model.tasks.iter().map(|task| self.stack_of(task) * threads(task)).sum()
     }
 
-    /// How many events a task's ring holds. `witnessed` is what `run` would give it.
-    pub(super) fn ring(&self, period: Ns, events_in_a_job: u64, witnessed: u32) -> u64 {
+    /// How many events a task's ring holds. `measured` is what `run` would give it.
+    pub(super) fn ring(&self, period: Ns, events_in_a_job: u64, measured: u32) -> u64 {
         let own = self.ring_span.div_ceil(period).saturating_mul(events_in_a_job);
-        let wanted = own.saturating_add(u64::from(witnessed) / 4);
+        let wanted = own.saturating_add(u64::from(measured) / 4);
         wanted.clamp(self.ring_events.0, self.ring_events.1).next_power_of_two()
     }
 }

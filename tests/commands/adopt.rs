@@ -210,7 +210,8 @@ fn a_library_and_the_measuring_sources_link_into_a_program_that_has_its_own_buil
     folder.write(
         "CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.21)\nproject(host C)\nadd_subdirectory(library)\n\
-         add_compile_options(-std=c11 -Wall -Wextra -Wpedantic -Werror)\nadd_executable(host main.c hemiola_measure.c)\n\
+         add_compile_options(-std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wredundant-decls -Werror)\n\
+         add_executable(host main.c hemiola_measure.c)\n\
          target_link_libraries(host PRIVATE hemiola_app pthread)\n",
     );
     let script = "cmake -B build && cmake --build build && build/host";

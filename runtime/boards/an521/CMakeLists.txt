@@ -31,7 +31,6 @@ target_compile_definitions(freertos_kernel PUBLIC configNUMBER_OF_CORES=${HEMIOL
 
 add_library(hemiola_board STATIC start.c host.c lock.c timer.c ../cortex-m/processor.c
     $<IF:$<BOOL:${HEMIOLA_TICK_ONLY}>,../cortex-m/systick.c,clock.c>)
-# This also says that main() gets a command line.
 target_compile_definitions(hemiola_board INTERFACE HM_BOARD_EMULATED)
 target_link_libraries(hemiola_board PUBLIC freertos_kernel)
 target_link_libraries(freertos_kernel INTERFACE hemiola_board)

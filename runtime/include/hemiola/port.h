@@ -1,4 +1,7 @@
-/* All that the runtime needs from a system. tests/port.c checks an implementation. */
+/*
+ * What the runtime needs from every system, with the last two functions of region.h. A port defines
+ * all of it but the signals, and tests/port.c checks that. port/template/ is one to start from.
+ */
 #ifndef HEMIOLA_PORT_H
 #define HEMIOLA_PORT_H
 
@@ -48,7 +51,7 @@ typedef struct hm_signal {
 /**
  * Raises the flag and wakes its waiter.
  *
- * Caller:   any thread; on FreeRTOS also a handler that may call the kernel.
+ * Caller:   any thread; where the port has interrupts, also a handler that may call the kernel.
  * Progress: never blocks.
  * Ordering: the waiter sees all that the caller wrote before.
  */

@@ -64,7 +64,7 @@ typedef struct __attribute__((may_alias)) hm_rtos_task {
     uint32_t id;
     /* Its own priority, and the highest of those who wait for its words, or 0. */
     uint8_t priority;
-    uint8_t lent;
+    uint8_t inherited;
     uint8_t cpu;
     /* Whether `priority` is that of a real-time level, and whether it has run since it woke. */
     bool realtime : 1;
@@ -93,7 +93,7 @@ bool hm_rtos_is_running(const hm_rtos_task *task);
 UBaseType_t hm_rtos_urgency(hm_rtos_task *task);
 
 /** Sets what `task` inherits. Caller: as for hm_rtos_retire(). */
-void hm_rtos_lend(hm_rtos_task *task, UBaseType_t priority);
+void hm_rtos_inherit(hm_rtos_task *task, UBaseType_t priority);
 
 /** Moves `task` to a level that exists. */
 void hm_rtos_set_level(hm_rtos_task *task, hm_level level);

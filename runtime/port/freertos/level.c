@@ -27,24 +27,24 @@ static UBaseType_t higher(UBaseType_t first, UBaseType_t second) {
 
 static void apply(const hm_rtos_task *task) {
     const UBaseType_t own = task->priority + (UBaseType_t)(task->realtime && task->started);
-    vTaskPrioritySet(task->handle, higher(own, task->lent));
+    vTaskPrioritySet(task->handle, higher(own, task->inherited));
 }
 
 /* The application may change the priority of a task that has no level. */
 static void refresh(hm_rtos_task *task) {
-    if (!task->realtime && task->lent == 0) {
+    if (!task->realtime && task->inherited == 0) {
         task->priority = (uint8_t)uxTaskBasePriorityGet(task->handle);
     }
 }
 
 UBaseType_t hm_rtos_urgency(hm_rtos_task *task) {
     refresh(task);
-    return higher(task->priority + (UBaseType_t)task->realtime, task->lent);
+    return higher(task->priority + (UBaseType_t)task->realtime, task->inherited);
 }
 
-void hm_rtos_lend(hm_rtos_task *task, UBaseType_t priority) {
+void hm_rtos_inherit(hm_rtos_task *task, UBaseType_t priority) {
     refresh(task);
-    task->lent = (uint8_t)priority;
+    task->inherited = (uint8_t)priority;
     apply(task);
 }
 

@@ -1,6 +1,6 @@
 /* Measuring on FreeRTOS. It needs no board and nothing else of the port, so it can be shipped
  * alone. */
-#include "../../trace/probe.h"
+#include "../measuring.h"
 
 #include <FreeRTOS.h>
 #include <task.h>

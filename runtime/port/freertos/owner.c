@@ -32,10 +32,10 @@ static void settle(hm_rtos_task *owner) {
                 highest = urgency > highest ? urgency : highest;
             }
         }
-        if (highest == owner->lent) {
+        if (highest == owner->inherited) {
             return;
         }
-        hm_rtos_lend(owner, highest);
+        hm_rtos_inherit(owner, highest);
     }
 }
 

@@ -1,5 +1,5 @@
 /* Measuring on Linux. It needs nothing else of the port, so that it can be shipped alone. */
-#include "../../trace/probe.h"
+#include "../measuring.h"
 #include "timespec.h"
 
 #include <errno.h>

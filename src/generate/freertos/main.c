@@ -1,55 +1,13 @@
-/* The program's start on FreeRTOS. Its trace and its messages go to standard output. */
+/* The program's start on FreeRTOS: its settings, and the kernel's first task. */
+#include "arguments.h"
+
 #include <FreeRTOS.h>
-#include <app/program.h>
-#include <app/run.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <task.h>
 
 enum { CANNOT_START = 2 };
-
-static hm_output *output;
-
-static void print(const char *text, size_t length) {
-    if (output != NULL) {
-        output(text, length);
-    } else {
-        (void)fwrite(text, 1, length, stdout);
-    }
-}
-
-static void say(const char *text) {
-    print(text, strlen(text));
-}
-
-int app_run(const app_options *given) {
-    static uint32_t cpus[configNUMBER_OF_CORES];
-    output = given->output;
-    if (hm_allowed_cpus(cpus, configNUMBER_OF_CORES) < app_program.system->core_count) {
-        say("error: the plan needs more cores than configNUMBER_OF_CORES gives the kernel\n");
-        return CANNOT_START;
-    }
-    const hm_run_options options = {
-        .cpus = cpus,
-        .watchdog_cpu = cpus[configNUMBER_OF_CORES - 1],
-        .duration = given->duration > 0 ? given->duration : HM_NEVER,
-        .sampling = given->sampling,
-        .watchdog = given->watchdog,
-        .recorder = given->recorder,
-        .trace_accesses = !given->no_accesses,
-        .serial = true,
-        .trace = given->trace != NULL ? print : NULL,
-        .say = print,
-        .advice = "raise configMAX_PRIORITIES by two for each one that is missing"};
-    (void)hm_set_level(HM_LEVEL_NORMAL);
-    /* It is never freed, since handlers may go on releasing tasks. */
-    const size_t bytes = hm_program_size(&app_program, &options);
-    return hm_program_run(&app_program, &options, bytes > 0 ? pvPortMalloc(bytes) : NULL, bytes);
-}
-
-#ifndef APP_LIBRARY
-#include "arguments.h"
 
 /* For a board that has no command line. user.cmake may define these for `app`. */
 #ifndef APP_DURATION_MS
@@ -76,6 +34,10 @@ static app_options given = {.duration =
                             .recorder = APP_RECORDER,
                             .trace = APP_TRACE || APP_RECORDER ? "-" : NULL};
 
+static void say(const char *text) {
+    (void)fwrite(text, 1, strlen(text), stdout);
+}
+
 static void run_and_exit(void *unused) {
     (void)unused;
     exit(app_run(&given));
@@ -91,9 +53,21 @@ static int start_kernel(void) {
 }
 
 #ifdef HM_BOARD_EMULATED
+static const char usage[] =
+    "Usage: app [OPTION]...\n"
+    "\n"
+    "  --duration TIME  how long jobs keep arriving, such as 5s [default: for ever]\n"
+    "  --trace -        print a trace for `hemiola check` on the serial line\n"
+    "  --no-accesses    leave the accesses out of it\n"
+    "  --recorder       keep only maxima and the last events before a miss, and write at the end\n"
+    "  --watchdog TIME  how long a core may stay busy [default: twice the longest bound, 2s to "
+    "10s]\n"
+    "  --sampling TIME  while tracing, how often to look for stalls [default: never]\n"
+    "  --help           print this\n";
+
 int main(int count, char **words) {
     if (count > 1) {
-        given = read_arguments(count, words);
+        given = read_arguments(&(app_syntax){.usage = usage}, count, words);
     }
     if (given.trace != NULL && strcmp(given.trace, "-") != 0) {
         say("error: a board has no files\n  = help: use `--trace -`, and save the output\n");
@@ -106,5 +80,4 @@ int main(int count, char **words) {
 int main(void) {
     return start_kernel();
 }
-#endif
 #endif

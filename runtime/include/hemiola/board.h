@@ -1,9 +1,12 @@
 /*
- * What the FreeRTOS port needs from a board. The board also defines three functions of port.h:
+ * What a microcontroller's port needs from a board. It also defines three functions of port.h:
  *
  * - hm_now(), for any thread or handler, also with interrupts masked. It must not call the kernel.
  * - hm_tick(): alarms ring only at multiples of this on hm_now()'s clock.
  * - hm_relax().
+ *
+ * An emulated board defines the macro HM_BOARD_EMULATED for the programs that link to it, and gives
+ * their main() a command line.
  */
 #ifndef HEMIOLA_BOARD_H
 #define HEMIOLA_BOARD_H

@@ -1,7 +1,7 @@
 /*
  * An arrival into a section, by the dearest path: the holder is a non-preemptive job, so it has to
  * tell the system its level twice. A sample is the time that the holder loses while the new job
- * wakes and lends it its level, and the time from the unlock until that job starts.
+ * wakes and boosts it to its own level, and the time from the unlock until that job starts.
  */
 #include "../runtime/sync/locks/levels.h"
 #include "procedures.h"
@@ -48,8 +48,8 @@ static void partner(hm_job *job, void *context) {
     hm_actor_lower(&job->actor, job->spec->level);
 }
 
-const char *hm_measure_lend(hm_bench *bench, uint32_t variant) {
-    /* Normal threads have no level to lend, so an arrival costs them what any other does. */
+const char *hm_measure_deferred_boost(hm_bench *bench, uint32_t variant) {
+    /* Normal threads cannot boost a holder, so an arrival costs them what any other does. */
     if (!bench->realtime) {
         return hm_measure_release(bench, variant);
     }

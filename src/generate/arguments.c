@@ -10,40 +10,6 @@
 #define SHORTEST_SAMPLING 50000
 #define SHORTEST_WATCHDOG 1000000
 
-#ifdef APP_ON_A_BOARD
-#define USUAL_SAMPLING 0
-
-static const char usage[] =
-    "Usage: app [OPTION]...\n"
-    "\n"
-    "  --duration TIME  how long jobs keep arriving, such as 5s [default: for ever]\n"
-    "  --trace -        print a trace for `hemiola check` on the serial line\n"
-    "  --no-accesses    leave the accesses out of it\n"
-    "  --recorder       keep only maxima and the last events before a miss, and write at the end\n"
-    "  --watchdog TIME  how long a core may stay busy [default: twice the longest bound, 2s to "
-    "10s]\n"
-    "  --sampling TIME  while tracing, how often to look for stalls [default: never]\n"
-    "  --help           print this\n";
-#else
-#define USUAL_SAMPLING 250000
-
-static const char usage[] =
-    "Usage: app [OPTION]...\n"
-    "\n"
-    "  --duration TIME  how long jobs keep arriving, such as 5s [default: until Ctrl-C]\n"
-    "  --trace FILE     write a trace for `hemiola check`; - is standard output\n"
-    "  --serial         write it in the short form that may be mixed with other output\n"
-    "  --no-accesses    leave the accesses out of it\n"
-    "  --recorder       keep only maxima and the last events before a miss, and write at the end\n"
-    "  --watchdog TIME  how long a core may stay busy [default: twice the longest bound, 2s to "
-    "10s]\n"
-    "  --sampling TIME  while tracing, how often to look for stalls [default: 250us]\n"
-    "  --cpus LIST      the CPU of each core, such as 2,3 or 2-5 [default: the allowed ones]\n"
-    "  --priorities A-B the SCHED_FIFO priorities to use [default: 1-99]\n"
-    "  --let-sleep      let idle cores sleep, which saves power and delays releases\n"
-    "  --help           print this\n";
-#endif
-
 static _Noreturn void refuse(const char *cause, const char *word) {
     (void)fprintf(stderr, "error: %s `%s`\n  = help: see `app --help`\n", cause, word);
     exit(2);
@@ -68,18 +34,17 @@ static hm_time read_time(const char *text) {
     refuse("a time is a positive number with ns, us, ms or s, and not", text);
 }
 
-app_options read_arguments(int count, char **words) {
-    static const struct option known[] = {
+app_options read_arguments(const app_syntax *syntax, int count, char **words) {
+    static const struct option all[] = {
+        {"cpus", required_argument, NULL, 'c'},     {"priorities", required_argument, NULL, 'i'},
         {"duration", required_argument, NULL, 'd'}, {"trace", required_argument, NULL, 't'},
         {"sampling", required_argument, NULL, 'p'}, {"serial", no_argument, NULL, 's'},
         {"no-accesses", no_argument, NULL, 'a'},    {"let-sleep", no_argument, NULL, 'l'},
         {"recorder", no_argument, NULL, 'r'},       {"watchdog", required_argument, NULL, 'w'},
-#ifndef APP_ON_A_BOARD
-        {"cpus", required_argument, NULL, 'c'},     {"priorities", required_argument, NULL, 'i'},
-#endif
         {"help", no_argument, NULL, 'h'},           {NULL, 0, NULL, 0}};
-    app_options given = {.duration = HM_NEVER, .sampling = USUAL_SAMPLING};
-    for (int letter, at = optind; (letter = getopt_long(count, words, "+:h", known, NULL)) != -1;
+    const struct option *known = syntax->has_placement ? all : &all[2];
+    app_options given = {.duration = HM_NEVER, .sampling = syntax->sampling};
+    for (int letter, at = 1; (letter = getopt_long(count, words, "+:h", known, NULL)) != -1;
          at = optind) {
         switch (letter) {
         case 'd':
@@ -119,7 +84,7 @@ app_options read_arguments(int count, char **words) {
             given.priorities = optarg;
             break;
         case 'h':
-            (void)fputs(usage, stdout);
+            (void)fputs(syntax->usage, stdout);
             exit(0);
         default:
             refuse(letter == ':' ? "a value must follow" : "there is no option", words[at]);

@@ -1,6 +1,9 @@
-/* There are no processes, so there is no memory to share between them by name. */
+/* For a port that has no processes, and so no memory to share between them by name. */
+#include "capabilities.h"
+
 #include <hemiola/region.h>
 
+#if !HM_HAS_REGIONS
 hm_status hm_region_create(hm_region *region, size_t bytes) {
     (void)region;
     (void)bytes;
@@ -39,3 +42,4 @@ bool hm_region_is_marked(const hm_region *region, uint32_t mark) {
     (void)mark;
     return false;
 }
+#endif

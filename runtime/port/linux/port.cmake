@@ -1,0 +1,15 @@
+if(NOT CMAKE_SYSTEM_NAME MATCHES "^(Linux|Android)$")
+    message(FATAL_ERROR "Hemiola's port is `linux`, and this build is for ${CMAKE_SYSTEM_NAME}")
+endif()
+
+find_package(Threads REQUIRED)
+set_source_files_properties(${port_sources} ${measuring} DIRECTORY . trace
+    PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+target_link_libraries(hemiola PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+target_link_libraries(hemiola_port PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+include(install.cmake)
+
+if(HEMIOLA_TESTS)
+    enable_language(CXX)
+    add_subdirectory(tests)
+endif()

@@ -1,5 +1,0 @@
-add_subdirectory(hemiola EXCLUDE_FROM_ALL)
-add_executable(app generated/main.c generated/arguments.c )
-set_source_files_properties(generated/main.c generated/arguments.c  PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
-find_package(Threads REQUIRED)
-target_link_libraries(app PRIVATE Threads::Threads m)
