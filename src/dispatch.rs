@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser};
 use crate::cli::{self, Arguments, Command};
 use crate::commands;
 use crate::error::Result;
-use crate::render::console::{Console, Status, fail, show_each};
+use crate::render::console::{Console, Status, fail, show, show_each, show_then_page};
 
 /// Runs the `hemiola` command with this process's arguments.
 pub fn main() -> ExitCode {
@@ -21,15 +21,25 @@ fn dispatch(command: &Command) -> Result<Status> {
         }
         Command::Plan(arguments) => cli::plan::run(arguments),
         Command::Generate(arguments) => cli::generate::run(arguments),
-        Command::Adopt(arguments) => cli::adopt::run(arguments),
-        Command::Check(arguments) => cli::check::run(arguments),
+        Command::Adopt(arguments) => match &arguments.step {
+            cli::adopt::Step::Sources(arguments) => show(&commands::adopt::sources(arguments)?, false),
+            cli::adopt::Step::Model(arguments) => show(&commands::adopt::model(arguments)?, false),
+        },
+        Command::Check(arguments) => {
+            show_then_page(&commands::check::run(arguments, &Console)?, arguments.json)
+        }
         #[cfg(target_os = "linux")]
-        Command::Run(arguments) => cli::run::run(arguments),
-        Command::Compare(arguments) => cli::compare::run(arguments),
+        Command::Run(arguments) => match &arguments.fail {
+            Some(step) => {
+                show(&commands::run::startup::rehearse_failure(arguments, step, &Console)?, arguments.json)
+            }
+            None => show_then_page(&commands::run::run(arguments, &Console)?, arguments.json),
+        },
+        Command::Compare(arguments) => show(&commands::compare::run(arguments, &Console)?, arguments.json),
         Command::Profile(arguments) => cli::profile::run(arguments),
         Command::Sweep(arguments) => cli::sweep::run(arguments),
         Command::Simulate(arguments) => cli::simulate::run(arguments),
-        Command::Report(arguments) => cli::report::run(arguments),
+        Command::Report(arguments) => show(&commands::report::run(arguments, &Console)?, false),
         Command::Import(arguments) => cli::import::run(arguments),
         Command::Export(arguments) => cli::export::run(arguments),
         Command::Init(arguments) => cli::authoring::init(arguments),

@@ -37,12 +37,12 @@ mod output;
 mod plan;
 mod platform;
 mod render;
-mod report;
 mod simulate;
 mod startup;
 mod sweep;
 mod tables;
 mod time;
+mod timeline;
 mod trace;
 
 pub use analysis::Analysis;

@@ -6,7 +6,6 @@ pub mod authoring;
 pub mod check;
 pub mod common;
 pub mod compare;
-pub mod conduct;
 pub mod explain;
 pub mod export;
 pub mod flags;
@@ -19,7 +18,6 @@ pub mod placement;
 pub mod plan;
 pub mod plan_result;
 pub mod planning;
-pub mod pools;
 pub mod profile;
 #[cfg(target_os = "linux")]
 pub mod profile_here;
@@ -29,12 +27,8 @@ pub mod queues;
 pub mod report;
 #[cfg(target_os = "linux")]
 pub mod run;
-pub mod run_report;
 pub mod simulate;
 pub mod startup;
-#[cfg(target_os = "linux")]
-pub mod startup_trials;
-pub mod steps;
 pub mod summary;
 pub mod sweep;
 pub mod table;

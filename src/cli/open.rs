@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub use crate::commands::open::{advise_fewer_cores, is_imported, keep_imported};
+pub use crate::commands::open::keep_imported;
 use crate::error::Result;
 use crate::{commands::open, formats::Options, model::Model, platform::Platform, render::console::Console};
 

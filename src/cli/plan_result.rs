@@ -16,7 +16,7 @@ use crate::input::{counted, quoted};
 use crate::model::Model;
 use crate::plan::{self, Objective, Obstacle, Options, Plan, Reason, Score, TradeOff, WHOLE_SLACK};
 use crate::platform::Platform;
-use crate::report::Tone;
+use crate::render::page::Tone;
 
 pub struct Planned<'a> {
     pub model: &'a Model,

@@ -122,7 +122,7 @@ pub fn finish(arguments: &Arguments, profile: &Profile) -> Result<Status> {
         output::write(path, profile.platform_file(recipe).map_err(|error| error.help(advice))?)?;
     }
     if let Some(path) = arguments.report.path() {
-        page::profile(profile, recipe).write(path)?;
+        page::profile(path, profile, recipe)?;
     }
     if arguments.json {
         print(profile_result::json(profile))?;

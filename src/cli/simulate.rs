@@ -18,7 +18,7 @@ use crate::model::{Choices, Model};
 use crate::output;
 use crate::plan;
 use crate::platform::Platform;
-use crate::report::{self, Tone};
+use crate::render::page::Tone;
 use crate::simulate::{Goal, Report, Schedule, Setup, Simulator, Storage, schedule, search};
 use crate::time::{self, Ns};
 use crate::trace::Header;
@@ -110,7 +110,7 @@ fn one(arguments: &Arguments, platform: &Platform, path: &Path) -> Result<Outcom
     let simulator = &Simulator { setup: Setup::new(model, platform, choices), storage: storage(analysis) };
     let header = Header::new("simulate", model, choices, analysis, platform);
     let trace = arguments.trace.as_deref().map(|path| (path, &header));
-    let mut shown = arguments.report.path().map(|_| report::Schedule::new(&header, Some(model)));
+    let mut shown = arguments.report.path().map(|_| crate::timeline::Schedule::new(&header, Some(model)));
 
     let (report, what) = if arguments.worst || arguments.replay.is_some() {
         let schedules = schedules(arguments, &simulator.setup)?;

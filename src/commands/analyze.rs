@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::causes::{Causes, Factor};
+use super::page::Content;
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
@@ -13,7 +14,6 @@ use super::{Listener, Outcome, files, open};
 use crate::analysis::Analyzer;
 use crate::cli::analyze::Arguments;
 use crate::error::Result;
-use crate::model::{Choices, Model};
 use crate::platform::Platform;
 use crate::time::Ns;
 
@@ -35,7 +35,7 @@ pub struct Analyzed {
     #[serde(skip)]
     pub platform: Option<PathBuf>,
     #[serde(skip)]
-    pub page: Option<(PathBuf, Model, Platform, Choices, crate::analysis::Method)>,
+    pub page: Option<Content>,
     #[serde(skip)]
     warnings: Vec<String>,
 }
@@ -87,9 +87,7 @@ fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn L
         startup: Startup::in_force(model),
         is_explained: arguments.explain,
         platform: arguments.inputs.platform.clone(),
-        page: arguments.report.path().map(|path| {
-            (path.to_owned(), model.clone(), platform.clone(), choices.clone(), arguments.method.into())
-        }),
+        page: arguments.report.path().map(|path| Content::of_system(path, &analyzer, choices, None)),
         warnings: warnings(model, platform),
     })
 }

@@ -1,12 +1,23 @@
 //! A function for each command, from its arguments to an [`Outcome`]. Nothing here prints.
 
+pub mod adopt;
 pub mod analyze;
 pub mod causes;
+pub mod check;
+pub mod compare;
 pub mod files;
+pub mod judged;
 pub mod open;
+pub mod page;
+pub mod passing;
 pub mod planning;
+pub mod report;
+#[cfg(target_os = "linux")]
+pub mod run;
 pub mod startup;
+pub mod steps;
 pub mod system;
+pub mod update;
 pub mod warnings;
 
 use indicatif::ProgressBar;

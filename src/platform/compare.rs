@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde::Serialize;
+
 use super::{Costs, Platform, Statistic};
 use crate::time::Ns;
 
 /// One figure of one side. Smaller is better.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Key {
     /// The kind of figure, such as "costs".
     pub group: &'static str,
@@ -17,8 +19,10 @@ pub struct Key {
     pub unit: Unit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Unit {
+    #[serde(rename = "ns")]
     Time,
     /// What is added to a whole of 100.
     Percent,
@@ -27,7 +31,9 @@ pub enum Unit {
 
 pub type Figures = Vec<(Key, u64)>;
 
+#[derive(Serialize)]
 pub struct Pair {
+    #[serde(flatten)]
     pub key: Key,
     pub old: Option<u64>,
     pub new: Option<u64>,

@@ -1,9 +1,9 @@
 //! The result of `hemiola analyze`.
 
+use super::page::{Tone, Top};
 use super::{Render, causes, paragraphs, platform_line, startup, system};
 use crate::commands::analyze::Analyzed;
 use crate::error::Result;
-use crate::report::Tone;
 use crate::time::rounded_down;
 
 impl Render for Analyzed {
@@ -26,18 +26,14 @@ impl Render for Analyzed {
     }
 
     fn write_page(&self) -> Result<()> {
-        let Some((path, model, platform, choices, method)) = &self.page else { return Ok(()) };
+        let Some(content) = &self.page else { return Ok(()) };
         let all = &self.rows.system;
-        crate::cli::page::System {
-            command: "analyze",
-            analyzer: &crate::analysis::Analyzer::new(model, platform, *method),
-            choices,
-            result: serde_json::to_value(self).map_err(crate::error::Error::new)?,
+        Top {
             about: platform_line(self.platform.as_deref()),
             tone: Tone::of(all.schedulable),
             verdict: startup::verdict_after(all, verdict(self), self.startup.as_ref()),
         }
-        .write(path, None, &[])
+        .write_system("analyze", self, content)
     }
 }
 

@@ -31,6 +31,12 @@ pub fn show(outcome: &impl Render, as_json: bool) -> Result<Status> {
     print_after("", outcome, as_json)
 }
 
+/// For a result that cannot be had again, and so is printed even if its page cannot be written.
+pub fn show_then_page(outcome: &impl Render, as_json: bool) -> Result<Status> {
+    let status = print_after("", outcome, as_json)?;
+    outcome.write_page().map(|()| status)
+}
+
 /// Shows each model's outcome or error as it comes, and gives the worst status.
 pub fn show_each(outcomes: impl Iterator<Item = Result<impl Render>>, inputs: &Inputs) -> Result<Status> {
     let (mut worst, mut printed) = (Status::Holds, false);
@@ -56,8 +62,11 @@ pub fn fail(error: &Error) -> Status {
 
 fn print_after(gap: &str, outcome: &impl Render, as_json: bool) -> Result<Status> {
     outcome.warnings().iter().for_each(|warning| Console.warn(warning));
+    outcome.remarks(as_json).iter().for_each(tell);
     let text = if as_json { serde_json::to_string(outcome).map_err(Error::new)? } else { outcome.text() };
-    print(format_args!("{gap}{text}"))?;
+    if !text.is_empty() {
+        print(format_args!("{gap}{text}"))?;
+    }
     Ok(Status::of(outcome.passes()))
 }
 

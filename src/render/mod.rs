@@ -1,9 +1,18 @@
 //! An [`Outcome`] as text or as a page, drawn from it alone.
 
+mod adopt;
 mod analyze;
 pub mod causes;
+mod check;
+mod compare;
 pub mod console;
+mod judged;
+pub mod page;
+mod report;
+#[cfg(target_os = "linux")]
+mod run;
 pub mod startup;
+mod steps;
 pub mod system;
 pub mod table;
 
@@ -15,8 +24,13 @@ use crate::error::Result;
 const CUT_SHORT: &str = "The search was cut short: a longer --time-limit may do better.";
 
 pub trait Render: Outcome {
-    /// For standard output, without a final newline.
+    /// For standard output, without a final newline. If it is empty, nothing is printed.
     fn text(&self) -> String;
+
+    /// For standard error, after the warnings.
+    fn remarks(&self, _as_json: bool) -> Option<String> {
+        None
+    }
 
     /// Writes the page, if `--report` asked for one.
     fn write_page(&self) -> Result<()> {

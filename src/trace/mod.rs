@@ -30,7 +30,7 @@ pub use conduct::{Shared, Use};
 pub use findings::{Cause, Findings, TOLERANCE, TOLERANCE_PERCENT, Verdict};
 pub use judge::Judge;
 pub use measured::{measured_times, three_digits, with_margin};
-pub use pool::{Item, Stage, StageTotals};
+pub use pool::{Item, Stage};
 pub use read::Reader;
 pub use recording::Recording;
 #[cfg(test)]

@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::error::Result;
 use crate::model::Model;
 use crate::output;
-use crate::report::Schedule;
 use crate::simulate::{Faults, Finished, Made, Pending, Report};
+use crate::timeline::Schedule;
 use crate::trace::{Access, Ending, Event, Header, Job, Unfinished, Writer};
 
 type Sink<'a> = &'a mut dyn FnMut(&Finished, &[Made], Faults);

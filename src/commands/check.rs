@@ -1,0 +1,158 @@
+//! `hemiola check`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::judged::Judged;
+use super::page::Content;
+use super::passing::{Misses, Rule};
+use super::startup::Startup;
+use super::update::Update;
+use super::warnings::warnings;
+use super::{Listener, Outcome, files, open};
+use crate::analysis::{Analyzer, Method};
+use crate::cli::check::Arguments;
+use crate::error::{Error, Result};
+use crate::input::listed;
+use crate::model::Model;
+use crate::output;
+use crate::platform::Platform;
+use crate::time::Ns;
+use crate::timeline::Schedule;
+use crate::trace::{Findings, Recording, measured_times};
+
+#[derive(Serialize)]
+pub struct Checked {
+    #[serde(flatten)]
+    pub judged: Judged,
+    #[serde(skip)]
+    pub trace: PathBuf,
+    #[serde(skip)]
+    pub overheads: Overheads,
+    #[serde(skip)]
+    pub update: Option<Update>,
+    /// The result outlives a failure to make this.
+    #[serde(skip)]
+    pub page: Option<Result<Content>>,
+    #[serde(skip)]
+    pub rule: Rule,
+    #[serde(skip)]
+    warnings: Vec<String>,
+}
+
+/// Where those in the bounds come from.
+pub enum Overheads {
+    File(PathBuf),
+    /// A program that marks its own jobs states none.
+    NotGiven,
+    BuiltWithout,
+    BuiltWith,
+}
+
+impl Outcome for Checked {
+    fn passes(&self) -> bool {
+        self.rule.passes(&self.judged)
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
+    let (trace, page) = (&arguments.trace, arguments.report.path());
+    files::admit("--report", page, arguments.platform.iter().chain([&arguments.model, trace]))?;
+    let given = open::model(&arguments.model, &arguments.import, listener)?;
+    let platform = open::platform(arguments.platform.as_deref(), listener)?;
+    let updated = arguments.update.then(|| update(arguments, &given, platform.clone())).transpose()?;
+    let model = updated.as_ref().unwrap_or(&given);
+    let recording = &mut Recording::open(trace, model, platform)?;
+    let mut schedule = page.map(|_| Schedule::new(&recording.header, Some(model)));
+    let findings = judge(trace, recording, schedule.as_mut())?;
+    let (judged, warnings) = result(recording, findings);
+    let misses = if arguments.allow_disturbed { Misses::IfDisturbed } else { Misses::Never };
+    Ok(Checked {
+        judged,
+        trace: trace.clone(),
+        overheads: match &arguments.platform {
+            Some(path) => Overheads::File(path.clone()),
+            None if recording.is_of_marks() => Overheads::NotGiven,
+            None if recording.platform.costs == Platform::default().costs => Overheads::BuiltWithout,
+            None => Overheads::BuiltWith,
+        },
+        update: updated.as_ref().map(|updated| Update::new(&given, updated, arguments.margin)),
+        page: page.zip(schedule.as_mut()).map(|(path, schedule)| content(path, recording, schedule, &[])),
+        rule: Rule { misses, heeds_watchdog: true, ..Rule::default() },
+        warnings,
+    })
+}
+
+/// What a trace file showed, and the warnings that go with it.
+pub fn result(recording: &Recording<'_>, findings: Findings) -> (Judged, Vec<String>) {
+    let Recording { model, platform, choices, analysis, header, .. } = recording;
+    let mut warnings = warnings(model, platform);
+    if findings.summary.end.is_none() {
+        warnings.push("the trace has no end: the program crashed, was killed or is still running".into());
+    }
+    let resources = header.resources.iter().zip(&analysis.buffers);
+    let short =
+        resources.filter(|(built, needed)| built.buffers.is_some_and(|built| Some(built) < needed.count));
+    let short = listed(short.map(|(built, _)| built.name.as_str()));
+    if !short.is_empty() {
+        warnings.push(format!(
+            "these bounds need more buffers for {short} than the program has: generate it again"
+        ));
+    }
+    (Judged::new(model, choices, analysis, Startup::in_force(model), findings).with_usage(), warnings)
+}
+
+/// That of a trace file's page.
+pub fn content(
+    path: &Path,
+    recording: &Recording<'_>,
+    schedule: &mut Schedule,
+    around: &[Ns],
+) -> Result<Content> {
+    let analyzer = &Analyzer::new(recording.model, &recording.platform, Method::Tight);
+    Ok(Content::of_system(path, analyzer, &recording.choices, Some(schedule.timeline(around)?)))
+}
+
+fn judge(
+    trace: &Path,
+    recording: &mut Recording<'_>,
+    mut schedule: Option<&mut Schedule>,
+) -> Result<Findings> {
+    let findings = recording.judge(|event| schedule.iter_mut().for_each(|schedule| schedule.add(event)))?;
+    let (tasks, steps) = (&findings.summary.tasks, &findings.summary.steps);
+    if !tasks.is_empty() && steps.failures() == 0 && tasks.iter().all(|task| task.observed.is_none()) {
+        return Err(
+            Error::new(format!("{} holds no job", trace.display())).help("run the program for longer")
+        );
+    }
+    Ok(findings)
+}
+
+/// Writes the measured times into the model's file.
+fn update(arguments: &Arguments, model: &Model, platform: Option<Platform>) -> Result<Model> {
+    let Arguments { model: path, trace, .. } = arguments;
+    open::keep_imported("--update", Some(path), std::slice::from_ref(path))?;
+    files::keep_files("--update", Some(path), arguments.platform.iter().chain([trace]))?;
+    if trace.exists() && !trace.is_file() {
+        return Err(
+            Error::new("--update reads the trace twice, so it needs a file").help("save the trace first")
+        );
+    }
+    let mut recording = Recording::open(trace, model, platform)?;
+    let findings = judge(trace, &mut recording, None)?;
+    let times = measured_times(model, &recording.choices, &findings, arguments.margin);
+    if times.iter().all(Option::is_none) {
+        return Err(Error::new("no job in the trace ran your own code, so there is nothing to write")
+            .help("fill in the files in user/tasks, then build and run the program again"));
+    }
+    let text = model.text_with_times(&times)?;
+    let updated = Model::parse(&model.source.name, &text)
+        .map_err(|error| error.help("that is the model with the measured times, which was not written"))?;
+    output::write(path, text)?;
+    Ok(updated)
+}

@@ -1,0 +1,219 @@
+//! What a page needs beyond the object that a command prints with `--json`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::causes::Causes;
+use super::startup::Startup;
+use crate::analysis::Analyzer;
+use crate::model::Choices;
+use crate::platform::{Costs, Distribution, Measurement, Platform, RANKS};
+use crate::time::Ns;
+use crate::timeline::Timeline;
+
+/// How many single causes of each bound a page names.
+const MOST_CAUSES: usize = 8;
+
+/// The page has sections for each part that is there.
+#[derive(Default, Serialize)]
+pub struct Content {
+    /// Where the page goes.
+    #[serde(skip)]
+    pub path: PathBuf,
+    pub model: Option<ModelFacts>,
+    /// For a command whose result has none.
+    pub startup: Option<Startup>,
+    pub trace: Option<Timeline>,
+    pub platform: Option<PlatformFacts>,
+    pub distributions: Option<Distributions>,
+}
+
+/// The page adds these rows to those of the command's result.
+#[derive(Serialize)]
+pub struct ModelFacts {
+    #[serde(skip)]
+    pub file: String,
+    core_count: usize,
+    tasks: Vec<Task>,
+    resources: Vec<Storage>,
+    queues: Vec<Storage>,
+    chains: Vec<Chain>,
+}
+
+#[derive(Serialize)]
+struct Task {
+    #[serde(flatten)]
+    causes: Causes,
+    urgency: i64,
+    interrupt: bool,
+    stage_names: Vec<String>,
+    workers: Vec<usize>,
+    pool_ns: Ns,
+}
+
+#[derive(Serialize)]
+struct Storage {
+    size: u64,
+    /// Whether it is under a lock that one core has to itself.
+    local: bool,
+}
+
+#[derive(Serialize)]
+struct Chain {
+    path: Vec<usize>,
+}
+
+#[derive(Serialize)]
+pub struct PlatformFacts {
+    #[serde(skip)]
+    pub description: String,
+    statistic: String,
+    cost_names: Vec<&'static str>,
+    meanings: Vec<&'static str>,
+    costs: Vec<CoreCosts>,
+    foreign: Vec<ForeignLoad>,
+    ranks: Ranks,
+    pub results: Vec<Spread>,
+}
+
+#[derive(Serialize)]
+struct CoreCosts {
+    /// `None` for all cores that have none of their own.
+    core: Option<usize>,
+    ns: Vec<Ns>,
+    interference_percent: u64,
+}
+
+#[derive(Serialize)]
+struct ForeignLoad {
+    name: String,
+    cores: Vec<usize>,
+    time_ns: Ns,
+    period_ns: Ns,
+}
+
+/// Those of the two sides of a comparison.
+#[derive(Serialize)]
+pub struct Distributions {
+    pub old: Vec<Spread>,
+    pub new: Vec<Spread>,
+    pub ranks: Ranks,
+}
+
+type Ranks = &'static [usize];
+
+/// The distribution of a measurement, or of a task's responses.
+#[derive(Default, Serialize)]
+pub struct Spread {
+    name: String,
+    samples: Option<usize>,
+    /// One for each rank.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quantiles_ns: Option<Vec<Ns>>,
+    /// Why there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
+    #[serde(flatten)]
+    conditions: Option<Conditions>,
+}
+
+#[derive(Serialize)]
+struct Conditions {
+    case: String,
+    placement: &'static str,
+    cache: &'static str,
+}
+
+impl Content {
+    pub fn at(path: &Path) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    pub fn of_system(
+        path: &Path,
+        analyzer: &Analyzer<'_>,
+        choices: &Choices,
+        trace: Option<Timeline>,
+    ) -> Self {
+        let Analyzer { model, platform, .. } = analyzer;
+        let (_, parts) = analyzer.explain(choices, MOST_CAUSES);
+        let tasks = model.tasks.iter().enumerate().map(|(at, task)| Task {
+            causes: Causes::new(model, &parts[at], true),
+            urgency: choices.urgency(model, at),
+            interrupt: task.interrupt,
+            stage_names: task
+                .pool
+                .iter()
+                .flat_map(|pool| &pool.stages)
+                .map(|stage| stage.name.clone())
+                .collect(),
+            workers: task.pool.iter().flat_map(|pool| pool.cores.clone()).collect(),
+            pool_ns: platform.pool_time(model, task, choices.core[at]),
+        });
+        let resources = model.resources.iter().enumerate().map(|(at, resource)| Storage {
+            size: resource.size,
+            local: choices.mechanism[at].is_lock() && !choices.is_global(model, at),
+        });
+        let facts = ModelFacts {
+            file: model.source.name.clone(),
+            core_count: model.cores,
+            tasks: tasks.collect(),
+            resources: resources.collect(),
+            queues: model.queues.iter().map(|queue| Storage { size: queue.size, local: false }).collect(),
+            chains: model.chains.iter().map(|chain| Chain { path: chain.tasks.clone() }).collect(),
+        };
+        // The measurements behind the costs would bury the system, and have a page of their own.
+        let costs = Platform { measured: Vec::new(), ..(*platform).clone() };
+        let platform = (costs != Platform::default()).then(|| PlatformFacts::new(&costs));
+        Self { model: Some(facts), trace, platform, ..Self::at(path) }
+    }
+
+    pub fn of_platform(path: &Path, platform: &Platform) -> Self {
+        Self { platform: Some(PlatformFacts::new(platform)), ..Self::at(path) }
+    }
+}
+
+impl PlatformFacts {
+    fn new(platform: &Platform) -> Self {
+        let costs = |core, costs: &Costs| CoreCosts {
+            core,
+            ns: costs.values().chain([costs.cache_refill]).collect(),
+            interference_percent: costs.interference_percent,
+        };
+        let own = platform.core_costs.iter().map(|(&core, own)| costs(Some(core), own));
+        let foreign = platform.foreign.iter().map(|load| ForeignLoad {
+            name: load.name.clone(),
+            cores: load.cores.clone(),
+            time_ns: load.time,
+            period_ns: load.period,
+        });
+        Self {
+            description: platform.description.clone(),
+            statistic: platform.statistic.clone(),
+            cost_names: [Costs::NAMES, &["cache_refill"]].concat(),
+            meanings: [Costs::MEANINGS, &["what each preemption adds to the preempted job"]].concat(),
+            costs: [costs(None, &platform.costs)].into_iter().chain(own).collect(),
+            foreign: foreign.collect(),
+            ranks: &RANKS,
+            results: platform.measured.iter().map(Spread::measured).collect(),
+        }
+    }
+}
+
+impl Spread {
+    pub fn new(name: &str, figures: &Distribution) -> Self {
+        let (samples, quantiles_ns) = (Some(figures.samples), Some(figures.quantiles.into()));
+        Self { name: name.into(), samples, quantiles_ns, ..Self::default() }
+    }
+
+    pub fn measured(measurement: &Measurement) -> Self {
+        let Measurement { name, case, figures, .. } = measurement;
+        let spread = match figures {
+            Ok(figures) => Self::new(name, figures),
+            Err(reason) => Self { name: name.clone(), skipped: Some(reason.clone()), ..Self::default() },
+        };
+        let (placement, cache) = (measurement.placement(), measurement.cache());
+        Self { conditions: Some(Conditions { case: case.clone(), placement, cache }), ..spread }
+    }
+}

@@ -1,0 +1,53 @@
+//! What `check --update` has made of a model.
+
+use crate::model::{Model, Task};
+use crate::time::{Ns, exact};
+
+pub struct Update {
+    pub margin: u64,
+    pub changes: Vec<Change>,
+}
+
+/// The values are as a model's file has them.
+pub struct Change {
+    pub task: String,
+    pub key: String,
+    pub was: String,
+    pub now: String,
+}
+
+impl Update {
+    pub fn new(old: &Model, new: &Model, margin: u64) -> Self {
+        let changes = old.tasks.iter().zip(&new.tasks).flat_map(|(was, now)| {
+            let pairs = values(old, was).into_iter().zip(values(new, now));
+            pairs.map(|((key, was), (_, value))| Change { task: now.name.clone(), key, was, now: value })
+        });
+        Self { margin, changes: changes.filter(|change| change.was != change.now).collect() }
+    }
+}
+
+/// All that can be measured of `task`, by its key.
+fn values(model: &Model, task: &Task) -> Vec<(String, String)> {
+    let time = |time: Option<Ns>| time.map_or_else(|| "-".into(), exact);
+    let wcets: Vec<_> = task.wcets.iter().copied().map(exact).collect();
+    let mut values = vec![
+        ("wcet".into(), if wcets.is_empty() { exact(task.wcet) } else { wcets.join(", ") }),
+        ("cooperative".into(), time(task.cooperative)),
+        ("suspends".into(), exact(task.suspends)),
+        ("suspensions".into(), task.suspensions.unwrap_or(0).to_string()),
+    ];
+    for access in &task.accesses {
+        let (verb, name) =
+            (if access.write { "writes" } else { "reads" }, &model.resources[access.resource].name);
+        values.push((format!("{verb} {name}: length"), time(access.length)));
+        values.push((format!("{verb} {name}: count"), access.count.to_string()));
+    }
+    for transfer in &task.transfers {
+        let (verb, name) =
+            (if transfer.send { "sends" } else { "receives" }, &model.queues[transfer.queue].name);
+        values.push((format!("{verb} {name}: count"), transfer.count.to_string()));
+    }
+    let stages = task.pool.iter().flat_map(|pool| &pool.stages);
+    values.extend(stages.map(|stage| (format!("{}: time", stage.name), exact(stage.time))));
+    values
+}

@@ -1,0 +1,102 @@
+//! A run's totals, a sentence to a line.
+
+use crate::commands::judged::{Judged, Usage};
+use crate::input::{counted, listed, quoted};
+use crate::time::{self, Ns, rounded_up};
+use crate::trace::{TOLERANCE, TOLERANCE_PERCENT};
+
+/// Less idle time than this, in all, is the timers' ordinary lateness.
+const NOTABLE: Ns = 1_000_000;
+
+pub fn totals(Judged { rows, findings, ram_bytes, .. }: &Judged) -> String {
+    let summary = &findings.summary;
+    let total = |count: fn(&_) -> u64| summary.tasks.iter().map(count).sum::<u64>();
+    let mut lines = vec![format!(
+        "{}, {} over the wcet (tolerance {TOLERANCE_PERCENT}% + {}), {}, {}.",
+        counted(total(|task| task.jobs), "job"),
+        findings.jobs_over_wcet(),
+        time::exact(TOLERANCE),
+        counted(total(|task| task.missed), "missed deadline"),
+        counted(summary.torn_reads, "torn read"),
+    )];
+    let doubtful: u64 = findings.tasks.iter().map(|task| task.doubtful).sum();
+    if doubtful > 0 {
+        lines.push(format!(
+            "Not counted: {} over it by less than the {} that a stall can last unseen.",
+            counted(doubtful, "job"),
+            rounded_up(findings.doubt)
+        ));
+    }
+    let tasks = rows.system.tasks.iter().zip(&summary.tasks);
+    for (task, totals) in tasks.clone().filter(|(_, totals)| totals.early_calls > 0) {
+        lines.push(format!(
+            "{} had {} sooner than its period allows: {} waited, and {} lost.",
+            quoted(&task.name),
+            counted(totals.early_calls, "call"),
+            totals.early_calls - totals.lost_calls,
+            totals.lost_calls,
+        ));
+    }
+    for (task, totals) in tasks.clone().filter(|(_, totals)| totals.skipped > 0 || totals.halted.is_some()) {
+        lines.push(match totals.halted {
+            Some(at) => format!("An overrun stopped {} at {}.", quoted(&task.name), time::rounded_down(at)),
+            None => {
+                format!("{} skipped {} after overruns.", quoted(&task.name), counted(totals.skipped, "job"))
+            }
+        });
+    }
+    if let Some(memory) = ram_bytes.flatten() {
+        let all = memory.data.saturating_add(memory.stacks).saturating_add(memory.state);
+        lines.push(format!(
+            "RAM: {} in all. Resources take {}, stacks {}, and the queues, the executive and the trace {}.",
+            counted(all, "byte"),
+            memory.data,
+            memory.stacks,
+            memory.state
+        ));
+    }
+    let is_full = |usage: &Usage| usage.stack_bytes.is_some() && usage.stack_used_bytes >= usage.stack_bytes;
+    for (task, _) in
+        rows.system.tasks.iter().zip(&rows.tasks).filter(|(_, seen)| seen.usage.iter().any(is_full))
+    {
+        lines.push(format!("{} used all of its stack: give it a larger `stack`.", quoted(&task.name)));
+    }
+    if summary.recorder {
+        lines.push(
+            "A recorder kept each task's maxima, and only its last events up to any missed deadline.".into(),
+        );
+    }
+    let synthetic = listed(tasks.filter(|(_, totals)| totals.synthetic).map(|(task, _)| task.name.as_str()));
+    if !synthetic.is_empty() {
+        lines.push(format!("Synthetic work stood in for {synthetic}."));
+    }
+    let backlogged = total(|task| task.backlogged);
+    if backlogged > 0 {
+        lines.push(format!("{} waited for the task's previous job.", counted(backlogged, "job")));
+    }
+    if summary.overrun_reads > 0 {
+        lines.push(format!(
+            "{} reported being overtaken by the writer.",
+            counted(summary.overrun_reads, "read")
+        ));
+    }
+    if summary.dropped > 0 {
+        lines.push(format!(
+            "The trace lost {}, which these figures leave out.",
+            counted(summary.dropped, "event")
+        ));
+    }
+    for (core, taken) in summary.taken.iter().enumerate().filter(|(_, taken)| taken.total > 0) {
+        let [all, longest] = [taken.total, taken.longest].map(rounded_up);
+        lines.push(format!(
+            "Core {core} lost {all} to the host, the kernel and other programs, at most {longest} at once."
+        ));
+    }
+    for (core, taken) in summary.taken.iter().enumerate().filter(|(_, taken)| taken.idle >= NOTABLE) {
+        lines.push(format!(
+            "Core {core} ran normal threads for {} while jobs were due.",
+            rounded_up(taken.idle)
+        ));
+    }
+    lines.join("\n")
+}
