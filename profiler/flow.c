@@ -1,5 +1,6 @@
 /* A job's work for a flow that is written on another core, and a write that wakes a reader there.
  */
+#include "../runtime/executive/flows.h"
 #include "procedures.h"
 
 static void use(hm_job *job, void *bench) {

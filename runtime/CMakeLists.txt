@@ -40,14 +40,31 @@ target_include_directories(hemiola PUBLIC
 
 # `hemiola` has everything. Each folder is also a library of its own, with the same settings, which
 # is built only for a program that links to it. Sources are named, so that a stray file is left out.
+#
+#   USES     the library below it
+#   WITHOUT  TRACE or RIG: the first of the executive's hooks that it compiles to nothing
+#   AGAIN    libraries whose sources it compiles for itself, because it has more hooks than they do
 function(hemiola_part name)
-    cmake_parse_arguments(PARSE_ARGV 1 part "" USES SOURCES)
-    add_library(hemiola_${name} STATIC EXCLUDE_FROM_ALL ${part_SOURCES})
+    cmake_parse_arguments(PARSE_ARGV 1 part "" "USES;WITHOUT" "AGAIN;SOURCES")
+    list(TRANSFORM part_AGAIN REPLACE ".+" "$<TARGET_PROPERTY:hemiola_\\0,SOURCES>")
+    add_library(hemiola_${name} STATIC EXCLUDE_FROM_ALL ${part_AGAIN})
+    foreach(source IN LISTS part_SOURCES)
+        cmake_path(ABSOLUTE_PATH source)
+        target_sources(hemiola_${name} PRIVATE "${source}")
+    endforeach()
     add_library(hemiola::${name} ALIAS hemiola_${name})
     set_target_properties(hemiola_${name} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
     target_compile_definitions(hemiola_${name} PRIVATE $<TARGET_PROPERTY:hemiola,COMPILE_DEFINITIONS>)
     target_compile_options(hemiola_${name} PRIVATE $<TARGET_PROPERTY:hemiola,COMPILE_OPTIONS>)
     target_include_directories(hemiola_${name} PUBLIC $<TARGET_PROPERTY:hemiola,INCLUDE_DIRECTORIES>)
+    if(part_WITHOUT)
+        target_compile_definitions(hemiola_${name} PUBLIC HM_NO_${part_WITHOUT})
+    endif()
+    if(part_WITHOUT OR part_AGAIN)
+        # Each has an executive of its own, so CMake must refuse a program that links to two.
+        set_target_properties(hemiola_${name} PROPERTIES
+            COMPATIBLE_INTERFACE_STRING HEMIOLA_EXECUTIVE INTERFACE_HEMIOLA_EXECUTIVE ${name})
+    endif()
     if(part_USES)
         target_link_libraries(hemiola_${name} PUBLIC hemiola_${part_USES})
         target_sources(hemiola PRIVATE ${part_SOURCES})

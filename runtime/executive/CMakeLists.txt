@@ -1,15 +1,20 @@
-hemiola_part(executive USES pool SOURCES
+hemiola_part(executive USES pool WITHOUT TRACE SOURCES
     access.c
-    arrivals.c
+    calls.c
+    control.c
     device.c
     executive.c
-    executive_startup.c
+    flows.c
     handler.c
+    job.c
     layout.c
+    meter.c
     overrun.c
     release.c
+    stamp.c
     startup.c
     startup_layout.c
+    steps.c
     succession.c
     tables.c
     task.c

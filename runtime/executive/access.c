@@ -1,8 +1,11 @@
 /* A job's accesses, each through its resource's protection. */
+#include "../port/interrupts.h"
 #include "../sync/locks/levels.h"
-#include "../trace/meter.h"
-#include "../trace/witness.h"
-#include "handler.h"
+#include "flows.h"
+#include "hooks.h"
+#include "meter.h"
+#include "stamp.h"
+#include "transfer.h"
 
 #include <assert.h>
 
@@ -32,6 +35,13 @@ static void lock_resource(hm_job *job, const hm_access_spec *access, uint32_t pr
     }
 }
 
+/* Whether this access holds its lock with the core's interrupts masked. */
+static bool masks(const hm_job *job, const hm_access_spec *access, uint32_t protection) {
+    return HM_HAS_INTERRUPTS && job->core->lowest_handler != HM_LEVEL_NORMAL &&
+           (protection == HM_MSRP ||
+            (protection == HM_CEILING && access->ceiling >= job->core->lowest_handler));
+}
+
 /* Masking keeps out all else on the core, so it stands in for the level and for a local lock. */
 static void mask_and_lock(hm_job *job, hm_resource *resource, uint32_t protection) {
     job->unmasked = hm_board_mask();
@@ -51,7 +61,7 @@ static void *enter_resource(hm_job *job, const hm_access_spec *access) {
     const hm_resource_spec *spec = &job->executive->system->resources[access->resource];
     hm_resource *resource = &job->executive->resources[access->resource];
     hm_handle *handle = open_handle(job);
-    if (hm_masks(job, access, spec->protection)) {
+    if (masks(job, access, spec->protection)) {
         mask_and_lock(job, resource, spec->protection);
         return spec->data;
     }
@@ -92,7 +102,7 @@ static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     hm_resource *resource = &job->executive->resources[access->resource];
     hm_handle *handle = open_handle(job);
     const uint32_t protection = job->executive->system->resources[access->resource].protection;
-    if (hm_masks(job, access, protection)) {
+    if (masks(job, access, protection)) {
         unlock_and_unmask(job, resource, protection);
         return HM_OK;
     }
@@ -124,6 +134,10 @@ static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     return HM_OK;
 }
 
+static bool traces_accesses(const hm_job *job) {
+    return HM_FROM_TRACE(job->executive->system->trace_accesses, false);
+}
+
 void *hm_access_begin(hm_job *job, uint32_t access) {
     assert(job->open == NULL && access < job->spec->access_count);
     job->open = &job->spec->accesses[access];
@@ -135,47 +149,25 @@ void *hm_access_begin(hm_job *job, uint32_t access) {
         hm_meter_resume(job);
     }
     if (!job->opaque) {
-        hm_witness_stamp(job, job->open->begin_cost);
+        hm_stamp_core(job, job->open->begin_cost);
     }
-    if (job->executive->system->trace_accesses) {
-        job->meter.entered = hm_meter_read(job);
+    if (traces_accesses(job)) {
+        HM_ON_TRACE(hm_trace_entered(job));
     }
     return value;
 }
 
-static void record_access(hm_job *job, hm_reading left) {
-    hm_event *event = hm_ring_reserve(&job->ring);
-    if (event == NULL) {
-        return;
-    }
-    const hm_time zero = hm_zero(job->executive);
-    const hm_reading entered = job->meter.entered;
-    const hm_time asked = job->meter.waiting_since;
-    const bool is_measured = job->executive->system->realtime || !job->opaque;
-    event->kind = HM_EVENT_ACCESS;
-    event->task = job->record.task;
-    event->torn_reads = 0;
-    event->overrun_reads = 0;
-    event->access = (uint32_t)(job->open - job->spec->accesses);
-    event->arrival = (asked < entered.at ? asked : entered.at) - zero;
-    event->start = entered.at - zero;
-    event->finish = hm_later(entered.at, left.at) - zero;
-    event->worker = 0;
-    event->cpu = 0;
-    event->execution = is_measured ? hm_later(0, left.work - entered.work) : -1;
-    hm_ring_commit(&job->ring, event);
-}
-
 hm_status hm_access_end(hm_job *job) {
     assert(job->open != NULL);
-    const bool is_traced = job->executive->system->trace_accesses && !job->found_nothing;
-    const hm_reading left = is_traced ? hm_meter_read(job) : (hm_reading){0, 0};
+    const bool is_traced = traces_accesses(job) && !job->found_nothing;
+    const hm_reading none = {0, 0};
+    const hm_reading leaving = is_traced ? HM_FROM_TRACE(hm_trace_leaving(job), none) : none;
     const hm_status status = leave_resource(job, job->open);
     if (!job->opaque) {
-        hm_witness_stamp(job, job->open->end_cost);
+        hm_stamp_core(job, job->open->end_cost);
     }
     if (is_traced) {
-        record_access(job, left);
+        HM_ON_TRACE(hm_trace_left(job, leaving));
     }
     job->open = NULL;
     job->record.overrun_reads += status == HM_OVERRUN;

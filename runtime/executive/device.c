@@ -2,11 +2,12 @@
  * A job's waits for devices.
  *
  * The job counts as due again once it has used up its task's `suspends`, so a stall after that
- * instant is time taken, and one before it delays nothing that the bounds have not allowed for.
+ * instant is stolen time, and one before it delays nothing that the bounds have not allowed for.
  */
 #include "../sync/locks/levels.h"
-#include "../trace/meter.h"
-#include "../trace/witness.h"
+#include "hooks.h"
+#include "meter.h"
+#include "stamp.h"
 
 #include <assert.h>
 
@@ -14,7 +15,7 @@ void hm_job_wait(hm_job *job) {
     assert(job->open == NULL && !job->spec->interrupt);
     hm_device *device = &job->device;
     hm_actor_lower(&job->actor, job->spec->level);
-    hm_witness_stamp(job, 0);
+    hm_stamp_core(job, 0);
     hm_meter_split(job);
     device->since = job->seen;
     device->accounted = atomic_load_explicit(&job->core->accounted, memory_order_relaxed);
@@ -38,13 +39,9 @@ static hm_time least_wait(const hm_job *job) {
 void hm_job_resume(hm_job *job) {
     hm_actor_resume(&job->actor);
     hm_actor_raise(&job->actor, job->spec->job_level);
-    hm_witness_stamp(job, job->executive->system->context_switch);
+    hm_stamp_core(job, job->executive->system->context_switch);
     atomic_store_explicit(&job->actor.ready_at, 0, memory_order_relaxed);
     job->device.waited += hm_later(0, least_wait(job));
     hm_meter_split(job);
-    const hm_time zero = hm_zero(job->executive);
-    hm_ring_push(&job->ring, &(hm_event){.kind = HM_EVENT_WAIT,
-                                         .task = job->record.task,
-                                         .start = job->device.since - zero,
-                                         .finish = job->seen - zero});
+    HM_ON_TRACE(hm_trace_wait(job));
 }

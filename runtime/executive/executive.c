@@ -1,30 +1,27 @@
 /* Starting a run, following it and ending it. */
-#include "../trace/meter.h"
-#include "../trace/witness.h"
+#include "calls.h"
+#include "control.h"
+#include "handler.h"
+#include "hooks.h"
+#include "layout.h"
+#include "prepare.h"
 #include "release.h"
+#include "stamp.h"
+#include "steps.h"
+#include "task.h"
 #include "team.h"
+#include "transfer.h"
+#include "watchdog.h"
 
 /* Time zero is this far ahead, so that every task has seen it and gone to sleep by then. */
 #define LEAD (5 * HM_MILLISECOND)
 #define LEAD_FOR_EACH_TASK (HM_MILLISECOND / 20)
 
-void hm_report_ready(hm_executive *executive, hm_level level) {
-    if (executive->system->realtime && hm_set_level(level) != HM_OK) {
-        atomic_store_explicit(&executive->refused, true, memory_order_relaxed);
-    }
-    /* Pairs with the acquire in await_threads(). */
-    atomic_fetch_add_explicit(&executive->threads_ready, 1, memory_order_release);
-}
-
-static hm_status start_witnesses(hm_core *core, uint32_t cpu) {
-    hm_status status = hm_thread_start(&core->idler, cpu, HM_HELPER_STACK, hm_idler_main, core);
+static hm_status start_core(hm_core *core, uint32_t cpu) {
+    const hm_status status =
+        hm_thread_start(&core->idler, cpu, HM_HELPER_STACK, hm_idler_main, core);
     core->has_idler = status == HM_OK;
-    if (status == HM_OK && core->ring.capacity > 0) {
-        status = hm_thread_start(&core->sentinel, cpu, HM_HELPER_STACK, hm_sentinel_main, core);
-        core->has_sentinel = status == HM_OK;
-        core->executive->sentinels_started += core->has_sentinel;
-    }
-    return status;
+    return status == HM_OK ? HM_FROM_TRACE(hm_trace_start_core(core, cpu), HM_OK) : status;
 }
 
 static hm_status start_threads(hm_executive *executive) {
@@ -45,7 +42,7 @@ static hm_status start_threads(hm_executive *executive) {
     for (uint32_t c = 0; c < system->core_count; c++) {
         hm_core *core = &executive->cores[c];
         if ((system->witness || system->stay_awake) && system->realtime && core->tasks != NULL) {
-            const hm_status status = start_witnesses(core, system->cpus[c]);
+            const hm_status status = start_core(core, system->cpus[c]);
             if (status != HM_OK) {
                 return status;
             }
@@ -58,7 +55,7 @@ static hm_status start_threads(hm_executive *executive) {
 static void await_threads(hm_executive *executive) {
     while (atomic_load_explicit(&executive->threads_ready, memory_order_acquire) <=
            executive->system->task_count + hm_team_workers(executive->system) +
-               executive->sentinels_started) {
+               executive->helpers_started) {
         hm_sleep_until(hm_now() + HM_MILLISECOND / 10);
     }
 }
@@ -72,9 +69,7 @@ static void dismiss_threads(hm_executive *executive) {
         hm_team_dismiss(&executive->tasks[t]);
     }
     for (uint32_t c = 0; c < executive->system->core_count; c++) {
-        if (executive->cores[c].has_sentinel) {
-            hm_thread_join(&executive->cores[c].sentinel);
-        }
+        HM_ON_TRACE(hm_trace_join_core(&executive->cores[c]));
         if (executive->cores[c].has_idler) {
             /* On a busy machine it would otherwise wait long for its turn to end. */
             hm_thread_demote(&executive->cores[c].idler);
@@ -104,8 +99,8 @@ hm_status hm_executive_prepare(hm_executive **executive, const hm_system *system
         return HM_INVALID;
     }
     hm_executive *own = hm_lay_out(system, storage);
-    own->resolution = hm_witness_resolution();
-    hm_meter_calibrate(own);
+    own->resolution = hm_stamp_resolution();
+    HM_ON_TRACE(hm_trace_calibrate(own));
     hm_status status = hm_join_queues(own);
     status = status == HM_OK ? start_threads(own) : status;
     if (status != HM_OK) {
@@ -127,7 +122,7 @@ hm_status hm_executive_prepare(hm_executive **executive, const hm_system *system
 
 void hm_executive_begin(hm_executive *executive) {
     hm_broadcast_send(&executive->steps_ended);
-    hm_find_synthetic(executive);
+    HM_ON_RIG(hm_rig_begin(executive));
     set_zero(executive);
 }
 
@@ -140,52 +135,25 @@ hm_status hm_executive_start(hm_executive **executive, const hm_system *system, 
     return status;
 }
 
-static hm_time elapsed(hm_executive *executive) {
-    return (hm_is_stopping(executive) ? hm_end(executive) : hm_now()) - hm_zero(executive);
-}
-
 hm_progress hm_executive_progress(hm_executive *executive) {
-    return (hm_progress){.elapsed = elapsed(executive),
+    return (hm_progress){.elapsed = hm_elapsed(executive),
                          .resolution = executive->resolution,
                          .ending = atomic_load_explicit(&executive->ending, memory_order_relaxed),
                          .memory_locked = executive->memory_locked};
 }
 
-size_t hm_executive_drain(hm_executive *executive, hm_event *events, size_t capacity) {
-    size_t count = 0;
-    for (uint32_t c = 0; c < executive->system->core_count; c++) {
-        count += hm_ring_take(&executive->cores[c].ring, events + count, capacity - count);
+hm_status hm_executive_release(hm_executive *executive, uint32_t task) {
+    const hm_system *system = executive->system;
+    if (task >= system->task_count || !system->tasks[task].event) {
+        return HM_INVALID;
     }
-    /* In turns, so that a slow reader starves no task. */
-    const uint32_t tasks = executive->system->task_count;
-    for (uint32_t visited = 0; visited < tasks && count < capacity; visited++) {
-        const uint32_t t = executive->next_drained;
-        executive->next_drained = (t + 1) % tasks;
-        hm_job *job = &executive->tasks[t];
-        count += hm_team_drain(job, events + count, capacity - count);
-        if (executive->joined && !job->end_reported && count < capacity) {
-            job->end_reported = true;
-            /* A sentinel's events go by the name of its core's first task. */
-            const uint32_t others = job == job->core->tasks ? job->core->ring.dropped : 0;
-            events[count++] = (hm_event){.kind = HM_EVENT_END,
-                                         .task = t,
-                                         .dropped = hm_team_dropped(job) + others,
-                                         .torn_reads = job->record.torn_reads,
-                                         .overrun_reads = job->record.overrun_reads,
-                                         .count = hm_unfinished_jobs(job, elapsed(executive)),
-                                         .arrival = job->record.arrival,
-                                         .finish = elapsed(executive)};
-        }
+    hm_job *job = &executive->tasks[task];
+    const hm_time now = hm_later(1, hm_now());
+    if (hm_is_stopping(executive) || now - hm_zero(executive) >= system->duration ||
+        atomic_load_explicit(&job->done, memory_order_relaxed)) {
+        return HM_REFUSED;
     }
-    return count;
-}
-
-void hm_executive_stop(hm_executive *executive) {
-    hm_time not_yet = HM_NEVER;
-    atomic_compare_exchange_strong_explicit(&executive->end, &not_yet, hm_now(),
-                                            memory_order_relaxed, memory_order_relaxed);
-    hm_broadcast_send(&executive->steps_ended);
-    hm_signal_raise(&executive->watchdog_alarm);
+    return hm_is_handler(job->spec) ? hm_handler_call(job, now) : hm_post_call(job, now);
 }
 
 hm_ending hm_executive_join(hm_executive *executive) {

@@ -1,6 +1,7 @@
 #include "handler.h"
 
-#include "overrun.h"
+#include "hooks.h"
+#include "job.h"
 #include "release.h"
 
 #define FAR_AHEAD (1000 * HM_MILLISECOND)
@@ -79,10 +80,7 @@ hm_status hm_handler_call(hm_job *job, hm_time now) {
     }
     const hm_time call = now - zero;
     if (call < job->soonest_call) {
-        hm_ring_push(&job->ring, &(hm_event){.kind = HM_EVENT_EARLY,
-                                             .task = job->record.task,
-                                             .start = call,
-                                             .arrival = job->soonest_call});
+        HM_ON_TRACE(hm_trace_early(job, call, job->soonest_call, 0));
         job->soonest_call = call;
     }
     job->soonest_call = hm_later(job->soonest_call, call - job->spec->deadline) + job->spec->period;

@@ -1,25 +1,16 @@
-/* Divides the caller's storage among the executive's parts, and connects them. */
+#include "layout.h"
+
 #include "../sync/channel/channel_state.h"
-#include "../trace/meter.h"
-#include "handler.h"
+#include "flows.h"
+#include "hooks.h"
+#include "meter.h"
+#include "storage.h"
+#include "tables.h"
 #include "team.h"
 
 #include <string.h>
 
 enum { SMALLEST_PAGE = 4096 };
-
-static uint64_t whole_lines(uint64_t count, size_t size) {
-    return (count * size + HM_CACHE_LINE - 1) / HM_CACHE_LINE * HM_CACHE_LINE;
-}
-
-/* Each piece has cache lines of its own, so that cores share only what they must. */
-static void *take_lines(char **storage, uint32_t count, size_t size) {
-    void *piece = *storage;
-    const size_t bytes = (size_t)whole_lines(count, size);
-    memset(piece, 0, bytes);
-    *storage += bytes;
-    return piece;
-}
 
 /* The buffers are the caller's, so this is only the state beside them. */
 static size_t lay_out_channel(hm_channel *channel, const hm_system *system, uint32_t index,
@@ -31,39 +22,33 @@ static size_t lay_out_channel(hm_channel *channel, const hm_system *system, uint
     return hm_channel_lay_out(channel, &spec, memory, resource->data);
 }
 
-static uint32_t sentinel_events(const hm_system *system) {
-    return system->witness && system->sampling > 0 ? HM_SENTINEL_EVENTS : 0;
-}
-
 size_t hm_executive_size(const hm_system *system) {
     if (!hm_tables_valid(system)) {
         return 0;
     }
-    uint64_t bytes = HM_CACHE_LINE + whole_lines(1, sizeof(hm_executive)) +
-                     whole_lines(system->core_count, sizeof(hm_core)) +
-                     whole_lines(system->task_count, sizeof(hm_job)) +
-                     whole_lines(system->resource_count, sizeof(hm_resource)) +
-                     whole_lines(system->resource_count, sizeof(uint32_t)) +
-                     system->core_count * whole_lines(sentinel_events(system), sizeof(hm_event));
+    uint64_t bytes = HM_CACHE_LINE + hm_whole_lines(1, sizeof(hm_executive)) +
+                     hm_whole_lines(system->core_count, sizeof(hm_core)) +
+                     hm_whole_lines(system->task_count, sizeof(hm_job)) +
+                     hm_whole_lines(system->resource_count, sizeof(hm_resource)) +
+                     HM_FROM_TRACE(hm_trace_size(system), 0) + HM_FROM_RIG(hm_rig_size(system), 0);
     for (uint32_t t = 0; t < system->task_count; t++) {
-        bytes += whole_lines(system->tasks[t].access_count, sizeof(hm_handle)) +
-                 whole_lines(system->tasks[t].trace_events, sizeof(hm_event));
+        bytes += hm_whole_lines(system->tasks[t].access_count, sizeof(hm_handle));
         bytes += hm_team_size(&system->tasks[t]) +
-                 whole_lines(system->tasks[t].backlog, sizeof(hm_time));
+                 hm_whole_lines(system->tasks[t].backlog, sizeof(hm_time));
         for (uint32_t a = 0; a < system->tasks[t].access_count; a++) {
             const uint32_t resource = system->tasks[t].accesses[a].resource;
-            bytes += whole_lines(system->resources[resource].protection == HM_QUEUE,
-                                 sizeof(hm_queue_end));
-            bytes +=
-                whole_lines(system->resources[resource].protection == HM_FLOW, sizeof(hm_flow_end));
+            bytes += hm_whole_lines(system->resources[resource].protection == HM_QUEUE,
+                                    sizeof(hm_queue_end));
+            bytes += hm_whole_lines(system->resources[resource].protection == HM_FLOW,
+                                    sizeof(hm_flow_end));
         }
     }
     for (uint32_t r = 0; r < system->resource_count; r++) {
         if (system->resources[r].protection == HM_CHANNEL) {
             bytes += lay_out_channel(NULL, system, r, NULL);
         } else if (system->resources[r].protection == HM_FLOW) {
-            bytes += whole_lines(system->resources[r].buffers, sizeof(hm_flow_slot)) +
-                     whole_lines(hm_flow_pins(system, r), sizeof(hm_flow_pin));
+            bytes += hm_whole_lines(system->resources[r].buffers, sizeof(hm_flow_slot)) +
+                     hm_whole_lines(hm_flow_pins(system, r), sizeof(hm_flow_pin));
         }
     }
     bytes += system->startup == NULL ? 0 : hm_startup_size(system->startup);
@@ -90,13 +75,13 @@ static void lay_out_resource(hm_executive *executive, uint32_t index, char **sto
     touch(spec->data, spec->size * spec->buffers);
     if (spec->protection == HM_CHANNEL) {
         const size_t bytes = lay_out_channel(NULL, system, index, NULL);
-        lay_out_channel(&resource->channel, system, index, take_lines(storage, 1, bytes));
+        lay_out_channel(&resource->channel, system, index, hm_take_lines(storage, 1, bytes));
     } else if (spec->protection == HM_FLOW) {
         hm_flow *buffers = &resource->flow.buffers;
         buffers->buffers = spec->buffers;
-        buffers->slots = take_lines(storage, spec->buffers, sizeof(hm_flow_slot));
+        buffers->slots = hm_take_lines(storage, spec->buffers, sizeof(hm_flow_slot));
         buffers->pins =
-            take_lines(storage, (uint32_t)hm_flow_pins(system, index), sizeof(hm_flow_pin));
+            hm_take_lines(storage, (uint32_t)hm_flow_pins(system, index), sizeof(hm_flow_pin));
         resource->flow.writer = hm_writer_of(system, index);
     } else if (spec->protection == HM_WORD) {
         uintptr_t initial = 0;
@@ -118,9 +103,9 @@ static void connect(hm_job *job, uint32_t index, char **storage) {
         hm_mpcp_join(&handle->user, &resource->mpcp, &job->actor, job->spec->priority,
                      access->ceiling);
     } else if (protection == HM_QUEUE) {
-        handle->end = take_lines(storage, 1, sizeof(hm_queue_end));
+        handle->end = hm_take_lines(storage, 1, sizeof(hm_queue_end));
     } else if (protection == HM_FLOW) {
-        handle->flow = take_lines(storage, 1, sizeof(hm_flow_end));
+        handle->flow = hm_take_lines(storage, 1, sizeof(hm_flow_end));
         hm_flow_connect(handle->flow, job, access);
     } else if (protection == HM_CHANNEL && access->write) {
         hm_writer_join(&handle->writer, &resource->channel);
@@ -144,11 +129,8 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
     job->opaque = !executive->system->witness || executive->system->sampling > 0;
     atomic_fetch_add_explicit(&job->core->opaque_tasks, job->opaque, memory_order_relaxed);
     job->record = (hm_event){.kind = HM_EVENT_JOB, .task = index, .arrival = spec->offset};
-    job->handles = take_lines(storage, spec->access_count, sizeof(hm_handle));
-    job->ring.events = take_lines(storage, spec->trace_events, sizeof(hm_event));
-    job->ring.capacity = spec->trace_events;
-    job->ring.frozen = job->core->ring.frozen;
-    job->succession.arrivals = take_lines(storage, spec->backlog, sizeof(hm_time));
+    job->handles = hm_take_lines(storage, spec->access_count, sizeof(hm_handle));
+    job->succession.arrivals = hm_take_lines(storage, spec->backlog, sizeof(hm_time));
     if (spec->after != NULL) {
         hm_job *predecessor = &executive->tasks[spec->after - executive->system->tasks];
         job->next_follower = predecessor->followers;
@@ -166,21 +148,16 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
 
 hm_executive *hm_lay_out(const hm_system *system, void *storage) {
     char *next = (char *)storage + (HM_CACHE_LINE - (uintptr_t)storage % HM_CACHE_LINE);
-    hm_executive *executive = take_lines(&next, 1, sizeof(hm_executive));
+    hm_executive *executive = hm_take_lines(&next, 1, sizeof(hm_executive));
     executive->system = system;
-    executive->cores = take_lines(&next, system->core_count, sizeof(hm_core));
-    executive->tasks = take_lines(&next, system->task_count, sizeof(hm_job));
-    executive->resources = take_lines(&next, system->resource_count, sizeof(hm_resource));
-    executive->real_uses = take_lines(&next, system->resource_count, sizeof(uint32_t));
+    executive->cores = hm_take_lines(&next, system->core_count, sizeof(hm_core));
+    executive->tasks = hm_take_lines(&next, system->task_count, sizeof(hm_job));
+    executive->resources = hm_take_lines(&next, system->resource_count, sizeof(hm_resource));
     atomic_init(&executive->zero, HM_NEVER);
     atomic_init(&executive->end, HM_NEVER);
     for (uint32_t c = 0; c < system->core_count; c++) {
         executive->cores[c].executive = executive;
         executive->cores[c].lowest_handler = HM_LEVEL_NORMAL;
-        executive->cores[c].ring.frozen = system->recorder ? &executive->frozen : NULL;
-        executive->cores[c].ring.capacity = sentinel_events(system);
-        executive->cores[c].ring.events =
-            take_lines(&next, sentinel_events(system), sizeof(hm_event));
     }
     for (uint32_t r = 0; r < system->resource_count; r++) {
         lay_out_resource(executive, r, &next);
@@ -188,6 +165,8 @@ hm_executive *hm_lay_out(const hm_system *system, void *storage) {
     for (uint32_t t = 0; t < system->task_count; t++) {
         lay_out_task(executive, t, &next);
     }
+    HM_ON_TRACE(hm_trace_lay_out(executive, &next));
+    HM_ON_RIG(hm_rig_lay_out(executive, &next));
     executive->startup_storage = next;
     return executive;
 }

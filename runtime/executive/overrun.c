@@ -1,24 +1,9 @@
 #include "overrun.h"
 
-#include "handler.h"
+#include "calls.h"
+#include "hooks.h"
 #include "release.h"
 #include "succession.h"
-
-void hm_record_skipped(hm_job *job, uint32_t count) {
-    if (count > 0) {
-        job->maxima.skipped += count;
-        hm_ring_push(&job->ring, &(hm_event){.kind = HM_EVENT_SKIPPED,
-                                             .task = job->record.task,
-                                             .count = count,
-                                             .arrival = job->record.arrival});
-    }
-}
-
-void hm_skip_before(hm_job *job, hm_time instant) {
-    const uint32_t count = hm_arrivals_before(job, instant);
-    hm_record_skipped(job, count);
-    job->record.arrival += count * job->spec->period;
-}
 
 void hm_handle_overrun(hm_job *job) {
     const hm_task_spec *spec = job->spec;
@@ -36,8 +21,6 @@ void hm_handle_overrun(hm_job *job) {
     }
     job->halted = spec->overrun == HM_STOP && (job->maxima.skipped > before || hm_is_handler(spec));
     if (job->halted) {
-        hm_ring_push(
-            &job->ring,
-            &(hm_event){.kind = HM_EVENT_HALTED, .task = job->record.task, .finish = finish});
+        HM_ON_TRACE(hm_trace_halted(job));
     }
 }

@@ -1,6 +1,5 @@
 #include "succession.h"
 
-#include "overrun.h"
 #include "release.h"
 
 void hm_release_followers(hm_job *job) {

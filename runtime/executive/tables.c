@@ -1,4 +1,5 @@
-/* Checks of the tables, and what can be read from them. */
+#include "tables.h"
+
 #include "../sync/channel/channel_state.h"
 #include "team.h"
 
@@ -125,7 +126,7 @@ static bool task_valid(const hm_system *system, const hm_task_spec *task) {
            is_level(task->job_level) && task->period > 0 && is_time(task->period) &&
            is_time(task->offset) && is_time(task->jitter) && is_time(task->wcet) &&
            is_time(task->deadline) && is_time(task->stretch) && is_time(task->suspends) &&
-           is_power_of_two(task->trace_events) && task->overrun <= HM_STOP &&
+           (!HM_HAS_TRACE || is_power_of_two(task->trace_events)) && task->overrun <= HM_STOP &&
            has_leader(system, task) && (!task->interrupt || suits_handler(system, task));
 }
 
@@ -165,8 +166,22 @@ bool hm_tables_valid(const hm_system *system) {
     }
     const bool has_work =
         system->startup == NULL ? system->task_count > 0 : hm_startup_size(system->startup) > 0;
-    return has_work && system->watchdog > 0 && is_time(system->watchdog) &&
+    const bool asks_for_trace = system->witness || system->trace_accesses || system->recorder;
+    return has_work && (HM_HAS_TRACE || !asks_for_trace) && system->watchdog > 0 &&
+           is_time(system->watchdog) &&
            (is_time(system->duration) || system->duration == HM_NEVER) &&
            is_time(system->release_latency) && is_time(system->context_switch) &&
            is_time(system->sampling);
+}
+
+hm_level hm_level_above_tasks(const hm_system *system) {
+    hm_time top = 0;
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        const hm_task_spec *task = &system->tasks[t];
+        top = hm_later(top, hm_later(task->level, task->job_level));
+        for (uint32_t a = 0; a < task->access_count; a++) {
+            top = hm_later(top, task->accesses[a].ceiling);
+        }
+    }
+    return (hm_level)top + 1;
 }

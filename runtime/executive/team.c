@@ -1,10 +1,13 @@
 /* Setting up a task's pool, and taking it down. */
 #include "team.h"
 
+#include "control.h"
+#include "hooks.h"
+
 static hm_pool_spec pool_spec_of(const hm_task_pool *pool) {
     return (hm_pool_spec){.threads = pool->worker_count + 1,
                           .fork_depth = pool->fork_depth,
-                          .trace_events = pool->trace_events};
+                          .trace_events = HM_FROM_TRACE(pool->trace_events, 0)};
 }
 
 /* How many tasks and workers are on the core. */
@@ -26,7 +29,7 @@ bool hm_team_valid(const hm_system *system, const hm_task_spec *task) {
         return true;
     }
     if (pool->worker_count == 0 || pool->worker_count >= HM_MOST_THREADS || pool->cores == NULL ||
-        pool->stages == NULL || pool->trace_events == 0) {
+        pool->stages == NULL || (HM_HAS_TRACE && pool->trace_events == 0)) {
         return false;
     }
     for (uint32_t w = 0; w < pool->worker_count; w++) {
@@ -45,18 +48,9 @@ static uint64_t divide_team(const hm_task_spec *task, char *base) {
     uint64_t used = 0;
     hm_team *team = hm_carve(base, &used, 1, sizeof(hm_team));
     hm_job *helpers = hm_carve(base, &used, task->pool->worker_count, sizeof(hm_job));
-    hm_clocks *clocks = hm_carve(base, &used, spec.threads, sizeof(hm_clocks));
     void *pool = hm_carve(base, &used, 1, hm_pool_size(&spec));
     if (base != NULL) {
-        *team =
-            (hm_team){.pool = hm_pool_lay_out(&spec, pool), .helpers = helpers, .clocks = clocks};
-    }
-    for (uint32_t w = 0; w < task->pool->worker_count; w++) {
-        hm_event *events = hm_carve(base, &used, task->trace_events, sizeof(hm_event));
-        if (base != NULL) {
-            helpers[w].ring.events = events;
-            helpers[w].ring.capacity = task->trace_events;
-        }
+        *team = (hm_team){.pool = hm_pool_lay_out(&spec, pool), .helpers = helpers};
     }
     return used;
 }
@@ -95,17 +89,6 @@ void hm_team_lay_out(hm_job *job, char **storage) {
     for (uint32_t w = 1; w < pool->threads; w++) {
         lay_out_helper(job, w);
     }
-    const hm_system *system = job->executive->system;
-    job->team->opaque = !system->witness || system->sampling > 0;
-    for (uint32_t w = 0; w < pool->threads; w++) {
-        hm_job *owner = pool->workers[w].owner;
-        owner->ring.frozen = job->ring.frozen;
-        pool->workers[w].ring.frozen = job->ring.frozen;
-        atomic_fetch_add_explicit(&owner->core->opaque_tasks, job->team->opaque,
-                                  memory_order_relaxed);
-    }
-    pool->perform = hm_team_perform;
-    pool->on_spin = system->witness ? hm_team_spin : NULL;
     hm_pool_choose_waiting(pool, HM_NEVER, true);
 }
 
@@ -148,29 +131,4 @@ void hm_team_dismiss(hm_job *job) {
         hm_pool_dismiss(job->team->pool);
         hm_team_for_each(job, hm_thread_join);
     }
-}
-
-size_t hm_team_drain(hm_job *job, hm_event *events, size_t capacity) {
-    if (job->team == NULL) {
-        return hm_ring_take(&job->ring, events, capacity);
-    }
-    const size_t own = hm_ring_waiting(&job->ring);
-    size_t count = hm_pool_drain(job->team->pool, events, capacity);
-    for (uint32_t w = 0; w < job->spec->pool->worker_count; w++) {
-        count += hm_ring_take(&job->team->helpers[w].ring, events + count, capacity - count);
-    }
-    const size_t room = capacity - count;
-    return count + hm_ring_take(&job->ring, events + count, own < room ? own : room);
-}
-
-uint32_t hm_team_dropped(const hm_job *job) {
-    uint64_t dropped = job->ring.dropped;
-    for (uint32_t w = 0; job->team != NULL && w < job->team->pool->threads; w++) {
-        dropped += job->team->pool->workers[w].ring.dropped;
-        if (w > 0) {
-            const hm_job *helper = &job->team->helpers[w - 1];
-            dropped += (uint64_t)helper->ring.dropped + helper->core->ring.dropped;
-        }
-    }
-    return dropped < UINT32_MAX ? (uint32_t)dropped : UINT32_MAX;
 }

@@ -1,5 +1,4 @@
-/* The tasks' ends of their queues. */
-#include "state.h"
+#include "transfer.h"
 
 static bool is_end(const hm_job *job, uint32_t access) {
     const hm_resource_spec *resources = job->executive->system->resources;

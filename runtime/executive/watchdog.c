@@ -1,23 +1,14 @@
-/* The thread above all tasks. It decides how a run ends, and sees that it does. */
-#include "../trace/witness.h"
+#include "watchdog.h"
+
+#include "control.h"
+#include "stamp.h"
+#include "tables.h"
 #include "team.h"
 
 #define LONGEST_PATROL (100 * HM_MILLISECOND)
 #define GRACE_STEP (10 * HM_MILLISECOND)
 
 enum { GRACE_STEPS = 30, FEWEST_PATROLS = 2 };
-
-hm_level hm_level_above_tasks(const hm_system *system) {
-    hm_time top = 0;
-    for (uint32_t t = 0; t < system->task_count; t++) {
-        const hm_task_spec *task = &system->tasks[t];
-        top = hm_later(top, hm_later(task->level, task->job_level));
-        for (uint32_t a = 0; a < task->access_count; a++) {
-            top = hm_later(top, task->accesses[a].ceiling);
-        }
-    }
-    return (hm_level)top + 1;
-}
 
 static hm_time patrol_of(const hm_system *system) {
     const hm_time part = system->watchdog / FEWEST_PATROLS + 1;
@@ -37,7 +28,7 @@ static bool all_done(hm_executive *executive) {
 
 /* Counts patrols and not the clock, so that a process that was paused is not taken for a hog. */
 static bool is_hogged(hm_core *core) {
-    const hm_time due = hm_witness_due(core);
+    const hm_time due = hm_core_due(core);
     const hm_time since = due > atomic_load_explicit(&core->stamp, memory_order_relaxed)
                               ? due
                               : atomic_load_explicit(&core->busy_since, memory_order_relaxed);

@@ -2,4 +2,6 @@ hemiola_part(program USES trace SOURCES
     program.c
     program_end.c
     tally.c
+    tracer.c
+    tracer_events.c
 )

@@ -1,9 +1,10 @@
 /* The thread that starts a program, follows it, and does all that may block. */
-#include "../executive/state.h"
-#include "../trace/tracer.h"
-#include "../trace/witness.h"
+#include "../executive/prepare.h"
+#include "../executive/tables.h"
+#include "../trace/stolen.h"
 #include "program_end.h"
 #include "tally.h"
+#include "tracer.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef HEMIOLA_PROGRAM_PROGRAM_END_H
 #define HEMIOLA_PROGRAM_PROGRAM_END_H
 
-#include "../trace/tracer.h"
+#include "tracer.h"
 
 /** Each task's stack, and the RAM in all. `state` is the storage that the run was given. */
 void hm_report_memory(hm_tracer *tracer, hm_text *messages, hm_executive *executive, size_t state);

@@ -1,4 +1,5 @@
-hemiola_part(rig USES program SOURCES
+hemiola_part(rig USES pool AGAIN trace program SOURCES
+    jitter.c
     payload.c
     synthetic.c
 )

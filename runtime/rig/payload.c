@@ -1,10 +1,10 @@
 #include "payload.h"
 
-#include "../trace/witness.h"
+#include "../executive/stamp.h"
 
 #include <limits.h>
 
-/* Even from memory, this many words take far less than a gap that the witness would record. */
+/* Even from memory, this many words take far less than a gap that would count as stolen time. */
 enum { WORDS_FOR_EACH_STAMP = 64, HALF_BITS = sizeof(uintptr_t) * CHAR_BIT / 2 };
 
 static uintptr_t with_equal_halves(uintptr_t word) {
@@ -69,7 +69,7 @@ void hm_payload_copy(hm_payload *payload, hm_job *job, size_t first, size_t end)
         } else {
             check_words(payload, first, stop);
         }
-        hm_witness_work(job);
+        hm_stamp_work(job);
         first = stop;
     }
 }

@@ -1,7 +1,9 @@
+#include "../executive/hooks.h"
+#include "../executive/meter.h"
 #include "../executive/release.h"
-#include "../executive/team.h"
-#include "../trace/meter.h"
-#include "../trace/witness.h"
+#include "../executive/stamp.h"
+#include "../executive/storage.h"
+#include "../trace/items.h"
 #include "payload.h"
 
 #include <hemiola/synthetic.h>
@@ -32,7 +34,7 @@ static void burn_until(work *work, hm_time target) {
     const bool is_long = target - before > job->executive->resolution;
     const hm_time cpu = is_long ? hm_cpu_time() : 0;
     while (done(work) < target && !hm_is_stopping(job->executive)) {
-        if (!hm_witness_work(job) && is_long) {
+        if (!hm_stamp_work(job) && is_long) {
             const hm_time by_cpu_clock = before + hm_cpu_time() - cpu;
             work->charged += hm_later(0, by_cpu_clock - done(work));
         }
@@ -42,7 +44,7 @@ static void burn_until(work *work, hm_time target) {
 static void yield(work *work) {
     hm_job *job = work->job;
     hm_job_yield(job);
-    hm_witness_stamp(job, job->executive->system->context_switch);
+    hm_stamp_core(job, job->executive->system->context_switch);
     work->yielded = done(work);
 }
 
@@ -133,7 +135,21 @@ static bool is_read(const hm_system *system, uint32_t resource) {
     return false;
 }
 
-void hm_find_synthetic(hm_executive *executive) {
+uint64_t hm_rig_size(const hm_system *system) {
+    return hm_whole_lines(system->resource_count, sizeof(uint32_t));
+}
+
+void hm_rig_lay_out(hm_executive *executive, char **storage) {
+    executive->real_uses =
+        hm_take_lines(storage, executive->system->resource_count, sizeof(uint32_t));
+}
+
+bool hm_rig_is_synthetic(const hm_job *job) {
+    return job->synthetic;
+}
+
+/* Finds the tasks that are synthetic, and the resources that others use. */
+void hm_rig_begin(hm_executive *executive) {
     const hm_system *system = executive->system;
     for (uint32_t t = 0; t < system->task_count; t++) {
         const hm_task_spec *task = &system->tasks[t];
@@ -156,7 +172,8 @@ static void own_up(hm_job *job) {
         atomic_fetch_sub_explicit(&job->executive->real_uses[job->spec->accesses[a].resource], 1,
                                   memory_order_relaxed);
     }
-    hm_ring_push(&job->ring, &(hm_event){.kind = HM_EVENT_SYNTHETIC, .task = job->record.task});
+    hm_ring_push(&job->trace.ring,
+                 &(hm_event){.kind = HM_EVENT_SYNTHETIC, .task = job->record.task});
 }
 
 void hm_synthetic_job(hm_job *job, void *context) {
@@ -193,7 +210,7 @@ void hm_synthetic_job(hm_job *job, void *context) {
 
 void hm_synthetic_item(hm_worker *worker, uint32_t item, void *context) {
     (void)context;
-    hm_team_trust(worker);
+    hm_item_trust(worker);
     work work = {.job = worker->owner};
     burn_until(&work, done(&work) + hm_item_time(worker->current, item));
 }

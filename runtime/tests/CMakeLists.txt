@@ -32,6 +32,19 @@ file(GLOB profiler_sources CONFIGURE_DEPENDS ../../profiler/*.c ../../profiler/p
 add_suite(profiler ${profiler_sources})
 target_link_options(test_profiler PRIVATE -Wl,--wrap=hm_now)
 
+# Each part links without those above it.
+foreach(part executive trace)
+    add_executable(alone_${part} ../executive/tests/alone.c)
+    target_link_libraries(alone_${part} PRIVATE hemiola::${part})
+    add_test(NAME alone.${part} COMMAND alone_${part})
+    set_tests_properties(alone.${part} PROPERTIES TIMEOUT 120 RUN_SERIAL ON)
+endforeach()
+file(CONFIGURE OUTPUT nothing.c CONTENT "int main(void) { return 0; }\n")
+foreach(part sync pool program rig)
+    add_executable(whole_${part} nothing.c $<TARGET_OBJECTS:hemiola_${part}>)
+    target_link_libraries(whole_${part} PRIVATE hemiola::${part})
+endforeach()
+
 # The model checker's scenarios, repeated on real threads.
 file(GLOB scenario_files CONFIGURE_DEPENDS ../*/scenarios/*.c ../sync/*/scenarios/*.c)
 foreach(file IN LISTS scenario_files)

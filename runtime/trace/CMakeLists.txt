@@ -1,12 +1,12 @@
-hemiola_part(trace USES executive SOURCES
-    meter.c
+hemiola_part(trace USES pool AGAIN executive WITHOUT RIG SOURCES
+    items.c
+    jobs.c
     probe.c
     probe_marks.c
     probe_trace.c
+    rings.c
     sentinel.c
+    stolen.c
     text.c
-    tracer.c
-    tracer_events.c
     tracer_lines.c
-    witness.c
 )

@@ -1,18 +1,22 @@
 /*
- * The witness for opaque bodies: a thread above all the tasks of a core, which wakes every
- * `sampling`. No task can delay it, so its lateness is time taken, and so is its own running.
+ * Stolen time, for opaque bodies: a thread above all the tasks of a core, which wakes every
+ * `sampling`. No task can delay it, so its lateness is stolen time, and so is its own running.
  */
-#include "witness.h"
+#include "../executive/control.h"
+#include "../executive/hooks.h"
+#include "../executive/stamp.h"
+#include "../executive/tables.h"
+#include "stolen.h"
 
 static void sample(hm_core *core, hm_time due, hm_time own_cost) {
     hm_executive *executive = core->executive;
     const hm_time now = hm_now();
     const hm_time last = atomic_exchange_explicit(&core->stamp, now, memory_order_relaxed);
-    const hm_time job_due = hm_witness_due(core);
+    const hm_time job_due = hm_core_due(core);
     if (job_due > last) {
         atomic_store_explicit(&core->busy_since, job_due, memory_order_relaxed);
     }
-    const bool is_blind = atomic_load_explicit(&core->blind, memory_order_relaxed) > 0;
+    const bool is_blind = atomic_load_explicit(&core->trace.blind, memory_order_relaxed) > 0;
     const bool stalled = now - due > executive->system->sampling / HM_STALL_PART;
     const hm_time idle = atomic_load_explicit(&core->idle_stamp, memory_order_relaxed);
     const hm_time from =
@@ -20,12 +24,12 @@ static void sample(hm_core *core, hm_time due, hm_time own_cost) {
     if (from < now) {
         atomic_fetch_add_explicit(&core->accounted, now + own_cost - from, memory_order_relaxed);
         /* The next stamp of a job that is not opaque shows the rest. */
-        hm_witness_record(core->tasks, &core->ring, HM_EVENT_TAKEN, from,
-                          is_blind ? now + own_cost : now);
+        hm_record_gap(core->tasks, &core->trace.ring, HM_EVENT_TAKEN, from,
+                      is_blind ? now + own_cost : now);
     }
 }
 
-void hm_sentinel_main(void *argument) {
+static void sentinel_main(void *argument) {
     hm_core *core = argument;
     hm_executive *executive = core->executive;
     const hm_time interval = executive->system->sampling;
@@ -45,4 +49,21 @@ void hm_sentinel_main(void *argument) {
     }
     /* Ending a thread is slow, and must not keep the tasks waiting. */
     (void)hm_set_level(HM_LEVEL_NORMAL);
+}
+
+hm_status hm_trace_start_core(hm_core *core, uint32_t cpu) {
+    if (core->trace.ring.capacity == 0) {
+        return HM_OK;
+    }
+    const hm_status status =
+        hm_thread_start(&core->trace.sentinel, cpu, HM_HELPER_STACK, sentinel_main, core);
+    core->trace.has_sentinel = status == HM_OK;
+    core->executive->helpers_started += core->trace.has_sentinel;
+    return status;
+}
+
+void hm_trace_join_core(hm_core *core) {
+    if (core->trace.has_sentinel) {
+        hm_thread_join(&core->trace.sentinel);
+    }
 }

@@ -1,5 +1,6 @@
 #include "../../tests/harness.h"
-#include "../state.h"
+#include "../flows.h"
+#include "../layout.h"
 
 #include <string.h>
 

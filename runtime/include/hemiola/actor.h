@@ -79,8 +79,8 @@ hm_status hm_actor_adopt(hm_actor *actor, uint32_t cpu, hm_level level);
 hm_status hm_actor_cooperate(hm_actor *actor, hm_domain *domain);
 
 /**
- * Waits while a member of the domain claims a ceiling that the caller is not above, and lends
- * that member the caller's level. It does nothing for an actor that does not cooperate.
+ * Waits while a member of the domain claims a ceiling that the caller is not above, and boosts
+ * that member to the caller's level. It does nothing for an actor that does not cooperate.
  *
  * Caller:   the actor's thread, first thing after it wakes.
  * Progress: waits for at most one section.

@@ -54,7 +54,7 @@ typedef struct hm_access_spec {
     uint32_t count;
     /** How long each one lasts. */
     hm_time length;
-    /** What the bounds allow for its beginning, and for its end. Only more counts as taken. */
+    /** What the bounds allow for its beginning, and for its end. Only more counts as stolen. */
     hm_time begin_cost;
     hm_time end_cost;
     /** For a read of a flow, by how many of the writer's jobs it lags: 0 or 1. */
@@ -72,7 +72,7 @@ typedef struct hm_task_pool {
     const uint32_t *cores;
     /** The body runs each with hm_run_stage(). Their items may not make accesses. */
     const hm_stage *stages;
-    /** What the bounds allow for a stage and for an item. Only more counts as taken. */
+    /** What the bounds allow for a stage and for an item. Only more counts as stolen. */
     hm_pool_costs costs;
     uint32_t worker_count;
     uint32_t stage_count;
@@ -82,7 +82,7 @@ typedef struct hm_task_pool {
     uint32_t trace_events;
 } hm_task_pool;
 
-/** What follows if a job is unfinished when the next one arrives. */
+/** What follows a deadline overrun: a job is unfinished when the next one arrives. */
 typedef enum hm_overrun {
     /** Every job runs, in order. */
     HM_CATCH_UP = 0,
@@ -113,7 +113,7 @@ typedef struct hm_task_spec {
     /** Job n arrives at time zero + `offset` + n × `period`, whatever became of earlier jobs. */
     hm_time period;
     hm_time offset;
-    /** The clock delays each release on purpose by up to this. A call may lag its event by it. */
+    /** A call may lag its event by this. The test rig delays a release by the clock by up to it. */
     hm_time jitter;
     hm_time wcet;
     /** Counted from the arrival. A later finish is a miss. */
@@ -156,12 +156,12 @@ typedef struct hm_system {
     hm_time watchdog;
     /** Jobs arrive until then. It may be HM_NEVER. */
     hm_time duration;
-    /** What the bounds allow for a release, and for a switch. Only more counts as taken. */
+    /** What the bounds allow for a release, and for a switch. Only more counts as stolen. */
     hm_time release_latency;
     hm_time context_switch;
     /**
      * With `witness`, 0 suits only hm_synthetic_job(). For other bodies, a thread above each core's
-     * tasks wakes this often, and its lateness is the time taken. Shorter stalls may go unseen.
+     * tasks wakes this often, and its lateness is stolen time. Shorter stalls may go unseen.
      */
     hm_time sampling;
     /**
@@ -178,12 +178,12 @@ typedef struct hm_system {
     bool lock_memory;
     /** Keeps each core out of its sleep states, from which a release takes far longer. */
     bool stay_awake;
-    /** Does that too, and records the time taken from each core. */
+    /** Does that too, and records the time stolen from each core. */
     bool witness;
     /** Records each access, and the longest stretch of each cooperative job. */
     bool trace_accesses;
     /**
-     * Makes each core's tasks a domain, so that their locks need no system call. Only if no body
+     * Makes each core's tasks a domain, whose lazy ceilings need no system call. Only if no body
      * suspends without hm_job_wait(), and no other real-time thread on these CPUs lies below a
      * ceiling.
      */
@@ -208,14 +208,17 @@ typedef enum hm_ending {
 typedef struct hm_progress {
     /** From time zero until now, or until the run ended. Negative just before time zero. */
     hm_time elapsed;
-    /** The witness sees no interruption that is shorter than this. */
+    /** No interruption that is shorter than this counts as stolen time. */
     hm_time resolution;
     /** An hm_ending. */
     uint32_t ending;
     bool memory_locked;
 } hm_progress;
 
-/** The storage that `system` needs, in bytes. 0 if its tables are invalid. */
+/**
+ * The storage that `system` needs, in bytes. 0 if its tables are invalid, or if it has `witness`,
+ * `trace_accesses` or `recorder` and the library has no trace.
+ */
 size_t hm_executive_size(const hm_system *system);
 
 /**
@@ -234,7 +237,8 @@ hm_progress hm_executive_progress(hm_executive *executive);
 
 /**
  * Moves up to `capacity` events out, each task's in order, and counts them. After
- * hm_executive_join() it gives the rest, with an HM_EVENT_END for each task.
+ * hm_executive_join() it gives the rest, with an HM_EVENT_END for each task. A library
+ * that has no trace lacks this function.
  *
  * Caller:   one thread at a time.
  * Progress: wait-free, and never delays a job.

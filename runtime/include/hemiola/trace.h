@@ -69,7 +69,7 @@ typedef struct hm_event {
     hm_time finish;
     /** The CPU time that the system charged to the job. */
     hm_time cpu;
-    /** The part of it that was the job's own work, without spinning or the time seen to be taken.
+    /** The part of it that was the job's own work, without spinning or the time seen to be stolen.
      */
     hm_time execution;
 } hm_event;

@@ -1,10 +1,10 @@
-/* The synthetic job, and the witness that it feeds. */
+/* The synthetic job, and the stolen time that its stamps show. */
 #include "../../tests/harness.h"
 #include "../payload.h"
 
 #include <hemiola/synthetic.h>
 
-static recording run_witnessed(hm_system *system, bool realtime) {
+static recording run_measuring_stalls(hm_system *system, bool realtime) {
     system->witness = true;
     system->realtime = realtime;
     const recording run = finish(start(system));
@@ -29,7 +29,7 @@ CASE(preemption_neither_shortens_a_job_nor_counts_as_taken) {
     tasks[1].wcet = 40 * MILLISECOND;
     tasks[1].offset = 10 * MILLISECOND;
     hm_system system = system_of(tasks, 2, 11 * MILLISECOND);
-    const recording run = run_witnessed(&system, true);
+    const recording run = run_measuring_stalls(&system, true);
     const hm_event *low = event_of(run, HM_EVENT_JOB, 0, 0);
     const hm_event *high = event_of(run, HM_EVENT_JOB, 1, 0);
     CHECK(low->cpu > tasks[0].wcet / 10 * 9 && low->execution < tasks[0].wcet / 100 * 101);
@@ -84,7 +84,7 @@ CASE(a_job_that_sleeps_is_not_taken_time) {
     const hm_task_spec task = task_of(sleep_until_idle_thread_has_run, 0, SECOND);
     hm_system system = system_of(&task, 1, 1);
     system.watchdog = 60 * SECOND;
-    const recording run = run_witnessed(&system, true);
+    const recording run = run_measuring_stalls(&system, true);
     const hm_time start = event_of(run, HM_EVENT_JOB, 0, 0)->start;
     CHECK(total(run, HM_EVENT_TAKEN, start, start + 5 * MILLISECOND) == 0);
     CHECK(total(run, HM_EVENT_IDLE, start, start + 5 * MILLISECOND) == 5 * MILLISECOND);
@@ -118,7 +118,7 @@ static void check_payloads(hm_job *job, void *context) {
 CASE(a_payload_shows_a_tear_at_any_word) {
     const hm_task_spec task = task_of(check_payloads, 0, SECOND);
     hm_system system = system_of(&task, 1, 1);
-    run_witnessed(&system, false);
+    run_measuring_stalls(&system, false);
 }
 
 CASE(every_protection_keeps_values_whole) {
@@ -148,7 +148,7 @@ CASE(every_protection_keeps_values_whole) {
     system.resources = resources;
     system.resource_count = KINDS;
     system.watchdog = 60 * SECOND;
-    const recording run = run_witnessed(&system, false);
+    const recording run = run_measuring_stalls(&system, false);
     for (size_t i = 0; i < run.count; i++) {
         CHECK(run.events[i].torn_reads == 0);
     }

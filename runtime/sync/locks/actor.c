@@ -1,7 +1,8 @@
 /*
  * A member of a domain keeps its gate closed, also between sections, so that a claim is one store.
  * A thread that wakes into the claim counts itself as a visitor and waits to own the gate, which
- * makes the system lend its level. The member opens the gate if a claim ends with a visitor there.
+ * makes the system boost the member to its level. The member opens the gate if a claim ends with
+ * a visitor there.
  */
 #include "levels.h"
 #include "owner.h"

@@ -1,36 +1,7 @@
 #include "meter.h"
 
-#include "witness.h"
-
-#define CALIBRATION (5 * HM_MILLISECOND)
-
-/* A reading of both clocks is good if it took no longer than this. */
-enum { TOGETHER = 250, ATTEMPTS = 8 };
-
-static hm_time read_together(uint64_t *counter) {
-    hm_time after = hm_now();
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const hm_time before = after;
-        *counter = hm_counter();
-        after = hm_now();
-        if (after - before <= TOGETHER) {
-            break;
-        }
-    }
-    return after;
-}
-
-void hm_meter_calibrate(hm_executive *executive) {
-    if (HM_COUNTER_IS_CLOCK || !executive->system->trace_accesses) {
-        return;
-    }
-    uint64_t first = 0;
-    uint64_t last = 0;
-    const hm_time from = read_together(&first);
-    hm_sleep_until(from + CALIBRATION);
-    const uint64_t length = (uint64_t)(read_together(&last) - from);
-    executive->counter_scale = (length << HM_COUNTER_SHIFT) / (last - first);
-}
+#include "hooks.h"
+#include "stamp.h"
 
 static hm_time own_clock(const hm_job *job, hm_time *accounted) {
     hm_time now;
@@ -70,12 +41,6 @@ static bool needs_spans(const hm_job *job) {
 }
 
 void hm_meter_start(hm_job *job, hm_time cpu) {
-    if (job->opaque) {
-        hm_witness_blind(job);
-        if (!HM_COUNTER_IS_CLOCK && job->executive->system->trace_accesses) {
-            job->meter.counted_at = read_together(&job->meter.counter);
-        }
-    }
     if (needs_spans(job)) {
         open_span(job, cpu);
     }
@@ -85,7 +50,7 @@ void hm_meter_finish(hm_job *job, hm_time cpu) {
     const hm_time ran = needs_spans(job) ? close_span(job, cpu) : 0;
     if (job->opaque) {
         job->record.execution += ran;
-        hm_witness_unblind(job);
+        HM_ON_TRACE(hm_trace_unblind(job));
     }
 }
 
@@ -96,7 +61,7 @@ void hm_meter_split(hm_job *job) {
 
 void hm_meter_wait(hm_actor *actor) {
     hm_job *job = (hm_job *)actor;
-    hm_witness_stamp(job, 0);
+    hm_stamp_core(job, 0);
     if (job->meter.waiting_since == HM_NEVER) {
         job->meter.waiting_since = job->seen;
         hm_meter_split(job);
@@ -111,8 +76,8 @@ void hm_meter_resume(hm_job *job) {
 
 void hm_meter_trust(hm_job *job) {
     if (job->opaque) {
-        hm_witness_stamp(job, 0);
-        hm_witness_unblind(job);
+        hm_stamp_core(job, 0);
+        HM_ON_TRACE(hm_trace_unblind(job));
         job->opaque = false;
         atomic_fetch_sub_explicit(&job->core->opaque_tasks, 1, memory_order_relaxed);
     }

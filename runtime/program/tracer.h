@@ -1,8 +1,8 @@
 /* Writes the trace that docs/trace.md describes. Without an output, each call does nothing. */
-#ifndef HEMIOLA_TRACE_TRACER_H
-#define HEMIOLA_TRACE_TRACER_H
+#ifndef HEMIOLA_PROGRAM_TRACER_H
+#define HEMIOLA_PROGRAM_TRACER_H
 
-#include "tracer_lines.h"
+#include "../trace/tracer_lines.h"
 
 #include <hemiola/program.h>
 

@@ -1,5 +1,4 @@
-/* The executive's part in a start-up: its tasks sleep until the last step has ended. */
-#include "state.h"
+#include "steps.h"
 
 #include <string.h>
 

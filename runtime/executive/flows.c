@@ -5,7 +5,9 @@
  * wake late and in any order. A slow reader pins ahead: as a job ends, its pin moves to the value
  * of the first job that has none, which arrives later unless the task has overrun.
  */
-#include "../trace/witness.h"
+#include "flows.h"
+
+#include "stamp.h"
 
 #include <assert.h>
 
@@ -46,7 +48,7 @@ static bool await_value(hm_flow_end *end) {
     if (hm_flow_has(&end->flow->buffers, end->number)) {
         return true;
     }
-    hm_witness_stamp(job, job->executive->system->context_switch);
+    hm_stamp_core(job, job->executive->system->context_switch);
     atomic_store_explicit(&job->actor.ready_at, HM_NEVER, memory_order_relaxed);
     if (hm_flow_enlist(&end->flow->buffers, &end->waiter, end->number)) {
         job->actor.waits++;

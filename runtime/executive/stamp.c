@@ -1,8 +1,10 @@
-#include "witness.h"
+#include "stamp.h"
+
+#include "hooks.h"
 
 enum { FINEST_RESOLUTION = 2000, CALIBRATION_ROUNDS = 32, CLOCK_READS_IN_A_GAP = 4 };
 
-hm_time hm_witness_resolution(void) {
+hm_time hm_stamp_resolution(void) {
     /* On a small chip, a stamp's atomic operations cost more than its reading of the clock. */
     static _Atomic(hm_time) stamp;
     hm_time quickest = HM_NEVER;
@@ -18,7 +20,7 @@ hm_time hm_witness_resolution(void) {
     return hm_later(FINEST_RESOLUTION, CLOCK_READS_IN_A_GAP * quickest);
 }
 
-hm_time hm_witness_due(hm_core *core) {
+hm_time hm_core_due(hm_core *core) {
     hm_time due = HM_NEVER;
     for (hm_job *job = core->tasks; job != NULL; job = job->next_on_core) {
         const hm_time ready = atomic_load_explicit(&job->actor.ready_at, memory_order_relaxed);
@@ -27,21 +29,7 @@ hm_time hm_witness_due(hm_core *core) {
     return due;
 }
 
-void hm_witness_record(const hm_job *job, hm_ring *ring, hm_event_kind kind, hm_time from,
-                       hm_time until) {
-    until = until < hm_end(job->executive) ? until : hm_end(job->executive);
-    if (until > from && job->executive->system->witness) {
-        const hm_time zero = hm_zero(job->executive);
-        const hm_event event = {.kind = kind,
-                                .task = job->record.task,
-                                .worker = job->record.worker,
-                                .start = from - zero,
-                                .finish = until - zero};
-        hm_ring_push(ring, &event);
-    }
-}
-
-void hm_witness_stamp(hm_job *job, hm_time allowed) {
+void hm_stamp_core(hm_job *job, hm_time allowed) {
     hm_core *core = job->core;
     hm_time last = atomic_load_explicit(&core->stamp, memory_order_relaxed);
     hm_time due;
@@ -49,10 +37,10 @@ void hm_witness_stamp(hm_job *job, hm_time allowed) {
     bool gap;
     /* The exchange fails if another task ran in between. That one has then recorded the gap. */
     do {
-        idle = atomic_load_explicit(&core->idle_stamp, memory_order_relaxed);
+        idle = HM_FROM_TRACE(atomic_load_explicit(&core->idle_stamp, memory_order_relaxed), 0);
         job->seen = hm_now();
         gap = job->seen - last > job->executive->resolution;
-        due = gap ? hm_witness_due(core) : last;
+        due = gap ? hm_core_due(core) : last;
     } while (!atomic_compare_exchange_strong_explicit(&core->stamp, &last, job->seen,
                                                       memory_order_relaxed, memory_order_relaxed));
     if (!gap) {
@@ -61,32 +49,12 @@ void hm_witness_stamp(hm_job *job, hm_time allowed) {
     if (due > last) {
         atomic_store_explicit(&core->busy_since, due, memory_order_relaxed);
     }
-    const hm_time from = hm_later(last, due);
-    if (atomic_load_explicit(&core->blind, memory_order_relaxed) > 0) {
-        return;
-    }
-    hm_witness_record(job, &job->ring, HM_EVENT_IDLE, from, idle);
-    hm_witness_record(job, &job->ring, HM_EVENT_TAKEN, hm_later(from, idle), job->seen - allowed);
+    HM_ON_TRACE(hm_trace_gap(job, hm_later(last, due), idle, job->seen - allowed));
 }
 
-void hm_witness_absent(hm_job *job, hm_job *helper) {
-    hm_core *core = helper->core;
-    hm_time last = atomic_load_explicit(&core->stamp, memory_order_relaxed);
-    const hm_time idle = atomic_load_explicit(&core->idle_stamp, memory_order_relaxed);
-    const hm_time now = hm_now();
-    /* The exchange fails if the worker is back. It has then recorded the gap itself. */
-    if (now - last > job->executive->resolution &&
-        atomic_compare_exchange_strong_explicit(&core->stamp, &last, now, memory_order_relaxed,
-                                                memory_order_relaxed)) {
-        const hm_time from = hm_later(last, hm_witness_due(core));
-        hm_witness_record(helper, &job->ring, HM_EVENT_IDLE, from, idle);
-        hm_witness_record(helper, &job->ring, HM_EVENT_TAKEN, hm_later(from, idle), now);
-    }
-}
-
-bool hm_witness_work(hm_job *job) {
+bool hm_stamp_work(hm_job *job) {
     const hm_time before = job->seen;
-    hm_witness_stamp(job, 0);
+    hm_stamp_core(job, 0);
     const bool unbroken = job->seen - before <= job->executive->resolution;
     if (unbroken) {
         job->record.execution += job->seen - before;

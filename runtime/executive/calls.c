@@ -1,0 +1,78 @@
+#include "calls.h"
+
+#include "hooks.h"
+#include "release.h"
+
+hm_status hm_post_call(hm_job *job, hm_time now) {
+    for (size_t slot = 0; slot < HM_WAITING_CALLS; slot++) {
+        hm_time empty = 0;
+        /* This and the next step mirror those in hm_await_call(), so one of us sees the other. */
+        if (atomic_compare_exchange_strong_explicit(&job->calls.at[slot], &empty, now,
+                                                    memory_order_seq_cst, memory_order_relaxed)) {
+            hm_wake_if_awaiting(job, now + job->executive->system->release_latency);
+            return HM_OK;
+        }
+    }
+    atomic_fetch_add_explicit(&job->calls.lost, 1, memory_order_relaxed);
+    return HM_FULL;
+}
+
+/* The instant of the oldest call, or 0. */
+static hm_time take_call(hm_calls *calls) {
+    hm_time oldest = 0;
+    size_t place = 0;
+    for (size_t slot = 0; slot < HM_WAITING_CALLS; slot++) {
+        const hm_time at = atomic_load_explicit(&calls->at[slot], memory_order_seq_cst);
+        if (at != 0 && (oldest == 0 || at < oldest)) {
+            oldest = at;
+            place = slot;
+        }
+    }
+    if (oldest != 0) {
+        atomic_store_explicit(&calls->at[place], 0, memory_order_relaxed);
+    }
+    return oldest;
+}
+
+uint32_t hm_drop_calls(hm_job *job) {
+    uint32_t count = 0;
+    while (count < HM_WAITING_CALLS && take_call(&job->calls) != 0) {
+        count++;
+    }
+    return count;
+}
+
+static void report_early(hm_job *job, hm_time call) {
+    const uint32_t lost = atomic_exchange_explicit(&job->calls.lost, 0, memory_order_relaxed);
+    if (lost > 0 || call < job->record.arrival) {
+        HM_ON_TRACE(hm_trace_early(job, call, hm_later(call, job->record.arrival), lost));
+    }
+}
+
+/* The record's arrival is the soonest that the period allows. A call may move it later. */
+bool hm_await_call(hm_job *job, hm_time zero) {
+    const hm_time duration = job->executive->system->duration;
+    const hm_time last = duration == HM_NEVER ? HM_NEVER : zero + duration;
+    hm_time call = take_call(&job->calls);
+    for (bool open = true; call == 0 && open && !hm_is_stopping(job->executive);) {
+        atomic_store_explicit(&job->actor.ready_at, HM_AWAITS_A_CALL, memory_order_seq_cst);
+        call = take_call(&job->calls);
+        if (call == 0) {
+            open = hm_signal_wait(&job->alarm, last);
+            call = take_call(&job->calls);
+        }
+    }
+    if (call == 0) {
+        return false;
+    }
+    call = hm_later(call - zero, job->spec->offset);
+    report_early(job, call);
+    /* The event itself may have come up to the jitter before its call. */
+    const hm_time release = hm_later(job->record.arrival, call);
+    job->record.arrival = hm_later(job->record.arrival, call - job->spec->jitter);
+    job->calls.taken = true;
+    atomic_store_explicit(&job->actor.ready_at,
+                          zero + release + job->executive->system->release_latency,
+                          memory_order_relaxed);
+    return true;
+}
