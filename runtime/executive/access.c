@@ -1,4 +1,5 @@
-/* A job's accesses, each through its resource's protection. */
+#include "access.h"
+
 #include "../port/interrupts.h"
 #include "../sync/locks/levels.h"
 #include "flows.h"
@@ -9,10 +10,6 @@
 
 #include <assert.h>
 
-static hm_handle *open_handle(const hm_job *job) {
-    return job->handles[job->open - job->spec->accesses].shared;
-}
-
 static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t protection) {
     hm_resource *resource = &job->executive->resources[access->resource];
     switch (protection) {
@@ -21,7 +18,7 @@ static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t pr
     case HM_MSRP:
         return hm_msrp_lock(&resource->msrp, &job->actor, access->ceiling);
     default:
-        return hm_mpcp_lock(&open_handle(job)->user);
+        return hm_mpcp_lock(&job->open_handle->user);
     }
 }
 
@@ -60,7 +57,7 @@ static void unlock_and_unmask(hm_job *job, hm_resource *resource, uint32_t prote
 static void *enter_resource(hm_job *job, const hm_access_spec *access) {
     const hm_resource_spec *spec = &job->executive->system->resources[access->resource];
     hm_resource *resource = &job->executive->resources[access->resource];
-    hm_handle *handle = open_handle(job);
+    hm_handle *handle = job->open_handle;
     if (masks(job, access, spec->protection)) {
         mask_and_lock(job, resource, spec->protection);
         return spec->data;
@@ -100,7 +97,7 @@ static void leave_mpcp(hm_job *job, hm_mpcp_user *user) {
 
 static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     hm_resource *resource = &job->executive->resources[access->resource];
-    hm_handle *handle = open_handle(job);
+    hm_handle *handle = job->open_handle;
     const uint32_t protection = job->executive->system->resources[access->resource].protection;
     if (masks(job, access, protection)) {
         unlock_and_unmask(job, resource, protection);
@@ -141,6 +138,7 @@ static bool traces_accesses(const hm_job *job) {
 void *hm_access_begin(hm_job *job, uint32_t access) {
     assert(job->open == NULL && access < job->spec->access_count);
     job->open = &job->spec->accesses[access];
+    job->open_handle = job->handles[access].shared;
     job->meter.waiting_since = HM_NEVER;
     void *value = enter_resource(job, job->open);
     job->waited = job->meter.waiting_since != HM_NEVER;
@@ -151,25 +149,23 @@ void *hm_access_begin(hm_job *job, uint32_t access) {
     if (!job->opaque) {
         hm_stamp_core(job, job->open->begin_cost);
     }
-    if (traces_accesses(job)) {
-        HM_ON_TRACE(hm_trace_entered(job));
-    }
-    return value;
+    return traces_accesses(job) ? HM_FROM_TRACE(hm_trace_entered(job, value), value) : value;
 }
 
-hm_status hm_access_end(hm_job *job) {
-    assert(job->open != NULL);
-    const bool is_traced = traces_accesses(job) && !job->found_nothing;
-    const hm_reading none = {0, 0};
-    const hm_reading leaving = is_traced ? HM_FROM_TRACE(hm_trace_leaving(job), none) : none;
+hm_status hm_access_leave(hm_job *job) {
     const hm_status status = leave_resource(job, job->open);
     if (!job->opaque) {
         hm_stamp_core(job, job->open->end_cost);
     }
-    if (is_traced) {
-        HM_ON_TRACE(hm_trace_left(job, leaving));
-    }
     job->open = NULL;
     job->record.overrun_reads += status == HM_OVERRUN;
     return status;
+}
+
+hm_status hm_access_end(hm_job *job) {
+    assert(job->open != NULL);
+    if (traces_accesses(job) && !job->found_nothing) {
+        return HM_FROM_TRACE(hm_trace_leave(job), HM_OK);
+    }
+    return hm_access_leave(job);
 }

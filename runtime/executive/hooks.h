@@ -55,10 +55,12 @@ void hm_trace_skipped(hm_job *job, uint32_t count);
 /** A deadline overrun has stopped the task. */
 void hm_trace_halted(hm_job *job);
 
-/** With `trace_accesses`: the job has its resource, is about to leave it, and has left it. */
-void hm_trace_entered(hm_job *job);
-hm_reading hm_trace_leaving(const hm_job *job);
-void hm_trace_left(hm_job *job, hm_reading leaving);
+/**
+ * With `trace_accesses`. The first is told that the job has `value`, and gives it back. The second
+ * must call hm_access_leave(), and give its status. So an access needs no frame to call either.
+ */
+void *hm_trace_entered(hm_job *job, void *value);
+hm_status hm_trace_leave(hm_job *job);
 
 /** A job was due between these instants, and none stamped. The idle thread last did at `idle`. */
 void hm_trace_gap(hm_job *job, hm_time from, hm_time idle, hm_time until);

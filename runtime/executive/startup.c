@@ -194,9 +194,3 @@ const hm_step_spec *hm_startup_failure(const hm_startup *startup) {
     }
     return first == NULL ? NULL : &startup->steps[first - startup->records];
 }
-
-void hm_synthetic_step(hm_time time) {
-    const hm_time until = hm_cpu_time() + time;
-    while (hm_cpu_time() < until) {
-    }
-}

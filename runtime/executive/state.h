@@ -161,6 +161,7 @@ struct hm_job {
     struct hm_team *team;
     /* The open access, or NULL. */
     const hm_access_spec *open;
+    hm_handle *open_handle;
     /* Whether it had to wait for its lock. */
     bool waited;
     /* Whether that found its queue empty. */

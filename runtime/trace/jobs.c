@@ -1,5 +1,6 @@
 /* What a trace has of each job: its record, its accesses, and its stretches between yield points.
  */
+#include "../executive/access.h"
 #include "../executive/hooks.h"
 #include "../port/counter.h"
 
@@ -53,15 +54,12 @@ static inline hm_reading read_work(const hm_job *job) {
     return (hm_reading){now, job->record.execution + now - accounted - job->meter.own};
 }
 
-void hm_trace_entered(hm_job *job) {
+void *hm_trace_entered(hm_job *job, void *value) {
     job->trace.entered = read_work(job);
+    return value;
 }
 
-hm_reading hm_trace_leaving(const hm_job *job) {
-    return read_work(job);
-}
-
-void hm_trace_left(hm_job *job, hm_reading leaving) {
+static void record_access(hm_job *job, const hm_access_spec *access, hm_reading leaving) {
     hm_event *event = hm_ring_reserve(&job->trace.ring);
     if (event == NULL) {
         return;
@@ -74,7 +72,7 @@ void hm_trace_left(hm_job *job, hm_reading leaving) {
     event->task = job->record.task;
     event->torn_reads = 0;
     event->overrun_reads = 0;
-    event->access = (uint32_t)(job->open - job->spec->accesses);
+    event->access = (uint32_t)(access - job->spec->accesses);
     event->arrival = (asked < entered.at ? asked : entered.at) - zero;
     event->start = entered.at - zero;
     event->finish = hm_later(entered.at, leaving.at) - zero;
@@ -82,6 +80,14 @@ void hm_trace_left(hm_job *job, hm_reading leaving) {
     event->cpu = 0;
     event->execution = is_measured ? hm_later(0, leaving.work - entered.work) : -1;
     hm_ring_commit(&job->trace.ring, event);
+}
+
+hm_status hm_trace_leave(hm_job *job) {
+    const hm_access_spec *access = job->open;
+    const hm_reading leaving = read_work(job);
+    const hm_status status = hm_access_leave(job);
+    record_access(job, access, leaving);
+    return status;
 }
 
 static bool measures_stretches(const hm_job *job) {

@@ -96,7 +96,7 @@ hm_status hm_startup_run(const hm_startup *startup, void *storage, size_t storag
 /** After HM_UNFINISHED, the step that failed first. NULL if none did. */
 const hm_step_spec *hm_startup_failure(const hm_startup *startup);
 
-/** A stand-in for a step's real code. It burns `time` of its thread's CPU time. */
+/** The test rig's stand-in for a step's real code. It burns `time` of its thread's CPU time. */
 void hm_synthetic_step(hm_time time);
 
 HM_END_DECLS
