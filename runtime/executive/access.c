@@ -139,6 +139,7 @@ void *hm_access_begin(hm_job *job, uint32_t access) {
     assert(job->open == NULL && access < job->spec->access_count);
     job->open = &job->spec->accesses[access];
     job->open_handle = job->handles[access].shared;
+    job->open_number = access;
     job->meter.waiting_since = HM_NEVER;
     void *value = enter_resource(job, job->open);
     job->waited = job->meter.waiting_since != HM_NEVER;

@@ -35,6 +35,7 @@ typedef struct hm_job_trace {
     hm_time counted_at;
     /* Of the open access. */
     hm_reading entered;
+    hm_reading leaving;
     /* The job's work at its last yield point, and the most between two. */
     hm_time yielded;
     hm_time longest_stretch;

@@ -159,9 +159,10 @@ struct hm_job {
     hm_handle *handles;
     hm_flow_end *flow_ends;
     struct hm_team *team;
-    /* The open access, or NULL. */
+    /* The open access, or NULL, with its handle and its number. */
     const hm_access_spec *open;
     hm_handle *open_handle;
+    uint32_t open_number;
     /* Whether it had to wait for its lock. */
     bool waited;
     /* Whether that found its queue empty. */

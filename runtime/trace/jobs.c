@@ -59,20 +59,21 @@ void *hm_trace_entered(hm_job *job, void *value) {
     return value;
 }
 
-static void record_access(hm_job *job, const hm_access_spec *access, hm_reading leaving) {
+static void record_access(hm_job *job) {
     hm_event *event = hm_ring_reserve(&job->trace.ring);
     if (event == NULL) {
         return;
     }
     const hm_time zero = hm_zero(job->executive);
     const hm_reading entered = job->trace.entered;
+    const hm_reading leaving = job->trace.leaving;
     const hm_time asked = job->meter.waiting_since;
     const bool is_measured = job->executive->system->realtime || !job->opaque;
     event->kind = HM_EVENT_ACCESS;
     event->task = job->record.task;
     event->torn_reads = 0;
     event->overrun_reads = 0;
-    event->access = (uint32_t)(access - job->spec->accesses);
+    event->access = job->open_number;
     event->arrival = (asked < entered.at ? asked : entered.at) - zero;
     event->start = entered.at - zero;
     event->finish = hm_later(entered.at, leaving.at) - zero;
@@ -83,10 +84,9 @@ static void record_access(hm_job *job, const hm_access_spec *access, hm_reading 
 }
 
 hm_status hm_trace_leave(hm_job *job) {
-    const hm_access_spec *access = job->open;
-    const hm_reading leaving = read_work(job);
+    job->trace.leaving = read_work(job);
     const hm_status status = hm_access_leave(job);
-    record_access(job, access, leaving);
+    record_access(job);
     return status;
 }
 
