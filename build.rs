@@ -37,7 +37,10 @@ fn main() -> io::Result<()> {
 fn embed_runtime() -> io::Result<Vec<String>> {
     let root = env::current_dir()?.join("runtime");
     let mut paths = Vec::new();
-    for part in ["CMakeLists.txt", "install.cmake", "hemiola.pc.in", "boards", "include", "port"].into_iter().chain(PARTS) {
+    for part in ["CMakeLists.txt", "install.cmake", "hemiola.pc.in", "boards", "include", "port"]
+        .into_iter()
+        .chain(PARTS)
+    {
         println!("cargo::rerun-if-changed=runtime/{part}");
         find_files(&root, part.into(), &mut paths)?;
     }

@@ -2,48 +2,49 @@
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 use crate::cli::{self, Arguments, Command};
-use crate::commands;
+#[cfg(target_os = "linux")]
+use crate::commands::run;
+use crate::commands::{
+    adopt, analyze, authoring, check, compare, export, generate, import, plan, profile, report, simulate,
+    sweep,
+};
 use crate::error::Result;
 use crate::render::console::{Console, Status, fail, show, show_each, show_then_page};
 
-/// Runs the `hemiola` command with this process's arguments.
+/// Runs the `hemiola` command with this process's given.
 pub fn main() -> ExitCode {
     ExitCode::from(dispatch(&Arguments::parse().command).unwrap_or_else(|error| fail(&error)) as u8)
 }
 
 fn dispatch(command: &Command) -> Result<Status> {
     match command {
-        Command::Analyze(arguments) => {
-            show_each(commands::analyze::run(arguments, &Console)?, &arguments.inputs)
-        }
-        Command::Plan(arguments) => cli::plan::run(arguments),
-        Command::Generate(arguments) => cli::generate::run(arguments),
-        Command::Adopt(arguments) => match &arguments.step {
-            cli::adopt::Step::Sources(arguments) => show(&commands::adopt::sources(arguments)?, false),
-            cli::adopt::Step::Model(arguments) => show(&commands::adopt::model(arguments)?, false),
+        Command::Analyze(given) => show_each(analyze::run(given, &Console)?, &given.inputs),
+        Command::Plan(given) => show_each(plan::run(given, &Console)?, &given.inputs),
+        Command::Generate(given) => show(&generate::run(given, &Console)?, given.json),
+        Command::Adopt(given) => match &given.step {
+            cli::adopt::Step::Sources(given) => show(&adopt::sources(given)?, false),
+            cli::adopt::Step::Model(given) => show(&adopt::model(given)?, false),
         },
-        Command::Check(arguments) => {
-            show_then_page(&commands::check::run(arguments, &Console)?, arguments.json)
-        }
+        Command::Check(given) => show_then_page(&check::run(given, &Console)?, given.json),
         #[cfg(target_os = "linux")]
-        Command::Run(arguments) => match &arguments.fail {
-            Some(step) => {
-                show(&commands::run::startup::rehearse_failure(arguments, step, &Console)?, arguments.json)
-            }
-            None => show_then_page(&commands::run::run(arguments, &Console)?, arguments.json),
+        Command::Run(given) => match &given.fail {
+            Some(step) => show(&run::startup::rehearse_failure(given, step, &Console)?, given.json),
+            None => show_then_page(&run::run(given, &Console)?, given.json),
         },
-        Command::Compare(arguments) => show(&commands::compare::run(arguments, &Console)?, arguments.json),
-        Command::Profile(arguments) => cli::profile::run(arguments),
-        Command::Sweep(arguments) => cli::sweep::run(arguments),
-        Command::Simulate(arguments) => cli::simulate::run(arguments),
-        Command::Report(arguments) => show(&commands::report::run(arguments, &Console)?, false),
-        Command::Import(arguments) => cli::import::run(arguments),
-        Command::Export(arguments) => cli::export::run(arguments),
-        Command::Init(arguments) => cli::authoring::init(arguments),
-        Command::Schema(arguments) => cli::authoring::schema(arguments),
-        Command::Completions(arguments) => cli::authoring::completions(arguments, Arguments::command()),
+        Command::Compare(given) => show(&compare::run(given, &Console)?, given.json),
+        Command::Profile(given) => show(&profile::run(given, &Console)?, given.json),
+        Command::Sweep(given) => {
+            sweep::run(given, &Console)?.try_fold(Status::Holds, |_, charts| show(&charts?, false))
+        }
+        Command::Simulate(given) => show_each(simulate::run(given, &Console)?, &given.inputs),
+        Command::Report(given) => show(&report::run(given, &Console)?, false),
+        Command::Import(given) => show(&import::run(given, &Console)?, given.json),
+        Command::Export(given) => show(&export::run(given, &Console)?, false),
+        Command::Init(given) => show(&authoring::init(given)?, false),
+        Command::Schema(given) => show(&authoring::schema(given)?, false),
+        Command::Completions(given) => show(&authoring::completions(given), false),
     }
 }

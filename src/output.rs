@@ -1,4 +1,4 @@
-//! Writing a file whole or not at all.
+//! Writing a file: whole or not at all, and with a user's text kept as text.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -21,6 +21,12 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Resul
         };
         Error::new(format!("cannot write {}: {cause}", path.display()))
     })
+}
+
+/// A user's text as a cell of CSV, which a spreadsheet must not take for a formula.
+pub fn csv_text(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
 fn replace<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
@@ -50,6 +56,11 @@ fn replace<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_that_a_spreadsheet_would_compute_is_guarded() {
+        assert_eq!(["=1", " \t@x", "＋1", "a=1"].map(csv_text), ["'=1", "' \t@x", "'＋1", "a=1"]);
+    }
 
     #[test]
     fn a_failed_write_leaves_the_old_file_and_nothing_else() {

@@ -40,13 +40,13 @@ use crate::time::{Ns, UNBOUNDED};
 use response::{Goal, Solver};
 use workload::Workload;
 
-/// How blocking is bounded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How blocking is bounded. The textbook formulas are those of Han et al., corrected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Method {
     /// Each critical section delays a job at most once.
     #[default]
     Tight,
-    /// Each request meets the longest sections: Han et al.'s formulas, corrected.
+    /// Each request meets the longest sections: the textbook formulas, for comparison.
     Classic,
 }
 

@@ -48,7 +48,7 @@ pub struct FirstModel {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// What is added to the measured times, and taken off the least gaps
-    #[arg(long, value_name = "PERCENT", default_value = "25", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", default_value = "25", value_parser = percent::<10_000>)]
     pub margin: u64,
     /// Start from this percentile of the times, if the machine's noise is in the longest
     #[arg(long, value_name = "P", default_value = "100", value_parser = percentile)]

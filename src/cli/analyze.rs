@@ -23,24 +23,7 @@ pub struct Arguments {
     pub margins: bool,
     /// How blocking is bounded
     #[arg(long, value_enum, default_value = "tight")]
-    pub method: MethodName,
+    pub method: Method,
     #[command(flatten)]
     pub report: Report,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum MethodName {
-    /// Each critical section delays a job at most once
-    Tight,
-    /// Each request meets the longest sections: the textbook formulas, for comparison
-    Classic,
-}
-
-impl From<MethodName> for Method {
-    fn from(name: MethodName) -> Self {
-        match name {
-            MethodName::Tight => Self::Tight,
-            MethodName::Classic => Self::Classic,
-        }
-    }
 }

@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(long)]
     pub update: bool,
     /// What --update adds to the longest times that were seen
-    #[arg(long, value_name = "PERCENT", default_value = "25", requires = "update", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", default_value = "25", requires = "update", value_parser = percent::<10_000>)]
     pub margin: u64,
     /// Let deadlines be missed if the time that the host or the kernel took explains it
     #[arg(long)]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Report, duration};
+use super::flags::{Report, duration, percent};
 use crate::platform::Statistic;
 use crate::time::Ns;
 
@@ -21,7 +21,7 @@ pub struct Arguments {
     /// Another of the same kind
     pub new: PathBuf,
     /// Exit with 1 if a figure has grown by more than this, or has gone
-    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = percent::<{ u32::MAX }>)]
     pub tolerance: Option<u64>,
     /// A time that grows by no more than this is within the tolerance
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "tolerance")]
@@ -37,9 +37,4 @@ pub struct Arguments {
     pub json: bool,
     #[command(flatten)]
     pub report: Report,
-}
-
-fn percent(text: &str) -> Result<u64, String> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse::<u32>();
-    number.map(u64::from).map_err(|_| "give a whole number of percent, such as 25".into())
 }

@@ -51,9 +51,12 @@ pub fn positive_duration(text: &str) -> Result<Ns, String> {
     duration(text).and_then(|time| if time > 0 { Ok(time) } else { Err("it is zero".into()) })
 }
 
-pub fn percent(text: &str) -> Result<u64, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).trim().parse().ok();
-    number.filter(|&percent| percent <= 10_000).ok_or("give a whole number from 0 to 10000")
+pub fn percent<const MOST: u32>(text: &str) -> Result<u64, String> {
+    match text.strip_suffix('%').unwrap_or(text).trim().parse::<u32>() {
+        Ok(percent) if percent <= MOST => Ok(percent.into()),
+        Ok(_) => Err(format!("give a whole number from 0 to {MOST}")),
+        Err(_) => Err("give a whole number of percent, such as 25".into()),
+    }
 }
 
 pub fn target_parser() -> impl TypedValueParser<Value = &'static Target> {

@@ -4,34 +4,19 @@ pub mod adopt;
 pub mod analyze;
 pub mod authoring;
 pub mod check;
-pub mod common;
 pub mod compare;
-pub mod explain;
 pub mod export;
 pub mod flags;
 pub mod generate;
 pub mod import;
-pub mod json;
-pub mod open;
-pub mod page;
 pub mod placement;
 pub mod plan;
-pub mod plan_result;
-pub mod planning;
 pub mod profile;
-#[cfg(target_os = "linux")]
-pub mod profile_here;
-pub mod profile_result;
-pub mod progress;
-pub mod queues;
 pub mod report;
 #[cfg(target_os = "linux")]
 pub mod run;
 pub mod simulate;
-pub mod startup;
-pub mod summary;
 pub mod sweep;
-pub mod table;
 
 use clap::{Parser, Subcommand};
 

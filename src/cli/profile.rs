@@ -4,17 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::common::{Status, print, warn};
-use super::{page, profile_result};
-#[cfg(not(target_os = "linux"))]
-use crate::error::Error;
-use crate::error::Result;
-use crate::output;
-use crate::platform::{Log, Profile, Recipe, Statistic};
+use super::flags::{Report, duration};
+use crate::platform::Statistic;
 use crate::time::Ns;
-
-#[cfg(target_os = "linux")]
-pub use super::profile_here::quick;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,17 +33,17 @@ pub struct Arguments {
     pub output: Option<PathBuf>,
     /// The statistic that becomes each cost in the platform file
     #[arg(long, value_name = "NAME", default_value = "p99")]
-    statistic: Statistic,
+    pub statistic: Statistic,
     /// The data that a job uses, for the platform's cache_refill and interference_percent
     #[arg(long, value_name = "KIB", default_value = "16",
           value_parser = PossibleValuesParser::new(["4", "16", "64", "256", "1024", "4096"]).try_map(|kib| kib.parse::<u64>()))]
-    working_set: u64,
+    pub working_set: u64,
     /// Write every sample here, as CSV
     #[arg(long, value_name = "FILE")]
-    csv: Option<PathBuf>,
+    pub csv: Option<PathBuf>,
     /// Write every sample here, as a MAT-file for MATLAB or Octave
     #[arg(long, value_name = "FILE")]
-    mat: Option<PathBuf>,
+    pub mat: Option<PathBuf>,
     /// The most samples of each case. The time is in proportion
     #[arg(long, value_name = "N", default_value = "1000", value_parser = clap::value_parser!(u32).range(10..=1_000_000))]
     pub samples: u32,
@@ -65,7 +57,7 @@ pub struct Arguments {
     pub inject: Option<Ns>,
     /// Measure nothing, and read the results that a target printed
     #[arg(long, value_name = "LOG", conflicts_with_all = MEASURING)]
-    from: Option<PathBuf>,
+    pub from: Option<PathBuf>,
     /// Measure and change nothing, and say how to set this machine up for real-time work
     #[arg(long, conflicts_with_all = MEASURING, conflicts_with_all = WRITING, conflicts_with = "from")]
     pub advise: bool,
@@ -76,62 +68,9 @@ pub struct Arguments {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    report: page::Flag,
+    pub report: Report,
 }
 
-fn delay(text: &str) -> std::result::Result<Ns, String> {
-    Some(super::common::duration(text)?)
-        .filter(|&time| time <= LONGEST_DELAY)
-        .ok_or("the limit is 5ms".into())
-}
-
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    admit_outputs(arguments)?;
-    if let Some(path) = &arguments.from {
-        let log = Log::read(path)?;
-        warn(log.warnings.iter().take(20));
-        return finish(arguments, &log.profile);
-    }
-    #[cfg(target_os = "linux")]
-    return super::profile_here::run(arguments);
-    #[cfg(not(target_os = "linux"))]
-    Err(Error::new("only Linux can be measured from here").help("give a target's output with --from LOG"))
-}
-
-/// Refuses, before the measuring, an output that could not be written or would replace another file.
-fn admit_outputs(arguments: &Arguments) -> Result<()> {
-    let outputs = [("-o", &arguments.output), ("--csv", &arguments.csv), ("--mat", &arguments.mat)];
-    for (at, (flag, path)) in outputs.iter().enumerate() {
-        let others = outputs[..at].iter().flat_map(|(_, other)| *other).chain(&arguments.from);
-        page::admit(flag, path.as_deref(), others)?;
-    }
-    arguments.report.admit(outputs.iter().flat_map(|(_, other)| *other).chain(&arguments.from))
-}
-
-/// Writes the files, and prints the results.
-pub fn finish(arguments: &Arguments, profile: &Profile) -> Result<Status> {
-    let recipe = Recipe { statistic: arguments.statistic, working_set_kib: arguments.working_set };
-    if let Some(path) = &arguments.csv {
-        output::write_with(path, |file| profile.write_csv(file))?;
-    }
-    if let Some(path) = &arguments.mat {
-        output::write_with(path, |file| profile.write_mat(file))?;
-    }
-    if let Some(path) = &arguments.output {
-        let advice = "without -o, the table shows what was measured and why the rest was skipped";
-        output::write(path, profile.platform_file(recipe).map_err(|error| error.help(advice))?)?;
-    }
-    if let Some(path) = arguments.report.path() {
-        page::profile(path, profile, recipe)?;
-    }
-    if arguments.json {
-        print(profile_result::json(profile))?;
-    } else {
-        let kept =
-            arguments.output.as_ref().map_or("Add -o FILE to keep the costs as a platform.".into(), |path| {
-                format!("{} has the {} of each cost.", path.display(), recipe.statistic.name())
-            });
-        print(format_args!("{}\n{kept}", profile_result::text(profile)))?;
-    }
-    Ok(Status::Holds)
+fn delay(text: &str) -> Result<Ns, String> {
+    Some(duration(text)?).filter(|&time| time <= LONGEST_DELAY).ok_or("the limit is 5ms".into())
 }

@@ -1,6 +1,6 @@
 //! `hemiola analyze`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -9,8 +9,7 @@ use super::causes::{Causes, Factor};
 use super::page::Content;
 use super::startup::Startup;
 use super::system::{Detailed, System};
-use super::warnings::warnings;
-use super::{Listener, Outcome, files, open};
+use super::{Context, Listener, Outcome, files, open};
 use crate::analysis::Analyzer;
 use crate::cli::analyze::Arguments;
 use crate::error::Result;
@@ -33,11 +32,7 @@ pub struct Analyzed {
     #[serde(skip)]
     pub is_explained: bool,
     #[serde(skip)]
-    pub platform: Option<PathBuf>,
-    #[serde(skip)]
-    pub page: Option<Content>,
-    #[serde(skip)]
-    warnings: Vec<String>,
+    pub context: Context,
 }
 
 #[derive(Serialize)]
@@ -55,14 +50,14 @@ impl Outcome for Analyzed {
     }
 
     fn warnings(&self) -> &[String] {
-        &self.warnings
+        &self.context.warnings
     }
 }
 
 /// A result for each model, made as it is asked for.
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterator<Item = Result<Analyzed>>> {
     let (inputs, page) = (&arguments.inputs, arguments.report.path());
-    files::only_one("--report", page, &inputs.models)?;
+    files::only_one(&[("--report", page)], &inputs.models)?;
     files::admit("--report", page, inputs.files())?;
     let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
     Ok(inputs.models.chunks(BATCH).flat_map(move |batch| {
@@ -73,7 +68,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
 fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn Listener) -> Result<Analyzed> {
     let model = &open::complete_model(path, &arguments.inputs.import, listener)?;
     let choices = &platform.choices_of(model)?;
-    let analyzer = Analyzer::new(model, platform, arguments.method.into());
+    let analyzer = Analyzer::new(model, platform, arguments.method);
     let (analysis, parts) = &analyzer.explain(choices, if arguments.explain { usize::MAX } else { 1 });
     let unasked = !arguments.inputs.json && model.tasks.len() <= MOST_TASKS_WITH_MARGINS;
     let margins = (arguments.margins || unasked).then(|| analyzer.margins(choices));
@@ -81,13 +76,12 @@ fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn L
         causes: Causes::new(model, parts, arguments.explain),
         largest_wcet_ns: margins.as_ref().map(|margins| margins.largest_wcets[at]),
     });
+    let page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, choices, None));
     Ok(Analyzed {
         rows: Detailed { tasks: tasks.collect(), ..System::new(model, choices, analysis).into() },
         execution_factor: margins.map(|margins| Factor(margins.factor)),
         startup: Startup::in_force(model),
         is_explained: arguments.explain,
-        platform: arguments.inputs.platform.clone(),
-        page: arguments.report.path().map(|path| Content::of_system(path, &analyzer, choices, None)),
-        warnings: warnings(model, platform),
+        context: Context { page, ..Context::new(model, platform, &arguments.inputs.platform) },
     })
 }

@@ -42,11 +42,22 @@ pub fn admit<'a>(
     Err(Error::new(format!("cannot write {}: {cause}", path.display())))
 }
 
+/// The same for several `outputs`, each with its flag, which must also differ from each other.
+pub fn admit_all<'a>(
+    outputs: impl IntoIterator<Item = (&'a str, Option<&'a Path>)>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let mut used: Vec<_> = inputs.into_iter().cloned().collect();
+    outputs
+        .into_iter()
+        .try_for_each(|(flag, path)| admit(flag, path, &used).map(|()| used.extend(path.map(Into::into))))
+}
+
 /// Refuses a flag that names one output file when there are several models.
-pub fn only_one(flag: &str, output: Option<&Path>, models: &[PathBuf]) -> Result<()> {
-    if output.is_some() && models.len() > 1 {
-        let cause = format!("{flag} writes one file, but {} models are given", models.len());
-        return Err(Error::new(cause).help("give one model at a time"));
-    }
-    Ok(())
+pub fn only_one(outputs: &[(&str, Option<&Path>)], models: &[PathBuf]) -> Result<()> {
+    let Some((flag, _)) = outputs.iter().find(|(_, path)| path.is_some() && models.len() > 1) else {
+        return Ok(());
+    };
+    let cause = format!("{flag} writes one file, but {} models are given", models.len());
+    Err(Error::new(cause).help("give one model at a time"))
 }

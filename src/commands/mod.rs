@@ -2,26 +2,39 @@
 
 pub mod adopt;
 pub mod analyze;
+pub mod authoring;
 pub mod causes;
 pub mod check;
 pub mod compare;
+pub mod export;
 pub mod files;
+pub mod generate;
+pub mod import;
 pub mod judged;
 pub mod open;
 pub mod page;
 pub mod passing;
+pub mod plan;
 pub mod planning;
+pub mod profile;
 pub mod report;
 #[cfg(target_os = "linux")]
 pub mod run;
+pub mod simulate;
 pub mod startup;
 pub mod steps;
+pub mod sweep;
 pub mod system;
 pub mod update;
 pub mod warnings;
 
+use std::path::{Path, PathBuf};
+
 use indicatif::ProgressBar;
 use serde::Serialize;
+
+use crate::model::Model;
+use crate::platform::Platform;
 
 /// A command's result. Serializing it gives what `--json` prints, and fields that only text or a
 /// page shows are skipped.
@@ -50,4 +63,37 @@ pub trait Listener: Sync {
 
     /// For work of an unknown length. It goes when it is dropped.
     fn spinner(&self, label: &'static str) -> ProgressBar;
+}
+
+/// What a result about a model has beside its figures.
+pub struct Context {
+    /// The value of `--platform`.
+    pub platform: Option<PathBuf>,
+    pub warnings: Vec<String>,
+    pub page: Option<page::Content>,
+}
+
+impl Context {
+    fn new(model: &Model, platform: &Platform, file: &Option<PathBuf>) -> Self {
+        Self { platform: file.clone(), warnings: warnings::warnings(model, platform), page: None }
+    }
+}
+
+/// The result of a command that makes one file, in a format of its own.
+#[derive(Default, Serialize)]
+pub struct Document {
+    /// Empty unless it goes to standard output.
+    pub text: String,
+    /// What it rests on, what it leaves out, and where it went.
+    pub notes: Vec<String>,
+}
+
+impl Outcome for Document {}
+
+/// The line of a result that says which costs it includes, given the value of `--platform`.
+pub fn platform_line(platform: Option<&Path>) -> String {
+    match platform {
+        Some(path) => format!("Overheads are those of {}.", path.display()),
+        None => "No --platform: overheads are zero, and copying takes 1ns a byte.".into(),
+    }
 }

@@ -103,13 +103,8 @@ type Made = Result<(Subject, Option<Content>)>;
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Reported> {
     let Arguments { file, trace, platform, perfetto, btf, .. } = arguments;
-    let mut used: Vec<_> = [file].into_iter().chain(trace).chain(platform).cloned().collect();
-    for (flag, path) in
-        [("-o", arguments.page()), ("--perfetto", perfetto.as_deref()), ("--btf", btf.as_deref())]
-    {
-        files::admit(flag, path, &used)?;
-        used.extend(path.map(Path::to_owned));
-    }
+    let outputs = [("-o", arguments.page()), ("--perfetto", perfetto.as_deref()), ("--btf", btf.as_deref())];
+    files::admit_all(outputs, [file].into_iter().chain(trace).chain(platform))?;
     let (subject, page) = match (kind_of(file), trace) {
         (Kind::Trace, Some(_)) => {
             let cause = format!("{} is a trace, where the model should be", file.display());

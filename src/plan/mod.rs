@@ -30,26 +30,27 @@ use crate::model::{Choices, Model};
 use crate::platform::Platform;
 use judge::{Aim, Judge};
 
-/// How mechanisms are chosen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How mechanisms are chosen: exactly and together with cores and priorities, or else on the first
+/// cores and priorities that work. The heuristic is the paper's Algorithm 6, with its refinement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Method {
-    /// Branch and bound, together with cores and priorities.
+    /// Branch and bound.
     #[default]
     Exact,
-    /// Algorithm 6 of Han et al. with its refinement, on the first cores and priorities that work.
+    /// The heuristic of Han et al., for comparison.
     Greedy,
-    /// Every combination, on the first cores and priorities that work.
+    /// Every combination, for comparison on small models.
     Exhaustive,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Objective {
     /// The least memory, then the most slack.
     #[default]
     Memory,
     /// The most slack, then the least memory.
     Slack,
-    /// The fewest cores, then as [`Self::Memory`].
+    /// The fewest cores, then the least memory.
     Cores,
 }
 

@@ -35,9 +35,7 @@ impl Profile {
             "operations",
         ])?;
         for case in &self.cases {
-            // A spreadsheet would take such text for a formula.
-            let guard = |text: &str| if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-            let words = words(case).map(|text| format!("{}{text}", guard(text)));
+            let words = words(case).map(crate::output::csv_text);
             for ((at, net), &raw) in (0..).zip(self.net(case)).zip(case.raw.iter().flatten()) {
                 let numbers = [at, net, raw, case.operations].map(|number| number.to_string());
                 table.write_record(words.iter().chain(&numbers))?;

@@ -14,7 +14,7 @@ impl Render for Analyzed {
             Vec::from_iter(tasks[at].largest_wcet_ns.map(|wcet| wcet.map_or("-".into(), rounded_down)))
         };
         let text = paragraphs([
-            Some(format!("{}\n{}", system::heading(all), platform_line(self.platform.as_deref()))),
+            Some(system::heading_with(all, &self.context)),
             Some(system::tasks_with(all, more, largest)),
             self.is_explained.then(|| causes::all(all, |at| &tasks[at].causes)),
             system::resources(all, self.is_explained),
@@ -26,10 +26,10 @@ impl Render for Analyzed {
     }
 
     fn write_page(&self) -> Result<()> {
-        let Some(content) = &self.page else { return Ok(()) };
+        let Some(content) = &self.context.page else { return Ok(()) };
         let all = &self.rows.system;
         Top {
-            about: platform_line(self.platform.as_deref()),
+            about: platform_line(self.context.platform.as_deref()),
             tone: Tone::of(all.schedulable),
             verdict: startup::verdict_after(all, verdict(self), self.startup.as_ref()),
         }

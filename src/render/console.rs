@@ -19,12 +19,6 @@ pub enum Status {
     Wrong = 2,
 }
 
-impl Status {
-    pub fn of(holds: bool) -> Self {
-        if holds { Self::Holds } else { Self::NotMet }
-    }
-}
-
 /// Writes the page of `outcome`, then its warnings, and then itself.
 pub fn show(outcome: &impl Render, as_json: bool) -> Result<Status> {
     outcome.write_page()?;
@@ -67,11 +61,11 @@ fn print_after(gap: &str, outcome: &impl Render, as_json: bool) -> Result<Status
     if !text.is_empty() {
         print(format_args!("{gap}{text}"))?;
     }
-    Ok(Status::of(outcome.passes()))
+    Ok(if outcome.passes() { Status::Holds } else { Status::NotMet })
 }
 
 /// Prints a line of results. A reader that has seen enough, such as `head`, is no error.
-pub fn print(text: impl Display) -> Result<()> {
+fn print(text: impl Display) -> Result<()> {
     match io::stdout().lock().write_all(format!("{text}\n").as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write the results: {}", error.kind())))
@@ -81,7 +75,7 @@ pub fn print(text: impl Display) -> Result<()> {
 }
 
 /// Prints a line that is not a result.
-pub fn tell(text: impl Display) {
+fn tell(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
 }
 

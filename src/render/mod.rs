@@ -6,19 +6,22 @@ pub mod causes;
 mod check;
 mod compare;
 pub mod console;
+mod files;
+mod generate;
 mod judged;
 pub mod page;
+mod plan;
+mod profile;
 mod report;
 #[cfg(target_os = "linux")]
 mod run;
+mod simulate;
 pub mod startup;
 mod steps;
 pub mod system;
 pub mod table;
 
-use std::path::Path;
-
-use crate::commands::Outcome;
+use crate::commands::{Outcome, platform_line};
 use crate::error::Result;
 
 const CUT_SHORT: &str = "The search was cut short: a longer --time-limit may do better.";
@@ -41,12 +44,4 @@ pub trait Render: Outcome {
 /// Those of `blocks` that there are, with an empty line between them.
 pub fn paragraphs(blocks: impl IntoIterator<Item = Option<String>>) -> String {
     blocks.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
-}
-
-/// The line of a result that says which costs it includes, given the value of `--platform`.
-pub fn platform_line(platform: Option<&Path>) -> String {
-    match platform {
-        Some(path) => format!("Overheads are those of {}.", path.display()),
-        None => "No --platform: overheads are zero, and copying takes 1ns a byte.".into(),
-    }
 }

@@ -2,6 +2,7 @@
 
 use super::table::{bound, number, slack, table, time_or_dash};
 use crate::commands::system::{Resource, System, Task};
+use crate::commands::{Context, platform_line};
 use crate::input::{counted, listed, quoted};
 use crate::model::Mechanism;
 use crate::time::rounded_up;
@@ -14,6 +15,11 @@ pub fn heading(system: &System) -> String {
     let (tasks, resources) =
         (counted(system.tasks.len(), "task"), counted(system.resources.len(), "resource"));
     format!("{}: {tasks} and {resources} on {}", system.file, counted(system.cores, "core"))
+}
+
+/// The heading, and then the line that says which costs are included.
+pub fn heading_with(system: &System, context: &Context) -> String {
+    format!("{}\n{}", heading(system), platform_line(context.platform.as_deref()))
 }
 
 /// The priority of `task`, marked if it is that of a handler.

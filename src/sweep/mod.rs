@@ -18,12 +18,17 @@ use crate::model::{Choices, Mechanism, Model};
 use crate::platform::Platform;
 use systems::Recipe;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Experiment {
+    /// The schedulable share against load, for each mechanism
     Schedulability,
+    /// Memory against the number of resources
     Memory,
+    /// The mechanisms' overhead against the number of resources
     Overhead,
+    /// How far the greedy method is from the optimum, by search depth
     Gap,
+    /// One model's memory as its load grows
     Load,
 }
 

@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
     let platform = &match given {
         Some(platform) => machine.narrow(platform),
         None if model.tasks.is_empty() => machine.narrow(Platform::default()),
-        None => crate::cli::profile::quick(machine)?,
+        None => super::profile::quick(machine, listener)?,
     };
     warnings(model, platform).iter().for_each(|warning| listener.warn(warning));
     if let Ok(choices) = model.choices() {

@@ -3,6 +3,7 @@
 use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::model::{Arrival, Choices, Model};
+use crate::output::csv_text;
 use crate::time::Ns;
 use crate::trace::Summary;
 
@@ -46,7 +47,7 @@ impl Results<'_> {
         let row = |at: usize| {
             let (task, core, response) =
                 (&self.model.tasks[at], self.choices.core[at], self.analysis.responses[at]);
-            let mut row = vec![text(&task.name), core.to_string(), self.choices.priority[at].to_string()];
+            let mut row = vec![csv_text(&task.name), core.to_string(), self.choices.priority[at].to_string()];
             row.push(if task.arrival == Arrival::Periodic { "periodic" } else { "sporadic" }.into());
             row.extend(
                 [task.period, task.wcet_on(core), task.deadline, task.jitter, task.suspends]
@@ -76,7 +77,7 @@ impl Results<'_> {
             let (resource, buffers) = (&self.model.resources[at], &self.analysis.buffers[at]);
             let mechanism = self.choices.mechanism[at].name().into();
             vec![
-                text(&resource.name),
+                csv_text(&resource.name),
                 resource.size.to_string(),
                 mechanism,
                 number(buffers.count),
@@ -89,16 +90,10 @@ impl Results<'_> {
     fn chains(&self) -> (String, Vec<Vec<String>>) {
         let rows = self.model.chains.iter().zip(&self.analysis.chains).map(|(chain, bound)| {
             let times: [Option<Ns>; 3] = [chain.deadline, bound.reaction, bound.age];
-            [text(&chain.name)].into_iter().chain(times.map(number)).collect()
+            [csv_text(&chain.name)].into_iter().chain(times.map(number)).collect()
         });
         ("name,deadline_ns,reaction_ns,age_ns".into(), rows.collect())
     }
-}
-
-/// A user's text, which a spreadsheet must not take as a formula.
-fn text(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
 /// Empty where there is no figure.

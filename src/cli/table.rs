@@ -1,3 +1,0 @@
-//! To be removed.
-
-pub use crate::render::table::*;

@@ -1,0 +1,76 @@
+//! `hemiola generate`.
+
+use serde::Serialize;
+
+use super::planning::{Policy, choose};
+use super::startup::Startup;
+use super::system::{Detailed, System};
+use super::{Context, Listener, Outcome, open};
+use crate::analysis::{Analyzer, Method};
+use crate::cli::generate::Arguments;
+use crate::error::Result;
+use crate::generate::{self, Design, Place, Target};
+use crate::input::listed;
+
+#[derive(Serialize)]
+pub struct Generated {
+    #[serde(flatten)]
+    pub rows: Detailed,
+    /// The files that were added to the user's folder.
+    pub created: Vec<String>,
+    pub stack_bytes: u64,
+    #[serde(skip)]
+    pub project: Project,
+    #[serde(skip)]
+    pub context: Context,
+}
+
+pub struct Project {
+    pub place: Place,
+    /// How many of the user's files were there already.
+    pub kept: usize,
+    pub target: &'static Target,
+    pub is_library: bool,
+    pub startup: Option<Startup>,
+}
+
+impl Outcome for Generated {
+    fn passes(&self) -> bool {
+        self.rows.system.schedulable
+    }
+}
+
+pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> {
+    let Arguments { target, library: is_library, .. } = *arguments;
+    let model = &open::model(&arguments.model, &arguments.import, listener)?;
+    let platform =
+        &target.narrow(open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default());
+    let place = Place::new(&arguments.output, arguments.user.as_deref(), &arguments.model)?;
+    let choices = &choose(model, platform, Policy::QUICK, listener)?.choices;
+    if model.choices().is_err() {
+        listener.tell("note: the open choices were planned just now; `hemiola plan -o` searches for longer, and keeps its plan");
+    }
+    // Only the text has its lower bound, which takes a search even if the model has a plan.
+    let startup = if arguments.json { None } else { Startup::in_force(model) };
+    let with_steps = startup.as_ref().map(|startup| startup.written_into(model));
+    let model = with_steps.as_ref().unwrap_or(model);
+    let analysis = &Analyzer::new(model, platform, Method::Tight).analyze(choices);
+    let design = Design { model, choices, analysis, platform, target, place: &place, is_library };
+    let written = generate::files(design)?.write(&place)?;
+
+    let context = Context::new(model, platform, &arguments.platform);
+    context.warnings.iter().for_each(|warning| listener.warn(warning));
+    if !written.unused.is_empty() {
+        let (unused, user) = (listed(written.unused.iter().map(String::as_str)), place.user.display());
+        listener.tell(&format!(
+            "note: the model has no task or step for {unused} in {user}, which the project leaves out"
+        ));
+    }
+    Ok(Generated {
+        rows: System::new(model, choices, analysis).into(),
+        created: written.created,
+        stack_bytes: target.stacks(model),
+        project: Project { place, kept: written.kept, target, is_library, startup },
+        context,
+    })
+}

@@ -1,0 +1,93 @@
+//! The result of `hemiola profile`.
+
+use super::Render;
+use super::page::Top;
+use super::table::table;
+use crate::commands::profile::{Case, Figures, Measured, Profiled, Setting};
+use crate::error::Result;
+use crate::time;
+
+impl Render for Profiled {
+    fn text(&self) -> String {
+        match self {
+            Self::Procedures(names) => names.join("\n"),
+            Self::Advice { settings } => advice(settings),
+            Self::Measured(measured) => results(measured),
+        }
+    }
+
+    fn write_page(&self) -> Result<()> {
+        let Self::Measured(measured) = self else { return Ok(()) };
+        let Some(content) = &measured.page else { return Ok(()) };
+        let caveats = [
+            (
+                !measured.realtime,
+                "These are the costs of normal threads, and do not hold for a real-time run.",
+            ),
+            (measured.emulated, "The machine was emulated, so these times say nothing of real hardware."),
+            (measured.injected_ns > 0, "A delay was injected into the classic procedures."),
+        ];
+        let caveats = caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat));
+        Top::of_platform(content, caveats).write_platform("hemiola profile", content)
+    }
+}
+
+fn advice(settings: &[Setting]) -> String {
+    let rows = settings.iter().map(|one| vec![one.name.into(), one.state.into(), one.found.clone()]);
+    let changes: Vec<_> =
+        settings.iter().filter_map(|one| Some(vec![one.name.into(), one.advice.clone()?])).collect();
+    format!(
+        "{}\n\n{}\n\nNothing was changed. `hemiola compare` on profiles from before and after shows what a change gains.",
+        table(&["setting", "state", "found"], rows),
+        if changes.is_empty() {
+            "There is nothing to change.".into()
+        } else {
+            table(&["to change", "how"], changes)
+        }
+    )
+}
+
+fn results(Measured { description, injected_ns, results, written, .. }: &Measured) -> String {
+    let counted = results.iter().any(|case| case.cache_misses.is_some());
+    let headers = ["procedure", "cores", "cache", ">count", ">min", ">median", ">p99", ">max", ">misses"];
+    let headers = &headers[..headers.len() - usize::from(!counted)];
+    let rows = results.iter().filter_map(|case| {
+        let Figures::Taken { samples, min_ns, median_ns, p99_ns, max_ns } = case.figures else { return None };
+        let mut row = vec![case.title.clone(), case.placement.into(), case.cache.into(), samples.to_string()];
+        row.extend([min_ns, median_ns, p99_ns, max_ns].map(time::rounded_up));
+        row.extend(case.cache_misses.map(|misses| format!("{misses:.1}")));
+        Some(row)
+    });
+    let mut lines = vec![format!("{description}\n\n{}\n", table(headers, rows))];
+    lines.extend(skipped(results));
+    if *injected_ns > 0 {
+        lines.push(format!("{} was injected into the classic procedures.", time::exact(*injected_ns)));
+    }
+    if !counted {
+        lines.push("Cache misses were not counted: the machine offers no counter.".into());
+    }
+    lines.push("The timer's least time is taken off the other figures.".into());
+    lines.push(match written {
+        Some((path, statistic)) => format!("{} has the {} of each cost.", path.display(), statistic.name()),
+        None => "Add -o FILE to keep the costs as a platform.".into(),
+    });
+    lines.join("\n")
+}
+
+/// A line for each reason, which names its procedures.
+fn skipped(cases: &[Case]) -> Vec<String> {
+    let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
+    for Case { name, figures, .. } in cases {
+        let Figures::Skipped { skipped: reason } = figures else { continue };
+        match reasons.iter_mut().find(|(known, _)| known == reason) {
+            Some((_, names)) if names.contains(&name.as_str()) => {}
+            Some((_, names)) => names.push(name),
+            None => reasons.push((reason, vec![name])),
+        }
+    }
+    let line = |(reason, names): (_, Vec<_>)| {
+        let lists: Vec<_> = names.chunks(5).map(|names: &[&str]| names.join(", ")).collect();
+        format!("Cases were skipped ({reason}):\n  {}", lists.join(",\n  "))
+    };
+    reasons.into_iter().map(line).collect()
+}
