@@ -3,8 +3,7 @@ if(NOT CMAKE_SYSTEM_NAME MATCHES "^(Linux|Android)$")
 endif()
 
 find_package(Threads REQUIRED)
-set_source_files_properties(${port_sources} ${measuring} DIRECTORY . trace rig
-    PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+target_compile_definitions(hemiola PRIVATE _GNU_SOURCE)
 target_link_libraries(hemiola PRIVATE ${CMAKE_THREAD_LIBS_INIT})
 target_link_libraries(hemiola_port PRIVATE ${CMAKE_THREAD_LIBS_INIT})
 include(install.cmake)

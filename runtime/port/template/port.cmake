@@ -6,5 +6,6 @@
 #   target_link_libraries(hemiola PUBLIC the_kernel)
 #   target_link_libraries(hemiola_port PUBLIC the_kernel)
 #
+# Definitions and options that `hemiola` is given hold for each of the runtime's libraries.
 # If the library holds for any program on the system, include(install.cmake).
 # If HEMIOLA_TESTS is on, add the tests that the system can run, as tests/freertos/ does.
