@@ -32,7 +32,7 @@ static hm_status run_once(hm_bench *bench, const hm_pair *pair, hm_time period,
                                   .job_level = is_probe,
                                   .period = period,
                                   .offset = is_probe ? 0 : period / 4 * pair->lag,
-                                  .stack_bytes = HM_HELPER_STACK,
+                                  .stack_bytes = HM_PROFILER_STACK,
                                   .trace_events = LARGEST_RING};
     }
     /* An MPCP access that waits has to tell the system its level, so each is measured doing so. */

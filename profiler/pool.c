@@ -85,7 +85,7 @@ const char *hm_measure_pool(hm_bench *bench, uint32_t variant) {
                                .context = &state,
                                .pool = &pool,
                                .period = period,
-                               .stack_bytes = HM_HELPER_STACK,
+                               .stack_bytes = HM_PROFILER_STACK,
                                .trace_events = RING};
     const hm_system system = {.cpus = bench->cpus,
                               .tasks = &task,

@@ -7,6 +7,9 @@
 
 #define HM_MICROSECOND INT64_C(1000)
 
+/* The stack of each thread of a procedure. */
+#define HM_PROFILER_STACK ((size_t)16 * 1024)
+
 #define HM_NEEDS_TWO_CPUS "it needs two CPUs"
 #define HM_NEEDS_PRIORITIES "it needs real-time priorities"
 #define HM_NEEDS_MEMORY "it needs more memory than the profiler was given"

@@ -177,7 +177,7 @@ static uint32_t start_players(void) {
     for (; first > 0 && failure() == NULL; first--) {
         hm_player *player = &players[first - 1];
         if (hm_thread_start(&player->thread, hm_bench_cpu(scene.bench, player->core),
-                            HM_HELPER_STACK, play, player) != HM_OK) {
+                            HM_PROFILER_STACK, play, player) != HM_OK) {
             hm_scene_fail("its threads could not be started");
             break;
         }
