@@ -153,6 +153,10 @@ static bool resource_valid(const hm_system *system, uint32_t index) {
     return resource->protection != HM_WORD || resource->size <= sizeof(uintptr_t);
 }
 
+static bool asks_for_trace(const hm_system *system) {
+    return system->witness || system->trace_accesses || system->recorder;
+}
+
 bool hm_tables_valid(const hm_system *system) {
     for (uint32_t t = 0; t < system->task_count; t++) {
         if (!task_valid(system, &system->tasks[t]) || !hm_team_valid(system, &system->tasks[t])) {
@@ -166,8 +170,7 @@ bool hm_tables_valid(const hm_system *system) {
     }
     const bool has_work =
         system->startup == NULL ? system->task_count > 0 : hm_startup_size(system->startup) > 0;
-    const bool asks_for_trace = system->witness || system->trace_accesses || system->recorder;
-    return has_work && (HM_HAS_TRACE || !asks_for_trace) && system->watchdog > 0 &&
+    return has_work && (HM_HAS_TRACE || !asks_for_trace(system)) && system->watchdog > 0 &&
            is_time(system->watchdog) &&
            (is_time(system->duration) || system->duration == HM_NEVER) &&
            is_time(system->release_latency) && is_time(system->context_switch) &&
