@@ -22,6 +22,7 @@
 mod adopt;
 mod analysis;
 mod cli;
+mod deployment;
 mod error;
 #[cfg(test)]
 mod evidence;

@@ -5,7 +5,8 @@ use std::fs;
 use super::ffi;
 use crate::error::{Error, Result};
 use crate::model::{Choices, Model};
-use crate::platform::{Levels, Platform};
+use crate::deployment::Levels;
+use crate::platform::Platform;
 use crate::trace::Throttle;
 
 const RELEASE: &str = "/proc/sys/kernel/osrelease";

@@ -1,64 +1,22 @@
 //! The decisions that complete a model.
 
-use super::{Mechanism, Model};
+use super::{CoreId, Mechanism, Model, PerResource, PerTask, ResourceId};
 use crate::error::Result;
 use crate::input::{Problems, listed};
-
-/// Far more than any two priorities differ by.
-const HANDLER_LIFT: i64 = 1 << 40;
 
 /// A core and a priority for each task, and a mechanism for each resource, in the model's order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choices {
-    pub core: Vec<usize>,
-    pub priority: Vec<i64>,
-    pub mechanism: Vec<Mechanism>,
+    pub core: PerTask<CoreId>,
+    pub priority: PerTask<i64>,
+    pub mechanism: PerResource<Mechanism>,
 }
 
 impl Choices {
-    /// What orders the jobs on a core: the priority, with every handler above every task.
-    pub fn urgency(&self, model: &Model, task: usize) -> i64 {
-        self.priority[task] + if model.tasks[task].interrupt { HANDLER_LIFT } else { 0 }
-    }
-
-    /// The urgency of a cooperative job on `core` between two yield points.
-    pub fn cooperative_ceiling(&self, model: &Model, core: usize) -> Option<i64> {
-        let tasks = (0..model.tasks.len()).filter(|&task| self.core[task] == core);
-        tasks.filter(|&task| model.tasks[task].cooperative.is_some()).map(|task| self.priority[task]).max()
-    }
-
     /// Whether the users of `resource` are on more than one core.
-    pub fn is_global(&self, model: &Model, resource: usize) -> bool {
+    pub fn is_global(&self, model: &Model, resource: ResourceId) -> bool {
         let mut cores = model.resources[resource].users().map(|task| self.core[task]);
         cores.next().is_some_and(|first| cores.any(|core| core != first))
-    }
-
-    /// The ceiling of `resource` as a local lock: the highest urgency of its users.
-    pub fn local_ceiling(&self, model: &Model, resource: usize) -> Option<i64> {
-        model.resources[resource].users().map(|task| self.urgency(model, task)).max()
-    }
-
-    /// Those of `handlers` that cannot run while a section on `resource` does.
-    pub fn masked_by(&self, model: &Model, resource: usize, handlers: &[usize]) -> Vec<usize> {
-        let masks = |&&handler: &&usize| {
-            let is_there =
-                model.resources[resource].users().any(|task| self.core[task] == self.core[handler]);
-            is_there
-                && match (self.mechanism[resource], self.is_global(model, resource)) {
-                    (Mechanism::Msrp, true) => true,
-                    (mechanism, false) if mechanism.is_lock() => {
-                        self.local_ceiling(model, resource) >= Some(self.urgency(model, handler))
-                    }
-                    _ => false,
-                }
-        };
-        handlers.iter().filter(masks).copied().collect()
-    }
-
-    /// The MPCP ceiling of `resource` on `core`: the highest priority of its users elsewhere.
-    pub fn mpcp_ceiling(&self, model: &Model, resource: usize, core: usize) -> Option<i64> {
-        let remote = model.resources[resource].users().filter(|&task| self.core[task] != core);
-        remote.map(|task| self.priority[task]).max()
     }
 }
 

@@ -6,6 +6,7 @@
 mod c_type;
 mod check;
 mod choices;
+mod id;
 mod mechanism;
 mod names;
 mod pool;
@@ -15,6 +16,7 @@ mod read_queue;
 mod read_task;
 mod release;
 mod step;
+mod task;
 mod write;
 mod write_times;
 
@@ -23,11 +25,13 @@ use std::sync::Arc;
 
 pub use c_type::CType;
 pub use choices::Choices;
+pub use id::*;
 pub use mechanism::{Mechanism, MechanismSet};
 pub use pool::Pool;
 pub use queue::{Discard, Party, Queue, Transfer};
 pub use read::{LARGEST_RESOURCE, MOST_CORES, MOST_TASKS};
 pub use step::{MOST_STEPS, Place, Step};
+pub use task::{Access, Arrival, Overrun, Preemption, Release, Suspension, Task, TaskKind};
 pub use write_times::TaskTimes;
 
 use crate::error::Result;
@@ -38,94 +42,12 @@ use crate::time::Ns;
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) cores: usize,
-    pub(crate) tasks: Vec<Task>,
-    pub(crate) resources: Vec<Resource>,
-    pub(crate) queues: Vec<Queue>,
-    pub(crate) chains: Vec<Chain>,
-    pub(crate) steps: Vec<Step>,
+    pub(crate) tasks: PerTask<Task>,
+    pub(crate) resources: PerResource<Resource>,
+    pub(crate) queues: PerQueue<Queue>,
+    pub(crate) chains: PerChain<Chain>,
+    pub(crate) steps: PerStep<Step>,
     pub(crate) source: Arc<Source>,
-}
-
-/// A stream of jobs.
-#[derive(Clone, Debug)]
-pub struct Task {
-    pub name: String,
-    /// The least gap between two arrivals.
-    pub period: Ns,
-    pub arrival: Arrival,
-    /// Whether a call releases it, and not the clock. It is then sporadic.
-    pub event: bool,
-    /// The task whose jobs release this one's as they end. The two have the same arrivals.
-    pub after: Option<usize>,
-    /// Includes the accesses, but not spinning or overheads. If it differs by core, the longest.
-    pub wcet: Ns,
-    /// The wcet on each core, or none if the model gives one for all.
-    pub wcets: Vec<Ns>,
-    /// Whether its times were measured, and not proved.
-    pub measured: bool,
-    /// The longest that a job waits for a device, in all.
-    pub suspends: Ns,
-    /// In at most how many waits, if the model says.
-    pub suspensions: Option<u64>,
-    pub deadline: Ns,
-    pub jitter: Ns,
-    pub offset: Ns,
-    pub preemptive: bool,
-    /// The longest execution between two of its yield points. In between, it runs at the highest
-    /// priority of the cooperative tasks on its core.
-    pub cooperative: Option<Ns>,
-    /// Whether it is a handler, which outranks every task on its core.
-    pub interrupt: bool,
-    pub overrun: Overrun,
-    /// In bytes.
-    pub stack: Option<u64>,
-    pub pool: Option<Pool>,
-    /// The cores that it may run on, ascending and never empty.
-    pub cores: Vec<usize>,
-    /// Larger is more urgent. `None` leaves it to the planner.
-    pub priority: Option<i64>,
-    /// Tasks that must share its core.
-    pub same_core_as: Vec<usize>,
-    /// Tasks that must not.
-    pub apart_from: Vec<usize>,
-    /// Whether no other task may share its core.
-    pub own_core: bool,
-    /// The reads, then the writes. A resource may come more than once.
-    pub accesses: Vec<Access>,
-    /// The sends, then the receives. A queue comes at most once in each.
-    pub transfers: Vec<Transfer>,
-    /// The place of its name.
-    pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arrival {
-    Periodic,
-    Sporadic { max_gap: Option<Ns> },
-}
-
-/// What follows if a job is unfinished when the next one arrives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Overrun {
-    /// Every job runs, in order.
-    CatchUp = 0,
-    /// The job that arrived does not run.
-    Skip = 1,
-    /// No later job of the task runs.
-    Stop = 2,
-}
-
-/// `count` reads or writes of one resource in each job.
-#[derive(Clone, Debug)]
-pub struct Access {
-    pub resource: usize,
-    pub write: bool,
-    pub count: u64,
-    /// `None`: as long as copying the resource takes.
-    pub length: Option<Ns>,
-    /// For a read of a flow, and only then: by how many of the writer's jobs the value lags.
-    pub delay: Option<u64>,
-    pub span: Span,
 }
 
 /// Shared data.
@@ -139,9 +61,9 @@ pub struct Resource {
     pub flow: bool,
     pub c_type: Option<CType>,
     /// The tasks that write it, ascending.
-    pub writers: Vec<usize>,
+    pub writers: Vec<TaskId>,
     /// The tasks that read it, ascending.
-    pub readers: Vec<usize>,
+    pub readers: Vec<TaskId>,
     /// The place of its mechanism, or of its name if it gives none.
     pub span: Span,
 }
@@ -151,7 +73,7 @@ pub struct Resource {
 pub struct Chain {
     pub name: String,
     /// Never empty, and each has a largest gap.
-    pub tasks: Vec<usize>,
+    pub tasks: Vec<TaskId>,
     /// Limits the reaction time.
     pub deadline: Option<Ns>,
 }
@@ -171,49 +93,29 @@ impl Model {
     }
 
     /// For each task, those that its jobs release as they end.
-    pub(crate) fn followers(&self) -> Vec<Vec<usize>> {
-        let mut followers = vec![Vec::new(); self.tasks.len()];
-        for (at, earlier) in self.tasks.iter().enumerate().filter_map(|(at, task)| Some((at, task.after?))) {
+    pub(crate) fn followers(&self) -> PerTask<Vec<TaskId>> {
+        let mut followers: PerTask<_> = vec![Vec::new(); self.tasks.len()].into();
+        for (at, earlier) in self.tasks.iter_enumerated().filter_map(|(at, task)| Some((at, task.after()?))) {
             followers[earlier].push(at);
         }
         followers
     }
 
     /// The tasks that are interrupt handlers.
-    pub(crate) fn handlers(&self) -> Vec<usize> {
-        (0..self.tasks.len()).filter(|&task| self.tasks[task].interrupt).collect()
+    pub(crate) fn handlers(&self) -> Vec<TaskId> {
+        self.tasks.keys().filter(|&task| self.tasks[task].is_handler()).collect()
     }
 
     /// The reads by `reader` of resources that `writer` writes.
-    pub(crate) fn links(&self, writer: usize, reader: usize) -> impl Iterator<Item = &Access> {
+    pub(crate) fn links(&self, writer: TaskId, reader: TaskId) -> impl Iterator<Item = &Access> {
         let reads = self.tasks[reader].accesses.iter().filter(|access| !access.write);
         reads.filter(move |access| self.resources[access.resource].writers.contains(&writer))
     }
 }
 
-impl Task {
-    pub fn wcet_on(&self, core: usize) -> Ns {
-        self.wcets.get(core).copied().unwrap_or(self.wcet)
-    }
-
-    /// The largest gap between two arrivals, if there is one.
-    pub fn max_gap(&self) -> Option<Ns> {
-        match self.arrival {
-            Arrival::Periodic => Some(self.period),
-            Arrival::Sporadic { max_gap } => max_gap,
-        }
-    }
-
-    /// How often one job writes `resource`.
-    pub fn writes_of(&self, resource: usize) -> u64 {
-        let writes = self.accesses.iter().filter(|access| access.write && access.resource == resource);
-        writes.map(|access| access.count).sum()
-    }
-}
-
 impl Resource {
     /// The tasks that access it. One that both reads and writes comes twice.
-    pub fn users(&self) -> impl Iterator<Item = usize> + Clone {
+    pub fn users(&self) -> impl Iterator<Item = TaskId> + Clone {
         self.writers.iter().chain(&self.readers).copied()
     }
 }

@@ -1,6 +1,6 @@
 //! A task's `pool`: workers on cores of their own, which share the stages of each job with it.
 
-use super::{Model, read_task};
+use super::{CoreId, Model, read_task};
 use crate::input::{Fields, Problems, Span, Value, quoted};
 use crate::time::Ns;
 
@@ -12,7 +12,7 @@ const MOST_ITEMS: i64 = 1_000_000;
 #[derive(Clone, Debug)]
 pub struct Pool {
     /// One worker runs on each, and nothing else. Ascending, and never empty.
-    pub cores: Vec<usize>,
+    pub cores: Vec<CoreId>,
     /// Each job runs them in order. Never empty.
     pub stages: Vec<Stage>,
     pub span: Span,

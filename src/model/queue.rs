@@ -1,6 +1,6 @@
 //! Messages between tasks, or from tasks to a consumer outside the model.
 
-use super::Model;
+use super::{Model, QueueId, TaskId};
 use crate::input::Span;
 use crate::time::Ns;
 
@@ -35,7 +35,7 @@ pub enum Discard {
 /// A task at one end of a queue.
 #[derive(Clone, Copy, Debug)]
 pub struct Party {
-    pub task: usize,
+    pub task: TaskId,
     pub count: u64,
 }
 
@@ -43,7 +43,7 @@ pub struct Party {
 /// has that many or finds the queue empty.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
-    pub queue: usize,
+    pub queue: QueueId,
     pub send: bool,
     pub count: u64,
 }
@@ -62,7 +62,7 @@ impl Queue {
 
 impl Model {
     /// The longest from any instant at which `queue` can hold a message to an arrival of `receiver`.
-    pub(crate) fn next_visit(&self, queue: &Queue, receiver: usize) -> Option<Ns> {
+    pub(crate) fn next_visit(&self, queue: &Queue, receiver: TaskId) -> Option<Ns> {
         let first_sent = queue.senders.iter().map(|sender| self.tasks[sender.task].offset).min()?;
         let receiver = &self.tasks[receiver];
         Some(receiver.max_gap()?.max(receiver.offset.saturating_sub(first_sent)))

@@ -1,7 +1,7 @@
 //! What releases a task's jobs: the clock, an event, or the end of another task's job.
 
 use super::names::Names;
-use super::{Arrival, Model, Overrun, Task};
+use super::{Arrival, Model, Overrun, Task, TaskId};
 use crate::input::{Fields, Problems, quoted};
 use crate::time;
 
@@ -82,7 +82,7 @@ pub fn arrival(
 
 impl Model {
     /// `task`, the task that it follows, and so on to the first, whose arrivals they all share.
-    pub(crate) fn line_of(&self, task: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(task), |&task| self.tasks[task].after).take(self.tasks.len())
+    pub(crate) fn line_of(&self, task: TaskId) -> impl Iterator<Item = TaskId> {
+        std::iter::successors(Some(task), |&task| self.tasks[task].after()).take(self.tasks.len())
     }
 }

@@ -3,7 +3,7 @@
 use petgraph::graphmap::DiGraphMap;
 
 use super::names::Names;
-use super::{check, read_task};
+use super::{CoreId, StepId, check, read_task};
 use crate::input::{Fields, Problems, Span, Value, quoted};
 use crate::time::{self, Ns};
 
@@ -16,9 +16,9 @@ pub struct Step {
     pub name: String,
     pub time: Ns,
     /// The steps that must finish first, ascending. They form no cycle.
-    pub after: Vec<usize>,
+    pub after: Vec<StepId>,
     /// The cores that it may run on, ascending and never empty.
-    pub cores: Vec<usize>,
+    pub cores: Vec<CoreId>,
     /// Whether the model names its cores. If not, it could use any that were added.
     pub tied: bool,
     pub planned: Option<Place>,
@@ -29,7 +29,7 @@ pub struct Step {
 /// Where and when a plan has a step start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
-    pub core: usize,
+    pub core: CoreId,
     pub start: Ns,
 }
 

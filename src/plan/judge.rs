@@ -2,7 +2,8 @@
 
 use crate::analysis::{Analyzer, Estimate, FULL_LOAD, Method};
 use crate::model::{Choices, Mechanism, MechanismSet, Model};
-use crate::platform::{Levels, Platform};
+use crate::deployment::Levels;
+use crate::platform::Platform;
 use crate::time::Ns;
 
 /// The slack of a response that takes no time. Slack counts in these parts of a deadline.

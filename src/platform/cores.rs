@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Costs, Platform, file};
 use crate::input::{Fields, Problems};
-use crate::model::MOST_CORES;
+use crate::model::{CoreId, MOST_CORES};
 use crate::time::{self, Ns};
 
 const FOREIGN_KEYS: &[&str] = &["name", "core", "time", "period", "jitter"];
@@ -15,7 +15,7 @@ const MOST_FOREIGN: usize = 1000;
 pub struct Foreign {
     pub name: String,
     /// The cores that each carry all of it, ascending. Empty: all.
-    pub cores: Vec<usize>,
+    pub cores: Vec<CoreId>,
     /// The longest that it runs each time.
     pub time: Ns,
     /// The least gap between two arrivals.
@@ -24,7 +24,7 @@ pub struct Foreign {
 }
 
 impl Platform {
-    pub(crate) fn costs_on(&self, core: usize) -> &Costs {
+    pub(crate) fn costs_on(&self, core: CoreId) -> &Costs {
         self.core_costs.get(&core).unwrap_or(&self.costs)
     }
 
@@ -33,7 +33,7 @@ impl Platform {
         [&self.costs].into_iter().chain(self.core_costs.values())
     }
 
-    pub(crate) fn foreign_on(&self, core: usize) -> impl Iterator<Item = &Foreign> {
+    pub(crate) fn foreign_on(&self, core: CoreId) -> impl Iterator<Item = &Foreign> {
         self.foreign.iter().filter(move |source| source.cores.is_empty() || source.cores.contains(&core))
     }
 
@@ -45,7 +45,7 @@ impl Platform {
     }
 
     /// Whether the two cores cost the same and carry the same foreign load.
-    pub(crate) fn are_alike(&self, one: usize, other: usize) -> bool {
+    pub(crate) fn are_alike(&self, one: CoreId, other: CoreId) -> bool {
         self.costs_on(one) == self.costs_on(other) && self.foreign_on(one).eq(self.foreign_on(other))
     }
 }
@@ -93,13 +93,13 @@ pub fn read(platform: &mut Platform, root: &Fields<'_>, problems: &mut Problems)
     }
 }
 
-fn cores(fields: &Fields<'_>, count: usize, problems: &mut Problems) -> Vec<usize> {
+fn cores(fields: &Fields<'_>, count: usize, problems: &mut Problems) -> Vec<CoreId> {
     let items = fields.items("core");
     if let Some(list) = fields.get("core").filter(|_| items.is_empty()) {
         problems.add(&list.span(), "this list names no core").help("name one");
     }
     let numbers = items.into_iter().filter_map(|item| item.integer(0..=count as i64 - 1, problems));
-    let mut cores: Vec<usize> = numbers.map(|core| core as usize).collect();
+    let mut cores: Vec<CoreId> = numbers.map(|core| CoreId(core as usize)).collect();
     cores.sort_unstable();
     cores.dedup();
     cores
@@ -117,7 +117,7 @@ pub fn write(platform: &Platform, text: &mut String) {
     for source in &platform.foreign {
         _ = writeln!(text, "\n[[foreign]]\nname = {}", toml_edit::Value::from(&source.name));
         if !source.cores.is_empty() {
-            _ = writeln!(text, "core = {:?}", source.cores);
+            _ = writeln!(text, "core = {:?}", Vec::from_iter(source.cores.iter().map(|core| core.0)));
         }
         for (key, time) in [("time", source.time), ("period", source.period), ("jitter", source.jitter)] {
             _ = writeln!(text, "{key} = \"{}\"", time::exact(time));
@@ -146,9 +146,13 @@ mod tests {
             foreign = [{ name = "a \"b\"", core = 2, time = "5us", period = "1ms" }]
         "#;
         let platform = Platform::parse("p.toml", text).unwrap();
-        let seen = [0, 1].map(|core| (platform.costs_on(core).job, platform.costs_on(core).release));
+        let seen =
+            [0, 1].map(CoreId).map(|core| (platform.costs_on(core).job, platform.costs_on(core).release));
         assert_eq!(seen, [(2000, 1000), (7000, 1000)]);
-        assert_eq!([(0, 3), (0, 1), (1, 2)].map(|(a, b)| platform.are_alike(a, b)), [true, false, false]);
+        assert_eq!(
+            [(0, 3), (0, 1), (1, 2)].map(|(a, b)| platform.are_alike(CoreId(a), CoreId(b))),
+            [true, false, false]
+        );
         assert_eq!(Platform::parse("p.toml", &platform.to_toml()).unwrap(), platform);
     }
 

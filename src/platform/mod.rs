@@ -4,7 +4,6 @@ pub mod compare;
 mod cores;
 mod costs;
 mod file;
-mod levels;
 mod log;
 mod measured;
 mod measured_file;
@@ -19,14 +18,13 @@ use std::path::Path;
 
 pub use cores::Foreign;
 pub use costs::Costs;
-pub use levels::Levels;
 pub use log::Log;
 pub use measured::{Distribution, Measurement, RANKS};
 pub use profile::{CACHE_PROCEDURES, Profile, Recipe, Samples, Statistic};
 
 use crate::error::{Error, Result};
 use crate::input::{Problems, Source, quoted};
-use crate::model::{Choices, Mechanism, MechanismSet, Model};
+use crate::model::{CoreId, Mechanism, MechanismSet, Model, ResourceId};
 use crate::time::Ns;
 
 /// The costs and limits of the machine that a model runs on.
@@ -47,7 +45,7 @@ pub struct Platform {
     pub(crate) atomic_bytes: u64,
     /// Those of every core that has none of its own.
     pub(crate) costs: Costs,
-    pub(crate) core_costs: BTreeMap<usize, Costs>,
+    pub(crate) core_costs: BTreeMap<CoreId, Costs>,
     pub(crate) foreign: Vec<Foreign>,
     /// What the profiler found, if it made this platform. No bound depends on it.
     pub(crate) measured: Vec<Measurement>,
@@ -85,7 +83,7 @@ impl Platform {
     }
 
     /// The mechanisms that `resource` can use here.
-    pub(crate) fn mechanisms(&self, model: &Model, resource: usize) -> MechanismSet {
+    pub(crate) fn mechanisms(&self, model: &Model, resource: ResourceId) -> MechanismSet {
         let resource = &model.resources[resource];
         let fits =
             |mechanism: &Mechanism| *mechanism != Mechanism::Atomic || resource.size <= self.atomic_bytes;
@@ -102,7 +100,7 @@ impl Platform {
             .help(format!("set cores = {cpus} and run `hemiola plan`, or use a machine with more CPUs")));
         }
         let mut problems = Problems::default();
-        for (at, resource) in model.resources.iter().enumerate() {
+        for (at, resource) in model.resources.iter_enumerated() {
             if resource.mechanisms == [Mechanism::Atomic] && self.mechanisms(model, at).is_empty() {
                 problems
                     .add(
@@ -118,27 +116,5 @@ impl Platform {
             }
         }
         problems.finish(&model.source)
-    }
-
-    /// The choices of a model that leaves none open and fits this platform.
-    pub(crate) fn choices_of(&self, model: &Model) -> Result<Choices> {
-        self.admit(model)?;
-        let choices = model.choices()?;
-        self.admit_choices(model, &choices)?;
-        Ok(choices)
-    }
-
-    /// Refuses choices that need more priority levels than this platform has.
-    pub(crate) fn admit_choices(&self, model: &Model, choices: &Choices) -> Result<()> {
-        let Some(levels) = self.priority_levels else { return Ok(()) };
-        let needed = Levels::new(model, choices).needed();
-        if needed <= levels {
-            return Ok(());
-        }
-        Err(Error::new(format!(
-            "{} needs {needed} priority levels on one core, ceilings included, and the platform has {levels}",
-            model.source.name
-        ))
-        .help("give tasks equal priorities, use msrp in place of mpcp, or remove the priorities and run `hemiola plan`"))
     }
 }

@@ -15,7 +15,8 @@ use crate::analysis::Analysis;
 use crate::error::{Error, Result};
 use crate::input::quoted;
 use crate::model::{Access, Choices, Mechanism, Model, Transfer};
-use crate::platform::{Levels, Platform};
+use crate::deployment::Levels;
+use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::trace::{LONGEST_BUSY, longest_busy};
 

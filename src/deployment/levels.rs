@@ -1,0 +1,97 @@
+//! The order in which a core serves its jobs, and that order as consecutive levels of the system.
+
+use super::{Deployment, HANDLER_LIFT, Protocol, Urgency};
+use crate::model::{CoreId, PerCore, Preemption, ResourceId, TaskId};
+
+/// How urgent a job is at one moment, from the least urgent kind to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// A thread's priority or, with `above`, the ceiling just above it.
+    Thread {
+        priority: Urgency,
+        above: bool,
+    },
+    NonPreemptive,
+    Mpcp {
+        ceiling: Urgency,
+    },
+    /// A handler, or a local lock that masks it.
+    Handler {
+        urgency: Urgency,
+    },
+    Msrp,
+}
+
+impl Level {
+    fn of(urgency: Urgency, above: bool) -> Self {
+        if urgency > HANDLER_LIFT / 2 {
+            Self::Handler { urgency }
+        } else {
+            Self::Thread { priority: urgency, above }
+        }
+    }
+}
+
+impl Deployment<'_> {
+    /// The level at which the jobs of `task` are released.
+    pub fn level(&self, task: TaskId) -> Level {
+        Level::of(self.urgency(task), false)
+    }
+
+    /// The level at which a job of `task` runs once it has started, but for its sections and yield points.
+    pub fn running_level(&self, task: TaskId) -> Level {
+        let core = self.core(task);
+        match (self.model.tasks[task].preemption(), self.cooperative_ceiling(core)) {
+            (Preemption::Never, _) => Level::NonPreemptive,
+            (Preemption::Cooperative { .. }, Some(ceiling)) => self.ceiling(ceiling, core),
+            (Preemption::Cooperative { .. } | Preemption::Always, _) => self.level(task),
+        }
+    }
+
+    /// The level at which a user of `resource` on `core` holds it, if it is a lock. A job that is
+    /// running at a higher one stays there.
+    pub fn section_level(&self, resource: ResourceId, core: CoreId) -> Option<Level> {
+        match self.protocol(resource) {
+            Protocol::Local { ceiling } => Some(self.ceiling(ceiling, core)),
+            Protocol::Msrp => Some(Level::Msrp),
+            Protocol::Mpcp(ceilings) => Some(Level::Mpcp { ceiling: ceilings.on(core) }),
+            Protocol::Channel | Protocol::Atomic => None,
+        }
+    }
+
+    /// A job that leaves an MPCP section goes to the front of its own level, where it would overtake
+    /// one that is raised to that level. So on its core a ceiling lies just above.
+    fn ceiling(&self, urgency: Urgency, core: CoreId) -> Level {
+        Level::of(urgency, self.cores[core].has_mpcp)
+    }
+
+    pub fn levels(&self) -> Levels {
+        let mut used: PerCore<_> = vec![Vec::new(); self.model.cores].into();
+        for (at, task) in self.model.tasks.iter_enumerated() {
+            let core = self.core(at);
+            used[core].extend([self.level(at), self.running_level(at)]);
+            used[core]
+                .extend(task.accesses.iter().filter_map(|access| self.section_level(access.resource, core)));
+        }
+        for levels in &mut used {
+            levels.sort_unstable();
+            levels.dedup();
+        }
+        Levels(used)
+    }
+}
+
+/// The levels that each core uses, ascending.
+pub struct Levels(PerCore<Vec<Level>>);
+
+impl Levels {
+    /// The number of `level` among those of `core`, from 0. Larger is more urgent.
+    pub fn number(&self, core: CoreId, level: Level) -> usize {
+        self.0[core].partition_point(|&other| other < level)
+    }
+
+    /// The most levels that any core uses.
+    pub fn needed(&self) -> usize {
+        self.0.iter().map(Vec::len).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,136 @@
+//! A model with every choice made, resolved against a platform.
+//!
+//! This is the one place that works out a lock's scope, its ceilings and the order in which a core
+//! serves its jobs. Making one costs a pass over the resources' users, so a search can afford it.
+
+mod levels;
+mod protocol;
+
+use std::borrow::Cow;
+
+pub use levels::{Level, Levels};
+pub use protocol::Protocol;
+
+use crate::error::{Error, Result};
+use crate::model::{Choices, CoreId, Mechanism, Model, PerCore, PerResource, ResourceId, TaskId};
+use crate::platform::{Costs, Platform};
+
+/// What orders the jobs on a core: a priority, with every handler's above every thread's.
+pub type Urgency = i64;
+
+/// Far more than any two priorities differ by.
+const HANDLER_LIFT: Urgency = 1 << 40;
+
+#[derive(Clone, Debug)]
+pub struct Deployment<'a> {
+    pub model: &'a Model,
+    pub platform: &'a Platform,
+    choices: Cow<'a, Choices>,
+    protocols: PerResource<Protocol>,
+    cores: PerCore<Core>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Core {
+    /// The highest priority of its cooperative tasks.
+    cooperative_ceiling: Option<Urgency>,
+    /// Whether a job here can suspend on a global MPCP lock.
+    has_mpcp: bool,
+}
+
+impl<'a> Deployment<'a> {
+    /// That of a model that leaves no choice open, if it fits the platform.
+    pub fn of(model: &'a Model, platform: &'a Platform) -> Result<Self> {
+        platform.admit(model)?;
+        Self::new(model, platform, model.choices()?).admitted()
+    }
+
+    pub fn new(model: &'a Model, platform: &'a Platform, choices: Choices) -> Self {
+        Self::resolve(model, platform, Cow::Owned(choices))
+    }
+
+    /// The same for choices that the caller keeps, as a search does.
+    pub fn borrowing(model: &'a Model, platform: &'a Platform, choices: &'a Choices) -> Self {
+        Self::resolve(model, platform, Cow::Borrowed(choices))
+    }
+
+    fn resolve(model: &'a Model, platform: &'a Platform, choices: Cow<'a, Choices>) -> Self {
+        let cores = vec![Core::default(); model.cores].into();
+        let mut this = Self { model, platform, choices, protocols: PerResource::new(), cores };
+        this.protocols = model.resources.keys().map(|resource| Protocol::of(&this, resource)).collect();
+        for (resource, protocol) in model.resources.iter().zip(&this.protocols) {
+            if let Protocol::Mpcp(_) = protocol {
+                resource.users().for_each(|task| this.cores[this.choices.core[task]].has_mpcp = true);
+            }
+        }
+        for (at, _) in model.tasks.iter_enumerated().filter(|(_, task)| task.stretch().is_some()) {
+            let ceiling = &mut this.cores[this.choices.core[at]].cooperative_ceiling;
+            *ceiling = (*ceiling).max(Some(this.choices.priority[at]));
+        }
+        this
+    }
+
+    /// Refuses one that needs more priority levels than the platform has.
+    pub fn admitted(self) -> Result<Self> {
+        let Some(levels) = self.platform.priority_levels else { return Ok(self) };
+        let needed = self.levels().needed();
+        if needed <= levels {
+            return Ok(self);
+        }
+        Err(Error::new(format!(
+            "{} needs {needed} priority levels on one core, ceilings included, and the platform has {levels}",
+            self.model.source.name
+        ))
+        .help("give tasks equal priorities, use msrp in place of mpcp, or remove the priorities and run `hemiola plan`"))
+    }
+
+    pub fn choices(&self) -> &Choices {
+        &self.choices
+    }
+
+    #[inline]
+    pub fn core(&self, task: TaskId) -> CoreId {
+        self.choices.core[task]
+    }
+
+    #[inline]
+    pub fn priority(&self, task: TaskId) -> i64 {
+        self.choices.priority[task]
+    }
+
+    #[inline]
+    pub fn urgency(&self, task: TaskId) -> Urgency {
+        self.priority(task) + if self.model.tasks[task].is_handler() { HANDLER_LIFT } else { 0 }
+    }
+
+    /// The costs on the core of `task`.
+    pub fn costs(&self, task: TaskId) -> &'a Costs {
+        self.platform.costs_on(self.core(task))
+    }
+
+    /// As it was chosen. [`Self::protocol`] says what that comes to.
+    #[inline]
+    pub fn mechanism(&self, resource: ResourceId) -> Mechanism {
+        self.choices.mechanism[resource]
+    }
+
+    #[inline]
+    pub fn protocol(&self, resource: ResourceId) -> Protocol {
+        self.protocols[resource]
+    }
+
+    /// The urgency of a cooperative job on `core` between two yield points.
+    pub fn cooperative_ceiling(&self, core: CoreId) -> Option<Urgency> {
+        self.cores[core].cooperative_ceiling
+    }
+
+    /// Those of `handlers` that cannot run while a section on `resource` does.
+    pub fn masked_by(&self, resource: ResourceId, handlers: &[TaskId]) -> Vec<TaskId> {
+        let masks = |&handler: &TaskId| {
+            let core = self.core(handler);
+            self.section_level(resource, core) >= Some(self.level(handler))
+                && self.model.resources[resource].users().any(|task| self.core(task) == core)
+        };
+        handlers.iter().copied().filter(masks).collect()
+    }
+}
