@@ -65,14 +65,17 @@ impl Deployment<'_> {
         Level::of(urgency, self.cores[core].has_mpcp)
     }
 
+    /// Every level at which a job of `task` can be. One may come more than once.
+    pub fn levels_of(&self, task: TaskId) -> impl Iterator<Item = Level> {
+        let accesses = self.model.tasks[task].accesses.iter();
+        let sections =
+            accesses.filter_map(move |access| self.section_level(access.resource, self.core(task)));
+        [self.level(task), self.running_level(task)].into_iter().chain(sections)
+    }
+
     pub fn levels(&self) -> Levels {
         let mut used: PerCore<_> = vec![Vec::new(); self.model.cores].into();
-        for (at, task) in self.model.tasks.iter_enumerated() {
-            let core = self.core(at);
-            used[core].extend([self.level(at), self.running_level(at)]);
-            used[core]
-                .extend(task.accesses.iter().filter_map(|access| self.section_level(access.resource, core)));
-        }
+        self.model.tasks.keys().for_each(|task| used[self.core(task)].extend(self.levels_of(task)));
         for levels in &mut used {
             levels.sort_unstable();
             levels.dedup();

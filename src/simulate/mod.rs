@@ -1,4 +1,4 @@
-//! A simulator of the scheduling rules. It is the witness of the analysis, so it uses nothing from there.
+//! A simulator of the scheduling rules. It is the independent check of the analysis, so it uses nothing from there.
 //!
 //! The [`engine`] obeys the rules, a [`Script`] makes the choices that they leave open, and the
 //! observers in [`watch`] follow the data.
@@ -20,9 +20,11 @@ pub use search::Goal;
 pub use setup::Setup;
 pub use watch::{Faults, Latency, Storage};
 
+use typed_index_collections::ti_vec;
+
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::Model;
+use crate::model::{Model, PerChain, PerQueue, PerResource, PerTask, TaskId};
 use crate::time::{self, Ns};
 use engine::Engine;
 use schedule::Player;
@@ -34,18 +36,18 @@ use watch::Watch;
 pub struct Report {
     /// When it stopped.
     pub end: Ns,
-    pub tasks: Vec<Tally>,
+    pub tasks: PerTask<Tally>,
     /// Each job that was released and did not finish.
     pub unfinished: Vec<Pending>,
-    pub queues: Vec<Backlog>,
-    pub chains: Vec<Latency>,
+    pub queues: PerQueue<Backlog>,
+    pub chains: PerChain<Latency>,
     pub faults: Faults,
 }
 
 /// A job that the end of a simulation cut off.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pending {
-    pub task: usize,
+    pub task: TaskId,
     pub arrival: Ns,
     pub start: Option<Ns>,
     /// Its accesses so far. The last may be cut off too.
@@ -55,7 +57,7 @@ pub struct Pending {
 /// A system and the memory that its resources are given.
 pub struct Simulator<'a> {
     pub setup: Setup<'a>,
-    pub storage: Vec<Storage>,
+    pub storage: PerResource<Storage>,
 }
 
 impl Simulator<'_> {
@@ -122,7 +124,7 @@ impl Simulator<'_> {
         let mut engine = Engine::new(&self.setup, script, Watch::new(&self.setup, &self.storage, sink));
         engine.run(end, most_steps);
         let (state, watch) = (&engine.state, &engine.observer);
-        let tasks = 0..self.setup.tasks.len();
+        let tasks = self.setup.tasks.keys();
         let unfinished = tasks.clone().flat_map(|task| {
             state.pending(task).enumerate().map(move |(position, job)| {
                 let start = state.start(task).filter(|_| position == 0);
@@ -154,10 +156,10 @@ impl Report {
     pub fn combined(model: &Model, reports: &[Self]) -> Self {
         let mut all = Self {
             end: reports.iter().map(|report| report.end).max().unwrap_or(0),
-            tasks: vec![Tally::default(); model.tasks.len()],
+            tasks: ti_vec![Tally::default(); model.tasks.len()],
             unfinished: Vec::new(),
-            queues: vec![Backlog::default(); model.queues.len()],
-            chains: vec![Latency::default(); model.chains.len()],
+            queues: ti_vec![Backlog::default(); model.queues.len()],
+            chains: ti_vec![Latency::default(); model.chains.len()],
             faults: Faults::default(),
         };
         reports.iter().for_each(|report| all.absorb(report));

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::script::{Job, Script, Use};
 use super::setup::{Guard, Setup};
-use crate::model::Arrival;
+use crate::model::{Arrival, PerTask, TaskId};
 use crate::time::Ns;
 
 /// The choices of one task. Each has its own generator, so they do not depend on the schedule.
@@ -28,7 +28,7 @@ struct Dice {
 
 pub struct Random<'a> {
     setup: &'a Setup<'a>,
-    dice: Vec<Dice>,
+    dice: PerTask<Dice>,
     for_foreign: Rng,
 }
 
@@ -46,12 +46,12 @@ impl<'a> Random<'a> {
             full: false,
             suspends: 0,
         });
-        let mut dice: Vec<_> = dice.collect();
+        let mut dice: PerTask<_> = dice.collect();
         setup.model.chains.iter().flat_map(|chain| &chain.tasks).for_each(|&task| dice[task].in_chain = true);
         Self { setup, dice, for_foreign: rng }
     }
 
-    fn manner(&mut self, task: usize, arrival: Ns, release: Ns) -> Job {
+    fn manner(&mut self, task: TaskId, arrival: Ns, release: Ns) -> Job {
         let rng = &mut self.dice[task].for_jobs;
         Job {
             arrival,
@@ -74,10 +74,10 @@ fn up_to(rng: &mut Rng, most: Ns) -> Ns {
 }
 
 impl Script for Random<'_> {
-    fn job(&mut self, task: usize) -> Option<Job> {
+    fn job(&mut self, task: TaskId) -> Option<Job> {
         let (declared, dice) = (&self.setup.model.tasks[task], &mut self.dice[task]);
         let rng = &mut dice.for_jobs;
-        let spread = match declared.arrival {
+        let spread = match declared.arrival() {
             Arrival::Periodic => 0,
             Arrival::Sporadic { max_gap } => max_gap.map_or(declared.period, |gap| gap - declared.period),
         };
@@ -91,7 +91,7 @@ impl Script for Random<'_> {
         self.dice[task].last
     }
 
-    fn follow(&mut self, task: usize, arrival: Ns) -> Job {
+    fn follow(&mut self, task: TaskId, arrival: Ns) -> Job {
         self.manner(task, arrival, arrival)
     }
 
@@ -99,14 +99,14 @@ impl Script for Random<'_> {
         Some(up_to(&mut self.for_foreign, self.setup.foreign[source].period))
     }
 
-    fn work(&mut self, task: usize) -> Ns {
+    fn work(&mut self, task: TaskId) -> Ns {
         let (about, dice) = (&self.setup.tasks[task], &mut self.dice[task]);
         let rng = &mut dice.for_steps;
         let left = *dice.work.get_or_insert_with(|| {
             dice.open.extend(about.accesses.iter().map(|access| access.count).enumerate().rev());
             dice.open.sort_by_key(|&(access, _)| !about.accesses[access].write);
             dice.writes = about.accesses.iter().filter(|access| access.write).count();
-            dice.suspends = self.setup.model.tasks[task].suspends;
+            dice.suspends = self.setup.model.tasks[task].suspends();
             dice.full = rng.u8(..4) > 0;
             if dice.full { about.plain_work } else { rng.u64(about.plain_work.min(1)..=about.plain_work) }
         });
@@ -117,7 +117,7 @@ impl Script for Random<'_> {
         }
     }
 
-    fn access(&mut self, task: usize, worked: Ns) -> Option<Use> {
+    fn access(&mut self, task: TaskId, worked: Ns) -> Option<Use> {
         let dice = &mut self.dice[task];
         let rng = &mut dice.for_steps;
         dice.work = dice.work.filter(|_| !dice.open.is_empty()).map(|left| left - worked);

@@ -1,5 +1,6 @@
 //! What the engine asks, and what it tells: the choices that the rules leave open, and the events.
 
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// When a job comes, and how much of each maximum it meets.
@@ -38,25 +39,25 @@ pub struct Use {
 /// For each job the engine calls `work` and `access` in turn, until `access` gives `None`.
 pub trait Script {
     /// The next job of `task`. It is asked for at the start, and whenever the task releases a job.
-    fn job(&mut self, task: usize) -> Option<Job>;
+    fn job(&mut self, task: TaskId) -> Option<Job>;
 
     /// The job of `task` that has this `arrival`, now that the one which it follows has ended.
-    fn follow(&mut self, task: usize, arrival: Ns) -> Job;
+    fn follow(&mut self, task: TaskId, arrival: Ns) -> Job;
 
     /// When a source of foreign load first runs. It has had all its jitter then, and later has none.
     fn foreign(&mut self, source: usize) -> Option<Ns>;
 
     /// How long the task's oldest job now works outside any access.
-    fn work(&mut self, task: usize) -> Ns;
+    fn work(&mut self, task: TaskId) -> Ns;
 
     /// What that job does, having `worked` so long. `None` ends it.
-    fn access(&mut self, task: usize, worked: Ns) -> Option<Use>;
+    fn access(&mut self, task: TaskId, worked: Ns) -> Option<Use>;
 }
 
 /// A job that has finished.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Finished {
-    pub task: usize,
+    pub task: TaskId,
     pub arrival: Ns,
     /// When its core first turned to it.
     pub start: Ns,
@@ -84,13 +85,13 @@ pub struct Made {
 /// Follows a simulation, and has no effect on it.
 pub trait Observer {
     /// Gives each task's first arrival, before anything else.
-    fn prepare(&mut self, _offsets: &[Ns]) {}
+    fn prepare(&mut self, _offsets: &PerTask<Ns>) {}
     /// Every arrival before `time` has happened.
     fn pass(&mut self, _time: Ns) {}
-    fn start(&mut self, _task: usize, _arrival: Ns, _now: Ns) {}
-    fn begin_access(&mut self, _task: usize, _access: usize) {}
-    fn end_access(&mut self, _task: usize, _access: usize) {}
-    fn made(&mut self, _task: usize, _access: &Made) {}
+    fn start(&mut self, _task: TaskId, _arrival: Ns, _now: Ns) {}
+    fn begin_access(&mut self, _task: TaskId, _access: usize) {}
+    fn end_access(&mut self, _task: TaskId, _access: usize) {}
+    fn made(&mut self, _task: TaskId, _access: &Made) {}
     fn finish(&mut self, _job: &Finished) {}
 }
 

@@ -1,7 +1,10 @@
 //! A complete model on a platform, as the tables that a simulation looks things up in.
 
+use typed_index_collections::ti_vec;
+
 use super::levels::{Level, Levels};
-use crate::model::{Choices, Mechanism, Model};
+use crate::deployment::{Deployment, Protocol};
+use crate::model::{CoreId, Model, PerCore, PerTask, Preemption, QueueId, ResourceId, Suspension, TaskId};
 use crate::platform::{Costs, Platform};
 use crate::time::Ns;
 
@@ -25,12 +28,23 @@ pub enum Guard {
     Device,
 }
 
+impl Guard {
+    fn of(protocol: Protocol) -> Self {
+        match protocol {
+            Protocol::Local { .. } => Self::Local,
+            Protocol::Msrp => Self::Spin,
+            Protocol::Mpcp(_) => Self::Suspend,
+            Protocol::Channel | Protocol::Atomic => Self::WaitFree,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Access {
     /// For a queue or a device, a number beyond the resources.
-    pub resource: usize,
+    pub resource: ResourceId,
     /// The queue that it sends to, if `write`, or receives from. These follow those of resources.
-    pub queue: Option<usize>,
+    pub queue: Option<QueueId>,
     pub write: bool,
     pub count: u64,
     pub length: Ns,
@@ -52,7 +66,7 @@ impl Access {
 /// One source of foreign load on one core.
 #[derive(Clone, Debug)]
 pub struct Foreign {
-    pub core: usize,
+    pub core: CoreId,
     pub time: Ns,
     pub period: Ns,
     pub jitter: Ns,
@@ -60,7 +74,7 @@ pub struct Foreign {
 
 #[derive(Clone, Debug)]
 pub struct Task {
-    pub core: usize,
+    pub core: CoreId,
     /// The lowest of its priority's levels.
     pub level: Level,
     pub period: Ns,
@@ -80,11 +94,11 @@ pub struct Task {
     /// A wait for a device is the last.
     pub accesses: Vec<Access>,
     /// The tasks that get a job when one of its own ends.
-    pub followers: Vec<usize>,
+    pub followers: Vec<TaskId>,
     /// The task whose arrivals it shares: itself, unless it follows another.
-    pub leader: usize,
+    pub leader: TaskId,
     /// Each flow that it reads, with the delay. No pair comes twice.
-    pub flow_reads: Vec<(usize, u64)>,
+    pub flow_reads: Vec<(ResourceId, u64)>,
     /// Whether it reads or writes a flow.
     pub in_flow: bool,
     /// Whether it must be strictly periodic: it is in a flow, or leads a task that is.
@@ -96,12 +110,12 @@ pub struct Task {
 pub struct Setup<'a> {
     pub model: &'a Model,
     pub platform: &'a Platform,
-    pub choices: &'a Choices,
-    pub tasks: Vec<Task>,
+    pub deployment: &'a Deployment<'a>,
+    pub tasks: PerTask<Task>,
     /// The tasks of each core.
-    pub cores: Vec<Vec<usize>>,
+    pub cores: PerCore<Vec<TaskId>>,
     /// What each arrival costs each core.
-    pub release: Vec<Ns>,
+    pub release: PerCore<Ns>,
     /// By core, and then in the platform's order. A core with no task has none.
     pub foreign: Vec<Foreign>,
     /// Whether a non-preemptive job that had to suspend stays on its core after its section. Under
@@ -110,20 +124,21 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(model: &'a Model, platform: &'a Platform, choices: &'a Choices) -> Self {
-        let builder = Builder { model, platform, choices, levels: Levels::new(model, choices) };
-        let followers = model.followers().into_iter().enumerate();
-        let mut tasks: Vec<_> = followers.map(|(at, followers)| builder.task(at, followers)).collect();
-        let mut cores = vec![Vec::new(); model.cores];
-        for at in 0..tasks.len() {
+    pub fn new(deployment: &'a Deployment<'a>) -> Self {
+        let Deployment { model, platform, .. } = *deployment;
+        let builder = Builder { deployment, levels: Levels::new(deployment) };
+        let followers = model.followers().into_iter_enumerated();
+        let mut tasks: PerTask<_> = followers.map(|(at, followers)| builder.task(at, followers)).collect();
+        let mut cores: PerCore<_> = ti_vec![Vec::new(); model.cores];
+        for at in tasks.keys() {
             let Task { core, leader, in_flow, .. } = tasks[at];
             cores[core].push(at);
             tasks[leader].is_strict |= in_flow;
         }
-        let (mut release, mut foreign) = (Vec::new(), Vec::new());
-        for (core, own) in cores.iter().enumerate() {
+        let (mut release, mut foreign) = (PerCore::new(), Vec::new());
+        for (core, own) in cores.iter_enumerated() {
             let has_sections =
-                |&at: &usize| tasks[at].raised.is_some() || tasks[at].accesses.iter().any(Access::is_lock);
+                |&at: &TaskId| tasks[at].raised.is_some() || tasks[at].accesses.iter().any(Access::is_lock);
             release.push(platform.costs_on(core).arrival(own.iter().any(has_sections)));
             let sources = platform.foreign_on(core).filter(|_| !own.is_empty());
             foreign.extend(sources.map(|one| Foreign {
@@ -133,44 +148,49 @@ impl<'a> Setup<'a> {
                 jitter: one.jitter,
             }));
         }
-        Self { model, platform, choices, tasks, cores, release, foreign, keeps_core: false }
+        Self { model, platform, deployment, tasks, cores, release, foreign, keeps_core: false }
     }
 
     /// Those of the core of `task`.
-    pub fn costs(&self, task: usize) -> &'a Costs {
+    pub fn costs(&self, task: TaskId) -> &'a Costs {
         self.platform.costs_on(self.tasks[task].core)
     }
 
     /// What it costs a job of `task` to rise to its raised level, if it has one.
-    pub fn raising(&self, task: usize) -> Ns {
+    pub fn raising(&self, task: TaskId) -> Ns {
         self.tasks[task].raised.map_or(0, |_| self.costs(task).local_lock)
     }
 
     /// Rule 6: which job of the writer, from 0, a reader of `flow` that arrives at `arrival` must get.
     /// `None` is the initial value. `offsets` holds each task's first arrival.
-    pub fn flow_source(&self, offsets: &[Ns], flow: usize, delay: u64, arrival: Ns) -> Option<u64> {
+    pub fn flow_source(
+        &self,
+        offsets: &PerTask<Ns>,
+        flow: ResourceId,
+        delay: u64,
+        arrival: Ns,
+    ) -> Option<u64> {
         let writer = self.model.resources[flow].writers[0];
         (arrival.checked_sub(offsets[writer])? / self.tasks[writer].period).checked_sub(delay)
     }
 
     /// The longest from the release of a job of `task` on an idle core until its own work begins.
-    pub fn startup(&self, task: usize) -> Ns {
+    pub fn startup(&self, task: TaskId) -> Ns {
         let costs = self.costs(task);
         self.release[self.tasks[task].core] + costs.context_switch + costs.job + self.raising(task)
     }
 }
 
 struct Builder<'a> {
-    model: &'a Model,
-    platform: &'a Platform,
-    choices: &'a Choices,
+    deployment: &'a Deployment<'a>,
     levels: Levels,
 }
 
 impl Builder<'_> {
-    fn task(&self, at: usize, followers: Vec<usize>) -> Task {
-        let Self { model, platform, choices, levels } = self;
-        let (task, core) = (&model.tasks[at], choices.core[at]);
+    fn task(&self, at: TaskId, followers: Vec<TaskId>) -> Task {
+        let Self { deployment, levels } = self;
+        let Deployment { model, platform, .. } = deployment;
+        let (task, core) = (&model.tasks[at], deployment.core(at));
         let accesses = self.accesses(at);
         let mut flow_reads: Vec<_> =
             accesses.iter().filter_map(|access| Some((access.resource, access.delay?))).collect();
@@ -178,21 +198,17 @@ impl Builder<'_> {
         flow_reads.dedup();
         let in_pool = platform.pool_time(model, task, core);
         let execution = platform.execution(model, task, core).saturating_add(in_pool);
-        let cooperative = task.cooperative.and_then(|_| choices.cooperative_ceiling(model, core));
         Task {
             core,
-            level: levels.normal(choices.urgency(model, at)),
+            level: levels.normal(deployment.level(at)),
             period: task.period,
             deadline: task.deadline,
             jitter: platform.release_jitter(task, core).min(task.period.saturating_mul(MOST_PERIODS_LATE)),
             execution,
             plain_work: execution - platform.access_time(model, task, core),
             in_pool,
-            raised: if task.preemptive {
-                cooperative.map(|ceiling| levels.ceiling(ceiling))
-            } else {
-                Some(levels.non_preemptive())
-            },
+            raised: (task.preemption() != Preemption::Always)
+                .then(|| levels.raised(deployment.running_level(at))),
             stretch: platform.stretch(model, task, core),
             in_flow: accesses.iter().any(|access| access.flow),
             is_strict: false,
@@ -203,9 +219,9 @@ impl Builder<'_> {
         }
     }
 
-    fn accesses(&self, at: usize) -> Vec<Access> {
-        let Self { model, platform, choices, .. } = self;
-        let (task, core) = (&model.tasks[at], choices.core[at]);
+    fn accesses(&self, at: TaskId) -> Vec<Access> {
+        let deployment @ Deployment { model, platform, .. } = self.deployment;
+        let (task, core) = (&model.tasks[at], deployment.core(at));
         let costs = platform.costs_on(core);
         let plain = |resource, write, count, length| Access {
             resource,
@@ -221,13 +237,14 @@ impl Builder<'_> {
         };
         let accesses = task.accesses.iter().map(|access| {
             let (resource, write) = (&model.resources[access.resource], access.write);
-            let (guard, level) = self.guard(access.resource, core);
-            let mechanism = choices.mechanism[access.resource];
+            let guard = Guard::of(deployment.protocol(access.resource));
+            let level = deployment.section_level(access.resource, core);
+            let mechanism = deployment.mechanism(access.resource);
             Access {
                 cost: costs.access(mechanism, guard != Guard::Local, write, resource.readers.len())
                     + costs.flow(resource, write),
                 guard,
-                level,
+                level: level.map_or(0, |level| self.levels.raised(level)),
                 flow: resource.flow,
                 delay: access.delay,
                 ..plain(access.resource, write, access.count, platform.length(model, access, core))
@@ -235,28 +252,15 @@ impl Builder<'_> {
         });
         let transfers = task.transfers.iter().map(|one| {
             let length = platform.copying(model, model.queues[one.queue].size, core);
-            let access = plain(model.resources.len() + one.queue, one.send, one.count, length);
+            let access = plain(ResourceId(model.resources.len() + one.queue.0), one.send, one.count, length);
             Access { queue: Some(one.queue), cost: costs.transfer(one.send), ..access }
         });
         // Unless the model counts the waits, the overheads of all but one are part of the wcet.
-        let waits = task.suspensions.unwrap_or(if platform.has_overheads() { 1 } else { MOST_WAITS });
-        let device = (task.suspends > 0).then(|| Access {
-            guard: Guard::Device,
-            ..plain(model.resources.len() + model.queues.len(), false, waits, task.suspends)
+        let device = task.suspension().map(|Suspension { time, count }| {
+            let waits = count.unwrap_or(if platform.has_overheads() { 1 } else { MOST_WAITS });
+            let beyond = ResourceId(model.resources.len() + model.queues.len());
+            Access { guard: Guard::Device, ..plain(beyond, false, waits, time) }
         });
         accesses.chain(transfers).chain(device).collect()
-    }
-
-    /// The guard of `resource` on `core`, and the level of its sections.
-    fn guard(&self, resource: usize, core: usize) -> (Guard, Level) {
-        let Self { model, choices, levels, .. } = self;
-        match (choices.mpcp_ceiling(model, resource, core), choices.mechanism[resource]) {
-            (_, mechanism) if !mechanism.is_lock() => (Guard::WaitFree, 0),
-            (Some(ceiling), Mechanism::Mpcp) => (Guard::Suspend, levels.mpcp(ceiling)),
-            (Some(_), _) => (Guard::Spin, levels.msrp()),
-            (None, _) => {
-                (Guard::Local, choices.local_ceiling(model, resource).map_or(0, |top| levels.ceiling(top)))
-            }
-        }
     }
 }

@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 
 use super::Engine;
 use super::state::Phase;
+use crate::model::TaskId;
 use crate::simulate::script::{Made, Observer, Script};
 use crate::simulate::setup::{Access, Guard};
 use crate::time::UNBOUNDED;
 
 impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
-    fn access_of(&self, task: usize) -> &'a Access {
+    fn access_of(&self, task: TaskId) -> &'a Access {
         &self.state.setup.tasks[task].accesses[self.state.current[task].access]
     }
 
     /// The running job asks for the access that it has reached.
-    pub(super) fn request(&mut self, task: usize) {
+    pub(super) fn request(&mut self, task: TaskId) {
         let (access, state) = (self.access_of(task), &mut self.state);
         if state.current[task].made.length > state.current[task].until_yield {
             return self.give_way(task);
@@ -44,7 +45,7 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
         }
     }
 
-    fn begin_access(&mut self, task: usize) {
+    fn begin_access(&mut self, task: TaskId) {
         let current = &mut self.state.current[task];
         (current.phase, current.left, current.foretold) = (Phase::Access, current.span, false);
         current.made.enter = self.state.now;
@@ -55,7 +56,7 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
         }
     }
 
-    pub(super) fn end_access(&mut self, task: usize) {
+    pub(super) fn end_access(&mut self, task: TaskId) {
         let access = self.access_of(task);
         self.observer.made(task, &Made { leave: self.state.now, ..self.state.current[task].made });
         if let Some(queue) = access.queue {
@@ -85,7 +86,7 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
     }
 
     /// An access that takes no time and finds no lock held cannot delay anybody, or be preempted.
-    pub(super) fn instant_access(&mut self, task: usize, access: usize) {
+    pub(super) fn instant_access(&mut self, task: TaskId, access: usize) {
         let now = self.state.now;
         self.observer.made(task, &Made { access, request: now, enter: now, leave: now, length: 0 });
         if let Some(queue) = self.access_of(task).queue {
@@ -96,7 +97,7 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
         self.feed_readers(task, self.access_of(task));
     }
 
-    fn feed_readers(&mut self, task: usize, access: &Access) {
+    fn feed_readers(&mut self, task: TaskId, access: &Access) {
         if !(access.flow && access.write) {
             return;
         }

@@ -4,18 +4,19 @@ use std::cmp::Reverse;
 
 use super::Engine;
 use super::state::{Current, Phase, Timer};
+use crate::model::TaskId;
 use crate::simulate::script::{Finished, Job, Made, Observer, Script};
 use crate::simulate::setup::Guard;
 use crate::time::{Ns, UNBOUNDED};
 
 impl<S: Script, O: Observer> Engine<'_, S, O> {
-    pub(super) fn fetch(&mut self, task: usize) {
+    pub(super) fn fetch(&mut self, task: TaskId) {
         if let Some(job) = self.script.job(task) {
             self.state.offer(task, job);
         }
     }
 
-    pub(super) fn release(&mut self, task: usize) {
+    pub(super) fn release(&mut self, task: TaskId) {
         let job = self.state.upcoming[task];
         self.interrupt_for(task, &job);
         self.add_job(task, job, task);
@@ -23,14 +24,14 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Charges the core of `task` for making `job` ready.
-    fn interrupt_for(&mut self, task: usize, job: &Job) {
+    fn interrupt_for(&mut self, task: TaskId, job: &Job) {
         let (setup, core) = (self.state.setup, self.state.setup.tasks[task].core);
         let handler = &mut self.state.cores[core].handler;
         *handler = handler.saturating_add(job.pays(setup.release[core]));
     }
 
     /// `waker` is the task that it follows, or else `task`.
-    fn add_job(&mut self, task: usize, job: Job, waker: usize) {
+    fn add_job(&mut self, task: TaskId, job: Job, waker: TaskId) {
         let state = &mut self.state;
         state.steps += 1;
         if state.current[task].phase == Phase::Idle {
@@ -42,7 +43,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Makes `job` the oldest of its task.
-    fn admit(&mut self, task: usize, job: Job, waker: usize) {
+    fn admit(&mut self, task: TaskId, job: Job, waker: TaskId) {
         let record = Finished { task, arrival: job.arrival, ..Finished::default() };
         let until_yield = self.state.setup.tasks[task].stretch.unwrap_or(UNBOUNDED);
         self.state.current[task] =
@@ -54,22 +55,22 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// A cooperative job has reached a yield point. It keeps its core unless a more urgent job is ready.
-    pub(super) fn give_way(&mut self, task: usize) {
+    pub(super) fn give_way(&mut self, task: TaskId) {
         let (stretch, state) = (self.state.setup.tasks[task].stretch, &mut self.state);
         let current = &mut state.current[task];
         (current.is_raised, current.until_yield) = (false, stretch.unwrap_or(UNBOUNDED));
         state.queue_first(task, state.own_level(task));
     }
 
-    fn wait_for_device(&mut self, task: usize, time: Ns) {
+    fn wait_for_device(&mut self, task: TaskId, time: Ns) {
         let state = &mut self.state;
         (state.current[task].phase, state.current[task].is_raised) = (Phase::Asleep, false);
         state.dequeue(task);
-        state.timers.push(Reverse((state.now.saturating_add(time), Timer::Device, task)));
+        state.timers.push(Reverse((state.now.saturating_add(time), Timer::Device(task))));
     }
 
     /// The device has answered.
-    pub(super) fn resume(&mut self, task: usize) {
+    pub(super) fn resume(&mut self, task: TaskId) {
         let (setup, current) = (self.state.setup, &mut self.state.current[task]);
         let job = current.job;
         (current.phase, current.left) = (Phase::Opening, job.pays(setup.raising(task)));
@@ -78,7 +79,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Rule 6: whether every value that the task's oldest job reads from a flow is written.
-    pub(super) fn is_fed(&self, task: usize) -> bool {
+    pub(super) fn is_fed(&self, task: TaskId) -> bool {
         let state = &self.state;
         state.setup.tasks[task].flow_reads.iter().all(|&(flow, delay)| {
             let source =
@@ -88,17 +89,17 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Ends the wait of `task` for `waker`.
-    pub(super) fn wake(&mut self, task: usize, waker: usize) {
+    pub(super) fn wake(&mut self, task: TaskId, waker: TaskId) {
         let state = &mut self.state;
         let latency = state.current[task].job.wake;
         if latency == 0 || state.setup.tasks[task].core == state.setup.tasks[waker].core {
             self.make_ready(task);
         } else {
-            state.timers.push(Reverse((state.now.saturating_add(latency), Timer::Wake, task)));
+            state.timers.push(Reverse((state.now.saturating_add(latency), Timer::Wake(task))));
         }
     }
 
-    pub(super) fn make_ready(&mut self, task: usize) {
+    pub(super) fn make_ready(&mut self, task: TaskId) {
         let state = &mut self.state;
         let level = match state.current[task].phase {
             Phase::Access => state.setup.tasks[task].accesses[state.current[task].access].level,
@@ -108,7 +109,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// The job has its core for the first time.
-    pub(super) fn open(&mut self, task: usize) {
+    pub(super) fn open(&mut self, task: TaskId) {
         let (setup, now) = (self.state.setup, self.state.now);
         let current = &mut self.state.current[task];
         current.record.start = now;
@@ -118,7 +119,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Lets the job that its core has chosen do what takes no time.
-    pub(super) fn go_on(&mut self, task: usize) {
+    pub(super) fn go_on(&mut self, task: TaskId) {
         let (setup, state) = (self.state.setup, &mut self.state);
         let current = &mut state.current[task];
         let in_section =
@@ -139,7 +140,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         self.state.cores[setup.tasks[task].core].stale = true;
     }
 
-    pub(super) fn end_phase(&mut self, task: usize) {
+    pub(super) fn end_phase(&mut self, task: TaskId) {
         let Current { phase, span, .. } = self.state.current[task];
         match phase {
             Phase::Work => self.proceed(task, span),
@@ -158,7 +159,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Says whether there is any work before the job's next access or its end.
-    fn begin_work(&mut self, task: usize) -> bool {
+    fn begin_work(&mut self, task: TaskId) -> bool {
         let work = self.script.work(task);
         let current = &mut self.state.current[task];
         (current.phase, current.left, current.span, current.foretold) = (Phase::Work, work, work, false);
@@ -166,7 +167,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// Goes from the job's work to what follows it.
-    fn proceed(&mut self, task: usize, mut worked: Ns) {
+    fn proceed(&mut self, task: TaskId, mut worked: Ns) {
         let setup = self.state.setup;
         while let Some(next) = self.script.access(task, worked) {
             self.state.steps += 1;
@@ -219,7 +220,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         }
     }
 
-    fn finish(&mut self, task: usize) {
+    fn finish(&mut self, task: TaskId) {
         self.finish_transfers(task);
         let state = &mut self.state;
         let (about, current) = (&state.setup.tasks[task], &mut state.current[task]);

@@ -16,6 +16,7 @@ pub use state::{Phase, State, Tally};
 
 use super::script::{Observer, Script};
 use super::setup::Setup;
+use crate::model::{CoreId, TaskId};
 use crate::time::{Ns, UNBOUNDED};
 use state::Timer;
 
@@ -37,14 +38,14 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
     pub fn restart(&mut self) {
         self.state.clear();
         let tasks = &self.state.setup.tasks;
-        (0..tasks.len()).filter(|&task| tasks[task].leader == task).for_each(|task| self.fetch(task));
-        for (task, about) in tasks.iter().enumerate() {
+        tasks.keys().filter(|&task| tasks[task].leader == task).for_each(|task| self.fetch(task));
+        for (task, about) in tasks.iter_enumerated() {
             self.state.offsets[task] = self.state.offsets[about.leader];
         }
         for source in 0..self.state.setup.foreign.len() {
             let first = self.script.foreign(source);
             self.state.foreign[source] = (first.unwrap_or(0), 0);
-            self.state.timers.extend(first.map(|first| Reverse((first, Timer::Foreign, source))));
+            self.state.timers.extend(first.map(|first| Reverse((first, Timer::Foreign(source)))));
         }
         self.observer.prepare(&self.state.offsets);
     }
@@ -67,10 +68,10 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
         self.state.now = time;
         self.state.steps += 1 + self.state.cores.len() as u64 / 8;
         self.observer.pass(time);
-        for core in 0..self.state.cores.len() {
+        for core in self.state.cores.keys() {
             self.spend(core, elapsed);
         }
-        for core in 0..self.state.cores.len() {
+        for core in self.state.cores.keys() {
             if let Some(task) = self.state.cores[core].running
                 && std::mem::take(&mut self.state.current[task].due)
             {
@@ -78,18 +79,18 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
             }
         }
         self.observer.pass(time.saturating_add(1));
-        while let Some(&Reverse((due, timer, task))) = self.state.timers.peek()
+        while let Some(&Reverse((due, timer))) = self.state.timers.peek()
             && due <= time
         {
             self.state.timers.pop();
             match timer {
-                Timer::Wake => self.make_ready(task),
-                Timer::Device => self.resume(task),
-                Timer::Release => self.release(task),
-                Timer::Foreign => self.run_foreign(task),
+                Timer::Wake(task) => self.make_ready(task),
+                Timer::Device(task) => self.resume(task),
+                Timer::Release(task) => self.release(task),
+                Timer::Foreign(source) => self.run_foreign(source),
             }
         }
-        while let Some(core) = self.state.cores.iter().position(|core| core.stale) {
+        while let Some(core) = self.state.cores.position(|core| core.stale) {
             self.dispatch(core);
         }
     }
@@ -101,10 +102,10 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
         state.foreign[source].1 += 1;
         let (first, runs) = state.foreign[source];
         let next = first.saturating_add(about.period.saturating_mul(runs).saturating_sub(about.jitter));
-        state.timers.push(Reverse((next, Timer::Foreign, source)));
+        state.timers.push(Reverse((next, Timer::Foreign(source))));
     }
 
-    fn spend(&mut self, core: usize, elapsed: Ns) {
+    fn spend(&mut self, core: CoreId, elapsed: Ns) {
         let core = &mut self.state.cores[core];
         if core.handler > 0 {
             core.handler -= elapsed;
@@ -125,7 +126,7 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
     }
 
     /// Rule 1: gives `core` to its most urgent ready job, which takes one step that needs no time.
-    fn dispatch(&mut self, core: usize) {
+    fn dispatch(&mut self, core: CoreId) {
         let (setup, state) = (self.state.setup, &mut self.state);
         state.cores[core].stale = false;
         if state.cores[core].handler > 0 {
@@ -139,7 +140,7 @@ impl<'a, S: Script, O: Observer> Engine<'a, S, O> {
             }
         }
         if chosen != state.cores[core].running {
-            let cost = |task: usize| {
+            let cost = |task: TaskId| {
                 let (costs, current) = (setup.costs(task), &state.current[task]);
                 current.job.pays(
                     costs.context_switch + if current.phase == Phase::Fresh { 0 } else { costs.cache_refill },

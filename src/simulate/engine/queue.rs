@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Engine;
+use crate::model::{QueueId, TaskId};
 use crate::simulate::script::{Observer, Script};
 use crate::simulate::setup::Access;
 use crate::time::Ns;
@@ -47,7 +48,7 @@ pub struct Progress {
 
 impl<S: Script, O: Observer> Engine<'_, S, O> {
     /// Lets the outside consumer take what it may leave no longer, and says whether the queue is full.
-    fn refresh(&mut self, at: usize) -> bool {
+    fn refresh(&mut self, at: QueueId) -> bool {
         let (about, queue) = (&self.state.setup.model.queues[at], &mut self.state.queues[at]);
         while queue.leaving.front().is_some_and(|&last| last < self.state.now) {
             queue.leaving.pop_front();
@@ -57,18 +58,18 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         about.when_full.is_some() && Some(queue.waiting) == about.capacity
     }
 
-    fn progress(&mut self, task: usize, access: usize) -> &mut Progress {
+    fn progress(&mut self, task: TaskId, access: usize) -> &mut Progress {
         &mut self.state.transfers[task][access - self.state.setup.model.tasks[task].accesses.len()]
     }
 
-    pub(super) fn begin_step(&mut self, task: usize, access: usize, queue: usize) {
+    pub(super) fn begin_step(&mut self, task: TaskId, access: usize, queue: QueueId) {
         let (saw_full, saw) = (self.refresh(queue), self.state.queues[queue].moves);
         let progress = self.progress(task, access);
         (progress.saw, progress.saw_full) = (saw, saw_full);
     }
 
     /// Whether the job has reached the end of a step on a queue, and must spend time on repeating it.
-    pub(super) fn repeats_step(&mut self, task: usize) -> bool {
+    pub(super) fn repeats_step(&mut self, task: TaskId) -> bool {
         let (setup, access) = (self.state.setup, self.state.current[task].access);
         let Access { queue: Some(queue), write, .. } = setup.tasks[task].accesses[access] else {
             return false;
@@ -89,7 +90,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         current.left > 0
     }
 
-    pub(super) fn end_step(&mut self, task: usize, access: usize, queue: usize) {
+    pub(super) fn end_step(&mut self, task: TaskId, access: usize, queue: QueueId) {
         self.progress(task, access).made += 1;
         if self.state.setup.tasks[task].accesses[access].write {
             self.send(queue);
@@ -99,7 +100,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     /// A job may skip a send, but not a receive: those that it has left out take it no time.
-    pub(super) fn finish_transfers(&mut self, task: usize) {
+    pub(super) fn finish_transfers(&mut self, task: TaskId) {
         for (at, transfer) in self.state.setup.model.tasks[task].transfers.iter().enumerate() {
             let progress = std::mem::take(&mut self.state.transfers[task][at]);
             if !transfer.send {
@@ -108,7 +109,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         }
     }
 
-    fn send(&mut self, at: usize) {
+    fn send(&mut self, at: QueueId) {
         let about = &self.state.setup.model.queues[at];
         if self.refresh(at) {
             self.state.queues[at].backlog.dropped += 1;
@@ -124,7 +125,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         queue.backlog.peak = queue.backlog.peak.max(queue.waiting);
     }
 
-    fn receive(&mut self, at: usize, most: u64) {
+    fn receive(&mut self, at: QueueId, most: u64) {
         let queue = &mut self.state.queues[at];
         let count = most.min(queue.waiting);
         queue.leaving.pop_front();

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use typed_index_collections::ti_vec;
+
 use super::queue::{Progress, Queue};
+use crate::model::{CoreId, PerCore, PerQueue, PerResource, PerTask, TaskId};
 use crate::simulate::levels::Level;
 use crate::simulate::script::{Finished, Job, Made};
 use crate::simulate::setup::Setup;
@@ -77,7 +80,7 @@ pub struct Core {
     pub handler: Ns,
     /// What is left of the switch to the running job.
     pub switch: Ns,
-    pub running: Option<usize>,
+    pub running: Option<TaskId>,
     /// Whether it must choose again.
     pub stale: bool,
 }
@@ -86,43 +89,43 @@ pub struct Core {
 pub struct Lock {
     pub held: bool,
     /// In the order of their requests.
-    pub waiters: Vec<usize>,
+    pub waiters: Vec<TaskId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timer {
-    Wake,
-    Device,
-    Release,
-    /// Its number is that of a source, and not of a task.
-    Foreign,
+    Wake(TaskId),
+    Device(TaskId),
+    Release(TaskId),
+    /// With the number of its source.
+    Foreign(usize),
 }
 
 pub struct State<'a> {
     pub setup: &'a Setup<'a>,
     pub now: Ns,
-    pub current: Vec<Current>,
+    pub current: PerTask<Current>,
     /// The released jobs of each task that wait for the oldest.
-    pub backlog: Vec<VecDeque<Job>>,
+    pub backlog: PerTask<VecDeque<Job>>,
     /// How many those are in all.
     pub backlogged: usize,
     /// Each task's next job, if it has a timer.
-    pub upcoming: Vec<Job>,
+    pub upcoming: PerTask<Job>,
     /// Each task's first arrival.
-    pub offsets: Vec<Ns>,
+    pub offsets: PerTask<Ns>,
     /// The job with the largest rank runs. 0: not ready.
-    pub ranks: Vec<u64>,
-    pub tallies: Vec<Tally>,
-    pub cores: Vec<Core>,
-    pub locks: Vec<Lock>,
-    pub queues: Vec<Queue>,
+    pub ranks: PerTask<u64>,
+    pub tallies: PerTask<Tally>,
+    pub cores: PerCore<Core>,
+    pub locks: PerResource<Lock>,
+    pub queues: PerQueue<Queue>,
     /// For each task, and each of its transfers.
-    pub transfers: Vec<Vec<Progress>>,
+    pub transfers: PerTask<Vec<Progress>>,
     /// How many values of each flow are written.
-    pub written: Vec<u64>,
+    pub written: PerResource<u64>,
     /// For each source of foreign load: when it first ran, and how often it has.
     pub foreign: Vec<(Ns, u64)>,
-    pub timers: BinaryHeap<Reverse<(Ns, Timer, usize)>>,
+    pub timers: BinaryHeap<Reverse<(Ns, Timer)>>,
     /// Counts the changes of rank, to order the jobs of one level.
     changes: u64,
     /// The work done on this simulation, roughly in events. It does not depend on the machine.
@@ -135,23 +138,23 @@ impl<'a> State<'a> {
         Self {
             setup,
             now: 0,
-            current: vec![Current::default(); tasks],
-            backlog: vec![VecDeque::new(); tasks],
+            current: ti_vec![Current::default(); tasks],
+            backlog: ti_vec![VecDeque::new(); tasks],
             backlogged: 0,
-            upcoming: vec![Job::default(); tasks],
-            offsets: vec![UNBOUNDED; tasks],
-            ranks: vec![0; tasks],
-            tallies: vec![Tally::default(); tasks],
-            cores: vec![Core::default(); setup.cores.len()],
-            locks: vec![Lock::default(); resources + setup.model.queues.len() + 1],
-            queues: vec![Queue::default(); setup.model.queues.len()],
+            upcoming: ti_vec![Job::default(); tasks],
+            offsets: ti_vec![UNBOUNDED; tasks],
+            ranks: ti_vec![0; tasks],
+            tallies: ti_vec![Tally::default(); tasks],
+            cores: ti_vec![Core::default(); setup.cores.len()],
+            locks: ti_vec![Lock::default(); resources + setup.model.queues.len() + 1],
+            queues: ti_vec![Queue::default(); setup.model.queues.len()],
             transfers: setup
                 .model
                 .tasks
                 .iter()
                 .map(|task| vec![Progress::default(); task.transfers.len()])
                 .collect(),
-            written: vec![0; resources],
+            written: ti_vec![0; resources],
             foreign: vec![(0, 0); setup.foreign.len()],
             timers: BinaryHeap::new(),
             changes: 0,
@@ -180,20 +183,20 @@ impl<'a> State<'a> {
     }
 
     /// Sets the next job of a task that has none to come.
-    pub fn offer(&mut self, task: usize, job: Job) {
+    pub fn offer(&mut self, task: TaskId, job: Job) {
         self.upcoming[task] = job;
         self.offsets[task] = self.offsets[task].min(job.arrival);
-        self.timers.push(Reverse((job.release, Timer::Release, task)));
+        self.timers.push(Reverse((job.release, Timer::Release(task))));
     }
 
     /// The job that is getting on with its own phase on `core`.
-    pub fn progressing(&self, core: usize) -> Option<usize> {
+    pub fn progressing(&self, core: CoreId) -> Option<TaskId> {
         let core = &self.cores[core];
         core.running.filter(|_| core.handler == 0 && core.switch == 0)
     }
 
     /// Ends the work of a running job at `time`, which is in the future, if it would last longer.
-    pub fn cut_work(&mut self, task: usize, time: Ns) {
+    pub fn cut_work(&mut self, task: TaskId, time: Ns) {
         let current = &mut self.current[task];
         let saved = current.left.saturating_sub(time - self.now);
         current.left -= saved;
@@ -217,47 +220,47 @@ impl<'a> State<'a> {
     }
 
     /// The level of a task's oldest job outside its sections.
-    pub fn own_level(&self, task: usize) -> Level {
+    pub fn own_level(&self, task: TaskId) -> Level {
         let (about, current) = (&self.setup.tasks[task], &self.current[task]);
         about.raised.filter(|_| current.is_raised).unwrap_or(about.level + Level::from(!current.job.yields))
     }
 
     /// Puts a job behind the others of `level`.
-    pub fn queue_last(&mut self, task: usize, level: Level) {
+    pub fn queue_last(&mut self, task: TaskId, level: Level) {
         self.changes += 1;
         self.rank(task, level << ORDER_BITS | (MIDDLE - self.changes));
     }
 
     /// Puts a job before the others of `level`, as Linux does with a thread whose priority drops.
-    pub fn queue_first(&mut self, task: usize, level: Level) {
+    pub fn queue_first(&mut self, task: TaskId, level: Level) {
         self.changes += 1;
         self.rank(task, level << ORDER_BITS | (MIDDLE + self.changes));
     }
 
-    pub fn dequeue(&mut self, task: usize) {
+    pub fn dequeue(&mut self, task: TaskId) {
         self.rank(task, 0);
     }
 
-    fn rank(&mut self, task: usize, rank: u64) {
+    fn rank(&mut self, task: TaskId, rank: u64) {
         self.ranks[task] = rank;
         self.cores[self.setup.tasks[task].core].stale = true;
     }
 
     /// The jobs of `task` that are released and not finished, the oldest first.
-    pub fn pending(&self, task: usize) -> impl Iterator<Item = &Job> {
+    pub fn pending(&self, task: TaskId) -> impl Iterator<Item = &Job> {
         let current = &self.current[task];
         (current.phase != Phase::Idle).then_some(&current.job).into_iter().chain(&self.backlog[task])
     }
 
     /// When the task's oldest job started, if it has.
-    pub fn start(&self, task: usize) -> Option<Ns> {
+    pub fn start(&self, task: TaskId) -> Option<Ns> {
         let current = &self.current[task];
         (!matches!(current.phase, Phase::Idle | Phase::Starved | Phase::Fresh))
             .then_some(current.record.start)
     }
 
     /// The access that the task's oldest job is in or waits for, as if it ended now with no work done.
-    pub fn open_access(&self, task: usize) -> Option<Made> {
+    pub fn open_access(&self, task: TaskId) -> Option<Made> {
         let Current { phase, made, .. } = self.current[task];
         let enter = if phase == Phase::Access { made.enter } else { self.now };
         let is_open = matches!(phase, Phase::Access | Phase::Spin | Phase::Suspended);
@@ -265,7 +268,7 @@ impl<'a> State<'a> {
     }
 
     /// The task's tally, in which a job that is unfinished counts with the time that it has taken so far.
-    pub fn tally(&self, task: usize) -> Tally {
+    pub fn tally(&self, task: TaskId) -> Tally {
         let mut tally = self.tallies[task];
         let ages = || self.pending(task).map(|job| self.now - job.arrival);
         if tally.longest < ages().next() {

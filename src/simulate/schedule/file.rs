@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use typed_index_collections::ti_vec;
+
 use super::{Schedule, Step};
 use crate::error::{Error, Result};
 use crate::input::{Fields, Problems, Source, Value, parse_toml, quoted};
+use crate::model::{PerTask, TaskId};
 use crate::simulate::script::{Job, Use};
 use crate::simulate::search::Goal;
 use crate::simulate::setup::Setup;
@@ -28,12 +31,12 @@ fn fingerprint(setup: &Setup<'_>) -> String {
         costs.local_unlock,
     ];
     words.extend((costs.lend > costs.release).then_some(costs.lend));
-    for (task, &priority) in setup.tasks.iter().zip(&setup.choices.priority) {
-        words.extend([task.core as u64, priority as u64, task.period, task.jitter, task.execution]);
+    for (task, &priority) in setup.tasks.iter().zip(&setup.deployment.choices().priority) {
+        words.extend([task.core.0 as u64, priority as u64, task.period, task.jitter, task.execution]);
         words.extend([task.raised.is_none().into(), task.accesses.len() as u64]);
         for access in &task.accesses {
             words.extend([
-                access.resource as u64,
+                access.resource.0 as u64,
                 access.write.into(),
                 access.count,
                 access.length,
@@ -44,18 +47,19 @@ fn fingerprint(setup: &Setup<'_>) -> String {
     }
     words.extend((costs.cache_refill > 0).then_some(costs.cache_refill));
     for (&core, own) in &setup.platform.core_costs {
-        words.extend(own.values().chain([core as u64, own.cache_refill]));
+        words.extend(own.values().chain([core.0 as u64, own.cache_refill]));
     }
-    words.extend(setup.foreign.iter().flat_map(|one| [one.core as u64, one.time, one.period, one.jitter]));
+    words.extend(setup.foreign.iter().flat_map(|one| [one.core.0 as u64, one.time, one.period, one.jitter]));
     for (at, (task, declared)) in setup.tasks.iter().zip(&setup.model.tasks).enumerate() {
         let kind = [
-            declared.interrupt.into(),
+            declared.is_handler().into(),
             task.stretch.unwrap_or(0),
-            declared.after.map_or(0, |earlier| earlier as u64 + 1),
+            declared.after().map_or(0, |earlier| earlier.0 as u64 + 1),
         ];
         words.extend([at as u64].into_iter().chain(kind).filter(|_| kind != [0; 3]));
     }
-    let mechanisms = setup.choices.mechanism.iter().flat_map(|mechanism| mechanism.name().bytes());
+    let mechanisms =
+        setup.deployment.choices().mechanism.iter().flat_map(|mechanism| mechanism.name().bytes());
     let bytes = words.into_iter().flat_map(u64::to_le_bytes).chain(mechanisms);
     let hash = bytes
         .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
@@ -84,7 +88,7 @@ pub fn to_toml(setup: &Setup<'_>, schedules: &[Schedule]) -> Result<String> {
         }
         text.push_str("jobs = [\n");
         let jobs =
-            schedule.jobs.iter().enumerate().flat_map(|(task, jobs)| jobs.iter().map(move |job| (task, job)));
+            schedule.jobs.iter_enumerated().flat_map(|(task, jobs)| jobs.iter().map(move |job| (task, job)));
         let mut jobs: Vec<_> = jobs.collect();
         jobs.sort_by_key(|(_, (job, _))| job.arrival);
         for (task, (job, steps)) in jobs {
@@ -131,7 +135,7 @@ pub fn read(source: &Source, setup: &Setup<'_>) -> Result<Vec<Schedule>> {
     let root = Fields::root(&tree, "file of schedules", KEYS, FORMAT, &mut problems);
     let mut schedules = Vec::new();
     if let Some(root) = root.filter(|root| belongs(root, setup, &mut problems)) {
-        let tasks = setup.model.tasks.iter().enumerate().map(|(at, task)| (task.name.as_str(), at)).collect();
+        let tasks = setup.model.tasks.iter_enumerated().map(|(at, task)| (task.name.as_str(), at)).collect();
         let mut reader = Reader { setup, tasks, problems: &mut problems };
         schedules.extend(root.items("schedule").into_iter().filter_map(|item| reader.schedule(item)));
         if root.items("schedule").is_empty() {
@@ -159,7 +163,7 @@ fn belongs(root: &Fields<'_>, setup: &Setup<'_>, problems: &mut Problems) -> boo
 
 struct Reader<'a> {
     setup: &'a Setup<'a>,
-    tasks: HashMap<&'a str, usize>,
+    tasks: HashMap<&'a str, TaskId>,
     problems: &'a mut Problems,
 }
 
@@ -170,7 +174,8 @@ impl Reader<'_> {
         let end = self.time(&fields, "end");
         fields.require("jobs", "[]", self.problems);
         let tasks = self.setup.tasks.len();
-        let (mut jobs, mut spans) = (vec![Vec::new(); tasks], vec![Vec::new(); tasks]);
+        let (mut jobs, mut spans): (PerTask<_>, PerTask<_>) =
+            (ti_vec![Vec::new(); tasks], ti_vec![Vec::new(); tasks]);
         for item in fields.items("jobs") {
             let (task, job, steps) = self.job(item)?;
             jobs[task].push((job, steps));
@@ -194,17 +199,17 @@ impl Reader<'_> {
                 .help("remove one of the two");
         }
         let name = value.text(self.problems)?;
-        let chain = self.setup.model.chains.iter().position(|chain| chain.name == name);
+        let chain = self.setup.model.chains.position(|chain| chain.name == name);
         self.known(chain, "chain", name, value).map(Goal::Reaction)
     }
 
-    fn task(&mut self, fields: &Fields<'_>) -> Option<usize> {
+    fn task(&mut self, fields: &Fields<'_>) -> Option<TaskId> {
         let value = fields.require("task", "\"ignition\"", self.problems)?;
         let name = value.text(self.problems)?;
         self.known(self.tasks.get(name).copied(), "task", name, value)
     }
 
-    fn known(&mut self, found: Option<usize>, what: &str, name: &str, value: Value<'_>) -> Option<usize> {
+    fn known<T>(&mut self, found: Option<T>, what: &str, name: &str, value: Value<'_>) -> Option<T> {
         if found.is_none() {
             let cause = format!("{} has no {what} {}", self.setup.model.source.name, quoted(name));
             self.problems.add(&value.span(), cause).help("give the model that the schedules were saved with");
@@ -216,7 +221,7 @@ impl Reader<'_> {
         fields.require(key, "\"5ms\"", self.problems)?.duration(self.problems)
     }
 
-    fn job(&mut self, item: Value<'_>) -> Option<(usize, Job, Vec<Step>)> {
+    fn job(&mut self, item: Value<'_>) -> Option<(TaskId, Job, Vec<Step>)> {
         let fields = item.table("job", JOB_KEYS, self.problems)?;
         let (task, arrival) = (self.task(&fields)?, self.time(&fields, "arrival")?);
         let job = Job {

@@ -2,7 +2,7 @@
 
 use super::{Schedule, Step};
 use crate::input::quoted;
-use crate::model::{Party, Queue};
+use crate::model::{Party, Queue, TaskId};
 use crate::simulate::script::Job;
 use crate::simulate::setup::{Guard, Setup};
 use crate::time::{Ns, exact};
@@ -10,7 +10,7 @@ use crate::time::{Ns, exact};
 /// Why a schedule is not legal.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Breach {
-    pub task: usize,
+    pub task: TaskId,
     /// The position among the task's jobs.
     pub job: usize,
     pub cause: String,
@@ -19,7 +19,7 @@ pub struct Breach {
 impl Schedule {
     /// The first job that breaks a limit. Any task outside a flow may be sporadic.
     pub fn breach(&self, setup: &Setup<'_>) -> Option<Breach> {
-        for (task, jobs) in self.jobs.iter().enumerate() {
+        for (task, jobs) in self.jobs.iter_enumerated() {
             let name = || quoted(&setup.model.tasks[task].name);
             for (at, (job, steps)) in jobs.iter().enumerate() {
                 let before = at.checked_sub(1).map(|before| &jobs[before].0);
@@ -39,7 +39,7 @@ impl Schedule {
     }
 
     /// Whether this job of `task` arrives with the one that it follows, if there is one.
-    fn follows(&self, setup: &Setup<'_>, task: usize, job: usize) -> Result<(), String> {
+    fn follows(&self, setup: &Setup<'_>, task: TaskId, job: usize) -> Result<(), String> {
         let leader = setup.tasks[task].leader;
         match self.jobs[leader].get(job) {
             Some((first, _)) if first.arrival == self.jobs[task][job].0.arrival => Ok(()),
@@ -61,7 +61,7 @@ impl Schedule {
     }
 
     /// Whether `task`, once it has started, arrives within its largest gap until the end.
-    pub fn keeps_coming(&self, setup: &Setup<'_>, task: usize) -> bool {
+    pub fn keeps_coming(&self, setup: &Setup<'_>, task: TaskId) -> bool {
         let task = setup.tasks[task].leader;
         let (jobs, gap) = (&self.jobs[task], setup.model.tasks[task].max_gap().unwrap_or(0));
         let lasts = |last: &Job| last.release.max(last.arrival + gap + setup.tasks[task].jitter) > self.end;
@@ -70,7 +70,7 @@ impl Schedule {
     }
 }
 
-fn timing(setup: &Setup<'_>, task: usize, before: Option<&Job>, job: &Job) -> Result<(), String> {
+fn timing(setup: &Setup<'_>, task: TaskId, before: Option<&Job>, job: &Job) -> Result<(), String> {
     let (about, latency) = (&setup.tasks[task], setup.costs(task).wake_latency);
     let (period, jitter) = (exact(about.period), exact(about.jitter));
     Err(match before {
@@ -90,7 +90,7 @@ fn timing(setup: &Setup<'_>, task: usize, before: Option<&Job>, job: &Job) -> Re
     })
 }
 
-fn work(setup: &Setup<'_>, task: usize, steps: &[Step]) -> Result<(), String> {
+fn work(setup: &Setup<'_>, task: TaskId, steps: &[Step]) -> Result<(), String> {
     let about = &setup.tasks[task];
     let mut made = vec![0; if steps.is_empty() { 0 } else { about.accesses.len() }];
     let (mut total, mut waited): (Ns, Ns) = (0, 0);

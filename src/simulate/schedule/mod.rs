@@ -5,8 +5,11 @@ mod legal;
 
 pub use file::{read, to_toml};
 
+use typed_index_collections::ti_vec;
+
 use super::script::{Job, Script, Use};
 use super::search::Goal;
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// Work outside any access, and the access that follows it. The last step of a job has none.
@@ -24,7 +27,7 @@ pub struct Schedule {
     pub end: Ns,
     /// The jobs of each task, with their steps. A job ends when it has none left. A follower's job
     /// that is missing has no steps.
-    pub jobs: Vec<Vec<(Job, Vec<Step>)>>,
+    pub jobs: PerTask<Vec<(Job, Vec<Step>)>>,
     /// When each source of foreign load first runs. One that is missing never does.
     pub foreign: Vec<Ns>,
 }
@@ -40,27 +43,27 @@ struct Cursor {
 /// Makes the choices of a schedule.
 pub struct Player<'a> {
     schedule: &'a Schedule,
-    cursors: Vec<Cursor>,
+    cursors: PerTask<Cursor>,
 }
 
 impl<'a> Player<'a> {
     pub fn new(schedule: &'a Schedule) -> Self {
-        Self { schedule, cursors: vec![Cursor::default(); schedule.jobs.len()] }
+        Self { schedule, cursors: ti_vec![Cursor::default(); schedule.jobs.len()] }
     }
 
-    fn step(&self, task: usize) -> Option<&'a Step> {
+    fn step(&self, task: TaskId) -> Option<&'a Step> {
         let cursor = self.cursors[task];
         self.schedule.jobs[task].get(cursor.job)?.1.get(cursor.step)
     }
 }
 
 impl Script for Player<'_> {
-    fn job(&mut self, task: usize) -> Option<Job> {
+    fn job(&mut self, task: TaskId) -> Option<Job> {
         self.cursors[task].fetched += 1;
         self.schedule.jobs[task].get(self.cursors[task].fetched - 1).map(|(job, _)| *job)
     }
 
-    fn follow(&mut self, task: usize, arrival: Ns) -> Job {
+    fn follow(&mut self, task: TaskId, arrival: Ns) -> Job {
         self.job(task).unwrap_or(Job { arrival, release: arrival, ..Job::default() })
     }
 
@@ -68,11 +71,11 @@ impl Script for Player<'_> {
         self.schedule.foreign.get(source).copied()
     }
 
-    fn work(&mut self, task: usize) -> Ns {
+    fn work(&mut self, task: TaskId) -> Ns {
         self.step(task).map_or(0, |step| step.work)
     }
 
-    fn access(&mut self, task: usize, _worked: Ns) -> Option<Use> {
+    fn access(&mut self, task: TaskId, _worked: Ns) -> Option<Use> {
         let next = self.step(task).and_then(|step| step.then);
         let cursor = &mut self.cursors[task];
         (cursor.job, cursor.step) =
@@ -83,25 +86,25 @@ impl Script for Player<'_> {
 
 /// Writes down a script's choices as it makes them.
 pub struct Recorder {
-    pub jobs: Vec<Vec<(Job, Vec<Step>)>>,
+    pub jobs: PerTask<Vec<(Job, Vec<Step>)>>,
     /// The oldest unfinished job of each task.
-    oldest: Vec<usize>,
+    oldest: PerTask<usize>,
 }
 
 impl Recorder {
     pub fn new(tasks: usize) -> Self {
-        Self { jobs: vec![Vec::new(); tasks], oldest: vec![0; tasks] }
+        Self { jobs: ti_vec![Vec::new(); tasks], oldest: ti_vec![0; tasks] }
     }
 
-    pub fn job(&mut self, task: usize, job: Job) {
+    pub fn job(&mut self, task: TaskId, job: Job) {
         self.jobs[task].push((job, Vec::new()));
     }
 
-    pub fn work(&mut self, task: usize, work: Ns) {
+    pub fn work(&mut self, task: TaskId, work: Ns) {
         self.jobs[task][self.oldest[task]].1.push(Step { work, then: None });
     }
 
-    pub fn access(&mut self, task: usize, worked: Ns, then: Option<Use>) {
+    pub fn access(&mut self, task: TaskId, worked: Ns, then: Option<Use>) {
         let steps = &mut self.jobs[task][self.oldest[task]].1;
         steps.pop();
         steps.extend((worked > 0 || then.is_some()).then_some(Step { work: worked, then }));

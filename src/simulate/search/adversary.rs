@@ -1,7 +1,10 @@
 //! Turns tactics into the choices of one schedule, as the simulation goes.
 
+use typed_index_collections::ti_vec;
+
 use super::Goal;
 use super::tactics::{Cue, JobRule, StepRule, Tactics, When, nth};
+use crate::model::{PerTask, TaskId};
 use crate::simulate::engine::{Phase, State};
 use crate::simulate::schedule::Recorder;
 use crate::simulate::script::{Job, Script, Use};
@@ -45,15 +48,15 @@ impl Actor {
 
 pub struct Adversary<'a> {
     pub setup: &'a Setup<'a>,
-    pub victim: usize,
+    pub victim: TaskId,
     /// The task whose arrivals the victim shares.
-    pub leader: usize,
-    pub tactics: Vec<Tactics>,
-    pub actors: Vec<Actor>,
+    pub leader: TaskId,
+    pub tactics: PerTask<Tactics>,
+    pub actors: PerTask<Actor>,
     /// Whether each task is on the chain that is the goal, and so must keep its gaps and its accesses.
-    pub on_chain: Vec<bool>,
+    pub on_chain: PerTask<bool>,
     /// Whether each task leads one that is on it.
-    leads_chain: Vec<bool>,
+    leads_chain: PerTask<bool>,
     /// The moment that first releases are counted from.
     pub origin: Ns,
     /// How long others need to get a request in before one that they see coming.
@@ -65,7 +68,7 @@ pub struct Adversary<'a> {
 
 impl<'a> Adversary<'a> {
     pub fn new(setup: &'a Setup<'a>, goal: Goal) -> Self {
-        let mut on_chain = vec![false; setup.tasks.len()];
+        let mut on_chain: PerTask<_> = ti_vec![false; setup.tasks.len()];
         let victim = match goal {
             Goal::Response(task) => task,
             Goal::Reaction(chain) => {
@@ -77,14 +80,14 @@ impl<'a> Adversary<'a> {
         let mut leads_chain = on_chain.clone();
         setup.tasks.iter().zip(&on_chain).for_each(|(task, &on)| leads_chain[task.leader] |= on);
         let reach = setup.tasks.iter().map(|task| task.jitter + task.period).max().unwrap_or(0);
-        let notice = 3 + (0..setup.tasks.len()).map(|task| setup.startup(task)).max().unwrap_or(0);
+        let notice = 3 + setup.tasks.keys().map(|task| setup.startup(task)).max().unwrap_or(0);
         Self {
             setup,
             victim,
             leader: setup.tasks[victim].leader,
             leads_chain,
-            tactics: Vec::new(),
-            actors: vec![Actor::default(); setup.tasks.len()],
+            tactics: PerTask::new(),
+            actors: ti_vec![Actor::default(); setup.tasks.len()],
             on_chain,
             origin: (reach + 4 * notice).min(LONGEST / 4),
             notice,
@@ -101,7 +104,7 @@ impl<'a> Adversary<'a> {
     }
 
     /// Whether the task's arrivals must follow each other within a largest gap.
-    pub fn is_regular(&self, task: usize) -> bool {
+    pub fn is_regular(&self, task: TaskId) -> bool {
         let about = &self.setup.tasks[task];
         self.leads_chain[task] || about.in_flow || about.is_strict
     }
@@ -112,22 +115,22 @@ impl<'a> Adversary<'a> {
     }
 
     /// The rule for the task's next job.
-    pub fn next_rule(&self, task: usize) -> &JobRule {
+    pub fn next_rule(&self, task: TaskId) -> &JobRule {
         nth(&self.tactics[task], self.actors[task].offered)
     }
 
-    pub fn step_rule(&self, task: usize) -> StepRule {
+    pub fn step_rule(&self, task: TaskId) -> StepRule {
         let actor = &self.actors[task];
         *nth(&nth(&self.tactics[task], actor.ended).steps, actor.step)
     }
 
     /// The earliest that the task's next job may arrive.
-    pub fn earliest(&self, task: usize) -> Ns {
+    pub fn earliest(&self, task: TaskId) -> Ns {
         self.actors[task].last.map_or(0, |last| last.arrival.saturating_add(self.setup.tasks[task].period))
     }
 
     /// The task's next job: released as near to `release` as is legal, having arrived as early as it can.
-    pub fn job_at(&mut self, task: usize, release: Ns) -> Job {
+    pub fn job_at(&mut self, task: TaskId, release: Ns) -> Job {
         let (about, earliest) = (&self.setup.tasks[task], self.earliest(task));
         let mut release = release.max(earliest);
         if let Some(last) = self.actors[task].last {
@@ -139,7 +142,7 @@ impl<'a> Adversary<'a> {
         self.give(task, earliest.max(release.saturating_sub(about.jitter)), release)
     }
 
-    fn give(&mut self, task: usize, arrival: Ns, release: Ns) -> Job {
+    fn give(&mut self, task: TaskId, arrival: Ns, release: Ns) -> Job {
         let rule = self.next_rule(task);
         let job = Job {
             arrival,
@@ -159,7 +162,7 @@ impl<'a> Adversary<'a> {
     /// it up, so that the next one fares worse.
     pub fn stays_busy(&self, state: &State<'_>) -> bool {
         let victim = &self.setup.tasks[self.victim];
-        let pending = |&task: &usize| {
+        let pending = |&task: &TaskId| {
             self.setup.tasks[task].level >= victim.level && state.current[task].phase != Phase::Idle
         };
         self.actors[self.leader].arrives_on.is_none() && self.setup.cores[victim.core].iter().any(pending)
@@ -175,29 +178,29 @@ impl<'a> Adversary<'a> {
     }
 
     /// Whether the task's oldest job may make `access` now.
-    pub fn may_make(&self, task: usize, access: usize) -> bool {
+    pub fn may_make(&self, task: TaskId, access: usize) -> bool {
         let (accesses, left) = (&self.setup.tasks[task].accesses, &self.actors[task].left);
         let reads_done = || accesses.iter().zip(left).all(|(other, &left)| other.write || left == 0);
         left[access] > 0 && (!self.on_chain[task] || !accesses[access].write || reads_done())
     }
 
     /// The first access from `from` on, going round, that the task's oldest job may make and is `wanted`.
-    fn pick(&mut self, task: usize, from: usize, wanted: impl Fn(&Access) -> bool) -> Option<usize> {
+    fn pick(&mut self, task: TaskId, from: usize, wanted: impl Fn(&Access) -> bool) -> Option<usize> {
         let accesses = &self.setup.tasks[task].accesses;
         self.steps += accesses.len() as u64 / 32;
         (from..accesses.len()).chain(0..from).find(|&at| wanted(&accesses[at]) && self.may_make(task, at))
     }
 
-    fn begin(&mut self, task: usize) {
+    fn begin(&mut self, task: TaskId) {
         let (about, actor) = (&self.setup.tasks[task], &mut self.actors[task]);
         actor.left.clear();
         actor.left.extend(about.accesses.iter().map(|access| access.count));
         actor.left_in_all = actor.left.iter().sum();
         (actor.begun, actor.step, actor.plain_work) = (true, 0, about.plain_work);
-        actor.suspends = self.setup.model.tasks[task].suspends;
+        actor.suspends = self.setup.model.tasks[task].suspends();
     }
 
-    fn plan_step(&mut self, task: usize) -> Ns {
+    fn plan_step(&mut self, task: TaskId) -> Ns {
         if !self.actors[task].begun {
             self.begin(task);
         }
@@ -223,7 +226,7 @@ impl<'a> Adversary<'a> {
 }
 
 impl Script for Adversary<'_> {
-    fn job(&mut self, task: usize) -> Option<Job> {
+    fn job(&mut self, task: TaskId) -> Option<Job> {
         let first = self.actors[task].last.is_none();
         let start = if first { self.origin } else { self.earliest(task) };
         let bound_to_come = self.is_regular(task) || (first && task == self.leader);
@@ -245,7 +248,7 @@ impl Script for Adversary<'_> {
         (release.max(self.earliest(task)) <= LONGEST).then(|| self.job_at(task, release))
     }
 
-    fn follow(&mut self, task: usize, arrival: Ns) -> Job {
+    fn follow(&mut self, task: TaskId, arrival: Ns) -> Job {
         self.give(task, arrival, arrival)
     }
 
@@ -253,13 +256,13 @@ impl Script for Adversary<'_> {
         Some(self.foreign_start(source))
     }
 
-    fn work(&mut self, task: usize) -> Ns {
+    fn work(&mut self, task: TaskId) -> Ns {
         let work = self.plan_step(task);
         self.recorder.iter_mut().for_each(|recorder| recorder.work(task, work));
         work
     }
 
-    fn access(&mut self, task: usize, worked: Ns) -> Option<Use> {
+    fn access(&mut self, task: TaskId, worked: Ns) -> Option<Use> {
         let longest = self.step_rule(task).length;
         let actor = &mut self.actors[task];
         let accesses = &self.setup.tasks[task].accesses;

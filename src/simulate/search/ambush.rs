@@ -4,6 +4,7 @@
 
 use super::adversary::Adversary;
 use super::tactics::{Cue, Whose, nth};
+use crate::model::{CoreId, ResourceId, TaskId};
 use crate::simulate::engine::{Phase, State};
 use crate::simulate::setup::Guard;
 use crate::time::Ns;
@@ -12,15 +13,15 @@ use crate::time::Ns;
 #[derive(Clone, Copy)]
 struct Omen {
     time: Ns,
-    task: usize,
-    resource: usize,
+    task: TaskId,
+    resource: ResourceId,
     unlock: bool,
 }
 
 /// A way in which one task can answer an omen.
 #[derive(Clone, Copy)]
 struct Answer {
-    task: usize,
+    task: TaskId,
     /// By releasing a job. Otherwise its running job stops working.
     arrives: bool,
     access: Option<usize>,
@@ -31,7 +32,7 @@ impl Adversary<'_> {
     /// Answers what is about to happen at `time`, the next event. Says whether anybody did.
     pub fn foresee(&mut self, state: &mut State<'_>, time: Ns) -> bool {
         let mut answered = false;
-        for core in 0..state.cores.len() {
+        for core in state.cores.keys() {
             let Some(task) = state.progressing(core) else { continue };
             let current = &mut state.current[task];
             if current.foretold || current.left != time - state.now {
@@ -47,7 +48,7 @@ impl Adversary<'_> {
             if access.guard != Guard::WaitFree {
                 self.steps += self.actors.len() as u64 / 16;
                 let omen = Omen { time, task, resource: access.resource, unlock };
-                for core in 0..state.cores.len() {
+                for core in state.cores.keys() {
                     answered |= self.answer_on(state, core, omen);
                 }
             }
@@ -55,7 +56,7 @@ impl Adversary<'_> {
         answered
     }
 
-    fn answer_on(&mut self, state: &mut State<'_>, core: usize, omen: Omen) -> bool {
+    fn answer_on(&mut self, state: &mut State<'_>, core: CoreId, omen: Omen) -> bool {
         let (mut keenest, mut answered) = (None, false);
         for &task in &self.setup.cores[core] {
             let actor = &self.actors[task];
@@ -90,7 +91,7 @@ impl Adversary<'_> {
     }
 
     /// How `task` would answer, if it can and this is the event that it waits for.
-    fn offer(&mut self, state: &State<'_>, task: usize, omen: Omen) -> Option<Answer> {
+    fn offer(&mut self, state: &State<'_>, task: TaskId, omen: Omen) -> Option<Answer> {
         let (about, actor) = (&self.setup.tasks[task], &self.actors[task]);
         let running = state.progressing(about.core);
         let arrives = running != Some(task) || actor.acts_on.is_none();
@@ -101,7 +102,7 @@ impl Adversary<'_> {
         }
         let mut access = None;
         if cue.same_lock {
-            let outranks = |other: usize| {
+            let outranks = |other: TaskId| {
                 matches!(state.current[other].phase, Phase::Work) && about.level > state.own_level(other)
             };
             if arrives && (state.current[task].phase != Phase::Idle || !running.is_none_or(outranks)) {
@@ -135,7 +136,7 @@ impl Adversary<'_> {
         self.actors[task].released_for = access;
         state.offer(task, job);
         if task == self.leader {
-            for other in 0..self.actors.len() {
+            for other in self.actors.keys() {
                 if self.actors[other].awaits_victim {
                     state.offer(other, self.job_at(other, job.release));
                 }

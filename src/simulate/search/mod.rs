@@ -13,7 +13,7 @@ use super::schedule::{Recorder, Schedule};
 use super::script::Observer;
 use super::setup::Setup;
 use super::watch::ChainWatch;
-use crate::model::Model;
+use crate::model::{ChainId, Model, PerTask, TaskId};
 use crate::time::{LONGEST, Ns, UNBOUNDED};
 use adversary::Adversary;
 use moves::Moves;
@@ -30,15 +30,15 @@ const CHANGES_FOR_A_TASK: u64 = 400;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     /// That of a task.
-    Response(usize),
+    Response(TaskId),
     /// That of a chain.
-    Reaction(usize),
+    Reaction(ChainId),
 }
 
 impl Goal {
     /// Each task, then each chain.
     pub fn all(model: &Model) -> impl Iterator<Item = Self> + use<> {
-        (0..model.tasks.len()).map(Self::Response).chain((0..model.chains.len()).map(Self::Reaction))
+        model.tasks.keys().map(Self::Response).chain(model.chains.keys().map(Self::Reaction))
     }
 
     pub fn name(self, model: &Model) -> &str {
@@ -78,7 +78,7 @@ struct Search<'a, O, W, M> {
     measure: M,
     spent: u64,
     /// The longest time so far, and its tactics.
-    best: (Ns, Vec<Tactics>),
+    best: (Ns, PerTask<Tactics>),
 }
 
 impl<'a, O, W, M> Search<'a, O, W, M>
@@ -91,13 +91,16 @@ where
         let adversary = Adversary::new(setup, goal);
         Self {
             goal,
-            moves: Moves::new(&adversary, seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ adversary.victim as u64),
+            moves: Moves::new(
+                &adversary,
+                seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ adversary.victim.0 as u64,
+            ),
             horizon: adversary.origin.saturating_add(span).min(LONGEST / 2),
             engine: Engine::new(setup, adversary, fresh_observer()),
             fresh_observer,
             measure,
             spent: 0,
-            best: (0, Vec::new()),
+            best: (0, PerTask::new()),
         }
     }
 
@@ -165,7 +168,7 @@ where
         }
     }
 
-    fn job_counts(&self) -> Vec<usize> {
+    fn job_counts(&self) -> PerTask<usize> {
         self.engine.script.actors.iter().map(|actor| actor.rules_used()).collect()
     }
 

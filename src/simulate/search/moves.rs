@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use super::adversary::Adversary;
 use super::tactics::{Cue, JobRule, StepRule, Tactics, When, Whose, nth};
+use crate::model::{CoreId, PerTask, TaskId};
 use crate::simulate::setup::{Guard, Setup};
 use crate::time::{LONGEST, Ns, UNBOUNDED};
 
@@ -18,20 +19,20 @@ pub enum Prelude {
     Nothing,
     /// A less urgent job has just begun this access or, with none, its non-preemptive run.
     Blocker {
-        task: usize,
+        task: TaskId,
         access: Option<usize>,
     },
     /// This more urgent task has been held up, then suspended, and is just resuming.
-    Deferred(usize),
+    Deferred(TaskId),
 }
 
 pub struct Moves<'a> {
     setup: &'a Setup<'a>,
-    victim: usize,
+    victim: TaskId,
     notice: Ns,
     pub rng: Rng,
     /// The tasks that can matter. The more likely to matter come more than once.
-    suspects: Vec<usize>,
+    suspects: Vec<TaskId>,
 }
 
 /// An index below `count` that is the same on every machine.
@@ -40,7 +41,7 @@ fn below(rng: &mut Rng, count: usize) -> usize {
 }
 
 /// Whether a task on `core` may be one that others wait for.
-fn feeds(adversary: &Adversary<'_>, core: usize) -> bool {
+fn feeds(adversary: &Adversary<'_>, core: CoreId) -> bool {
     let setup = adversary.setup;
     setup.cores[core]
         .iter()
@@ -52,7 +53,7 @@ impl<'a> Moves<'a> {
         let (setup, victim) = (adversary.setup, adversary.victim);
         let home = setup.tasks[victim].core;
         let mut suspects = vec![victim];
-        for (at, task) in setup.tasks.iter().enumerate() {
+        for (at, task) in setup.tasks.iter_enumerated() {
             let locks = task.accesses.iter().any(|access| access.guard != Guard::WaitFree);
             let feeds = feeds(adversary, task.core);
             let weight = usize::from(locks || feeds || task.core == home || setup.release[task.core] > 0)
@@ -65,9 +66,9 @@ impl<'a> Moves<'a> {
 
     /// The textbook worst case: the victim's core releases all its urgent work at once, just after a less
     /// urgent job has begun to block, and other cores get in ahead of each request made there.
-    pub fn opening(&mut self, adversary: &Adversary<'_>, prelude: Prelude) -> Vec<Tactics> {
+    pub fn opening(&mut self, adversary: &Adversary<'_>, prelude: Prelude) -> PerTask<Tactics> {
         let victim = &self.setup.tasks[self.victim];
-        let tactics = self.setup.tasks.iter().enumerate().map(|(at, task)| {
+        let tactics = self.setup.tasks.iter_enumerated().map(|(at, task)| {
             let step =
                 StepRule { work: self.notice, cue: None, gives_up: false, access: 0, length: UNBOUNDED };
             let mut later = JobRule {
@@ -134,7 +135,7 @@ impl<'a> Moves<'a> {
         }
         blockers.sort_unstable();
         let blockers = blockers.into_iter().rev().map(|(_, task, access)| Prelude::Blocker { task, access });
-        let defers = |&&at: &&usize| {
+        let defers = |&&at: &&TaskId| {
             let task = &self.setup.tasks[at];
             at != self.victim
                 && task.level >= victim.level
@@ -144,12 +145,12 @@ impl<'a> Moves<'a> {
         blockers.chain([Prelude::Nothing]).chain(deferred).collect()
     }
 
-    pub fn suspect(&mut self) -> usize {
+    pub fn suspect(&mut self) -> TaskId {
         self.suspects[below(&mut self.rng, self.suspects.len())]
     }
 
     /// Changes one thing in the tactics of `task`, which had this many `jobs` in the last schedule.
-    pub fn change(&mut self, task: usize, tactics: &mut Tactics, jobs: usize) {
+    pub fn change(&mut self, task: TaskId, tactics: &mut Tactics, jobs: usize) {
         let job = below(&mut self.rng, jobs.min(MOST_RULES));
         let job = if self.rng.u8(..4) == 0 { 0 } else { job };
         let onwards = self.rng.u8(..5) == 0;
@@ -188,7 +189,7 @@ impl<'a> Moves<'a> {
         }
     }
 
-    fn change_step(&mut self, task: usize, steps: &mut Vec<StepRule>, at: usize) {
+    fn change_step(&mut self, task: TaskId, steps: &mut Vec<StepRule>, at: usize) {
         let mut step = *nth(steps, at);
         match self.rng.u8(..16) {
             0..=3 => step.access = below(&mut self.rng, self.setup.tasks[task].accesses.len()),
@@ -206,7 +207,7 @@ impl<'a> Moves<'a> {
         set(steps, at, step, self.rng.u8(..4) == 0);
     }
 
-    fn when(&mut self, task: usize, first: bool, old: When) -> When {
+    fn when(&mut self, task: TaskId, first: bool, old: When) -> When {
         let old_cue = if let When::On(cue) = old { Some(cue) } else { None };
         match (self.rng.u8(..16), old) {
             (0, _) => When::Never,
@@ -245,7 +246,7 @@ impl<'a> Moves<'a> {
     }
 
     /// A time that is likely to matter: one from the model, or any fraction of one.
-    fn time(&mut self, task: usize) -> Ns {
+    fn time(&mut self, task: TaskId) -> Ns {
         let task = if self.rng.bool() { task } else { self.suspect() };
         let (about, rng) = (&self.setup.tasks[task], &mut self.rng);
         let section = about.accesses.get(below(rng, about.accesses.len())).map_or(1, |access| access.length);
@@ -258,7 +259,7 @@ impl<'a> Moves<'a> {
         }
     }
 
-    fn shift(&mut self, task: usize) -> i64 {
+    fn shift(&mut self, task: TaskId) -> i64 {
         self.time(task) as i64 * if self.rng.bool() { 1 } else { -1 }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Unlike fixed times, such rules stay lined up when something earlier in the schedule changes.
 
+use crate::model::TaskId;
 use crate::time::Ns;
 
 /// Whose doings a cue is about.
@@ -10,7 +11,7 @@ pub enum Whose {
     /// Any task on the core of the victim, which is the task whose response is to be long.
     Home,
     Anybody,
-    Task(usize),
+    Task(TaskId),
 }
 
 /// A coming event that a job lies in wait for.

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::model::{ChainId, PerTask, ResourceId, TaskId};
 use crate::simulate::script::{Finished, Observer};
 use crate::simulate::setup::Setup;
 use crate::time::Ns;
@@ -18,7 +19,7 @@ pub struct Latency {
 
 /// A resource that carries the chain from one task to the next.
 struct Link {
-    resource: usize,
+    resource: ResourceId,
     /// What its values build on, from the value of write number `first` on. Only a flow keeps several.
     samples: VecDeque<Sample>,
     first: u64,
@@ -26,7 +27,7 @@ struct Link {
 
 /// One task of the chain.
 struct Stage {
-    task: usize,
+    task: TaskId,
     /// The links to the next stage.
     outputs: Vec<Link>,
     /// How many reads and writes each job makes on the chain.
@@ -41,7 +42,7 @@ struct Stage {
 pub struct ChainWatch<'a> {
     setup: &'a Setup<'a>,
     stages: Vec<Stage>,
-    offsets: Vec<Ns>,
+    offsets: PerTask<Ns>,
     /// The newest sample that has reached the end.
     delivered: Sample,
     latency: Latency,
@@ -50,7 +51,7 @@ pub struct ChainWatch<'a> {
 }
 
 impl<'a> ChainWatch<'a> {
-    pub fn new(setup: &'a Setup<'a>, chain: usize) -> Self {
+    pub fn new(setup: &'a Setup<'a>, chain: ChainId) -> Self {
         let (model, mut stages, mut broken) = (setup.model, Vec::new(), false);
         let tasks = &model.chains[chain].tasks;
         let mut reads = 0;
@@ -74,7 +75,7 @@ impl<'a> ChainWatch<'a> {
             });
             reads = links().map(|read| read.count).sum();
         }
-        Self { setup, stages, offsets: Vec::new(), delivered: None, latency: Latency::default(), broken }
+        Self { setup, stages, offsets: PerTask::new(), delivered: None, latency: Latency::default(), broken }
     }
 
     pub fn latency(&self) -> Latency {
@@ -93,11 +94,11 @@ impl<'a> ChainWatch<'a> {
 }
 
 impl Observer for ChainWatch<'_> {
-    fn prepare(&mut self, offsets: &[Ns]) {
-        self.offsets = offsets.to_vec();
+    fn prepare(&mut self, offsets: &PerTask<Ns>) {
+        self.offsets = offsets.clone();
     }
 
-    fn start(&mut self, task: usize, arrival: Ns, now: Ns) {
+    fn start(&mut self, task: TaskId, arrival: Ns, now: Ns) {
         // The first task may sample anywhere in its job, and the start gives the longest latencies.
         for (at, stage) in self.stages.iter_mut().enumerate().filter(|(_, stage)| stage.task == task) {
             (stage.made, stage.arrival, stage.sample) =
@@ -105,7 +106,7 @@ impl Observer for ChainWatch<'_> {
         }
     }
 
-    fn begin_access(&mut self, task: usize, access: usize) {
+    fn begin_access(&mut self, task: TaskId, access: usize) {
         let access = &self.setup.tasks[task].accesses[access];
         for at in 1..self.stages.len() {
             let [before, stage] = &mut self.stages[at - 1..=at] else { continue };
@@ -132,7 +133,7 @@ impl Observer for ChainWatch<'_> {
         }
     }
 
-    fn end_access(&mut self, task: usize, access: usize) {
+    fn end_access(&mut self, task: TaskId, access: usize) {
         let access = &self.setup.tasks[task].accesses[access];
         for stage in self.stages.iter_mut().filter(|stage| stage.task == task && access.write) {
             if let Some(link) = stage.outputs.iter_mut().find(|link| link.resource == access.resource) {

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::ring::{INITIAL, Reading, Ring};
+use crate::deployment::Protocol;
+use crate::model::{PerResource, PerTask, ResourceId, TaskId};
 use crate::simulate::script::{Finished, Observer};
 use crate::simulate::setup::{Access, Guard, Setup};
 use crate::time::Ns;
@@ -14,7 +16,7 @@ pub struct Storage {
     /// `None` if no count is known. Every reader then pins, and there are as many as that takes.
     pub buffers: Option<u64>,
     /// The readers that pin nothing and rely on the ring to outlast their reads, ascending.
-    pub fast_readers: Vec<usize>,
+    pub fast_readers: Vec<TaskId>,
 }
 
 /// What went wrong with data.
@@ -28,7 +30,7 @@ pub struct Faults {
 
 /// A flow that a task reads or writes.
 struct Port {
-    flow: usize,
+    flow: ResourceId,
     /// `None` for the write.
     delay: Option<u64>,
     /// The buffer that each unfinished job was given at its arrival, the oldest first.
@@ -63,12 +65,12 @@ struct Channel {
 
 pub struct Values<'a> {
     setup: &'a Setup<'a>,
-    storage: &'a [Storage],
-    channels: Vec<Channel>,
-    users: Vec<User>,
-    offsets: Vec<Ns>,
+    storage: &'a PerResource<Storage>,
+    channels: PerResource<Channel>,
+    users: PerTask<User>,
+    offsets: PerTask<Ns>,
     /// The next arrival of each task in a flow. At one instant the writers come before the readers.
-    arrivals: BinaryHeap<Reverse<(Ns, bool, usize)>>,
+    arrivals: BinaryHeap<Reverse<(Ns, bool, TaskId)>>,
     pub faults: Faults,
     /// The first job that ended without writing a flow of its task.
     pub skipped_write: Option<Finished>,
@@ -77,7 +79,7 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(setup: &'a Setup<'a>, storage: &'a [Storage]) -> Self {
+    pub fn new(setup: &'a Setup<'a>, storage: &'a PerResource<Storage>) -> Self {
         let channels = storage.iter().zip(&setup.model.resources).map(|(storage, resource)| Channel {
             ring: Ring::new(storage.buffers),
             previous: 0,
@@ -85,7 +87,7 @@ impl<'a> Values<'a> {
             pins: vec![None; resource.readers.len()],
             inside: 0,
         });
-        let mut channels: Vec<_> = channels.collect();
+        let mut channels: PerResource<_> = channels.collect();
         let users = setup.tasks.iter().map(|task| {
             let flows = task.accesses.iter().filter(|access| access.flow);
             let mut ports: Vec<_> = flows.map(|access| (access.resource, access.delay)).collect();
@@ -101,7 +103,7 @@ impl<'a> Values<'a> {
             storage,
             channels,
             users,
-            offsets: Vec::new(),
+            offsets: PerTask::new(),
             arrivals: BinaryHeap::new(),
             faults: Faults::default(),
             skipped_write: None,
@@ -110,12 +112,12 @@ impl<'a> Values<'a> {
     }
 
     /// The faults of the task's oldest job, or of the one that has just finished.
-    pub fn faults_of(&self, task: usize) -> Faults {
+    pub fn faults_of(&self, task: TaskId) -> Faults {
         self.users[task].faults
     }
 
     /// Algorithms 3 and 4 of Han et al.: a flow's buffers are handed out when jobs arrive.
-    fn arrive(&mut self, task: usize, reads: bool) {
+    fn arrive(&mut self, task: TaskId, reads: bool) {
         for port in self.users[task].ports.iter_mut().filter(|port| port.delay.is_some() == reads) {
             let channel = &mut self.channels[port.flow];
             if !reads {
@@ -131,13 +133,13 @@ impl<'a> Values<'a> {
     }
 
     /// The buffer that the task's oldest job uses for an access to a flow.
-    fn flow_slot(&self, task: usize, access: &Access) -> usize {
+    fn flow_slot(&self, task: TaskId, access: &Access) -> usize {
         let ports = &self.users[task].ports;
         let at = ports.partition_point(|port| (port.flow, port.delay) < (access.resource, access.delay));
         ports[at].slots[0]
     }
 
-    fn begin_read(&mut self, task: usize, access: &Access) {
+    fn begin_read(&mut self, task: TaskId, access: &Access) {
         let resource = access.resource;
         let (slot, expected) = if let Some(delay) = access.delay {
             let source = self.setup.flow_source(&self.offsets, resource, delay, self.users[task].arrival);
@@ -156,7 +158,7 @@ impl<'a> Values<'a> {
         (user.reading, user.expected) = (self.channels[resource].ring.begin_read(slot), expected);
     }
 
-    fn count(&mut self, task: usize, torn: bool, wrong: bool) {
+    fn count(&mut self, task: TaskId, torn: bool, wrong: bool) {
         for faults in [&mut self.faults, &mut self.users[task].faults] {
             faults.torn += u64::from(torn);
             faults.wrong += u64::from(wrong);
@@ -164,20 +166,20 @@ impl<'a> Values<'a> {
     }
 
     /// The access, if it goes to a ring. An atomic one is whole by definition.
-    fn buffered(&self, task: usize, access: usize) -> Option<&'a Access> {
+    fn buffered(&self, task: TaskId, access: usize) -> Option<&'a Access> {
         let access = &self.setup.tasks[task].accesses[access];
-        self.setup.choices.mechanism[access.resource].is_buffered().then_some(access)
+        (self.setup.deployment.protocol(access.resource) == Protocol::Channel).then_some(access)
     }
 }
 
-fn pins(storage: &Storage, reader: usize) -> bool {
+fn pins(storage: &Storage, reader: TaskId) -> bool {
     storage.buffers.is_none() || storage.fast_readers.binary_search(&reader).is_err()
 }
 
 impl Observer for Values<'_> {
-    fn prepare(&mut self, offsets: &[Ns]) {
-        self.offsets = offsets.to_vec();
-        for task in (0..offsets.len()).filter(|&task| self.setup.tasks[task].in_flow) {
+    fn prepare(&mut self, offsets: &PerTask<Ns>) {
+        self.offsets = offsets.clone();
+        for task in offsets.keys().filter(|&task| self.setup.tasks[task].in_flow) {
             self.arrivals.extend([false, true].map(|reads| Reverse((offsets[task], reads, task))));
         }
     }
@@ -192,12 +194,12 @@ impl Observer for Values<'_> {
         }
     }
 
-    fn start(&mut self, task: usize, arrival: Ns, _now: Ns) {
+    fn start(&mut self, task: TaskId, arrival: Ns, _now: Ns) {
         let user = &mut self.users[task];
         (user.arrival, user.flow_writes, user.faults) = (arrival, 0, Faults::default());
     }
 
-    fn begin_access(&mut self, task: usize, access: usize) {
+    fn begin_access(&mut self, task: TaskId, access: usize) {
         let about = &self.setup.tasks[task].accesses[access];
         if about.guard != Guard::WaitFree {
             self.channels[about.resource].inside += 1;
@@ -215,7 +217,7 @@ impl Observer for Values<'_> {
         self.channels[access.resource].ring.begin_write(slot);
     }
 
-    fn end_access(&mut self, task: usize, access: usize) {
+    fn end_access(&mut self, task: TaskId, access: usize) {
         let about = &self.setup.tasks[task].accesses[access];
         if about.guard != Guard::WaitFree {
             self.channels[about.resource].inside -= 1;
