@@ -1,13 +1,14 @@
 //! The stated numbers of buffers are enough, and one fewer is not.
 
 use super::case::Case;
+use crate::model::TaskId;
 use crate::simulate::Faults;
 use crate::time::Ns;
 
 /// What goes wrong in a long schedule by chance if the first resource has this many `buffers`.
 fn faults_with(case: &Case, buffers: u64) -> Faults {
     let mut simulator = case.simulator();
-    simulator.storage[0].buffers = Some(buffers);
+    simulator.storage.raw[0].buffers = Some(buffers);
     simulator.by_chance(1, Ns::MAX / 2, 100_000, |_, _, _| ()).faults
 }
 
@@ -17,7 +18,7 @@ pub fn torn_with(case: &Case, buffers: u64) -> u64 {
 
 fn assert_least(case: &Case, buffers: u64) {
     let text = &case.model.source.text;
-    assert_eq!(case.simulator().storage[0].buffers, Some(buffers), "{text}");
+    assert_eq!(case.simulator().storage.raw[0].buffers, Some(buffers), "{text}");
     assert_eq!(faults_with(case, buffers), Faults::default(), "{text}");
     assert_ne!(faults_with(case, buffers - 1), Faults::default(), "{text}");
 }
@@ -53,7 +54,7 @@ fn the_tccp_count_is_exact() {
 fn a_hybrid_needs_the_ring_of_its_fast_readers_and_a_buffer_for_its_slow_one() {
     let tasks = [&*writer(1, 9), &reader(1, 4, 4, ""), &reader(2, 5, 5, ""), &reader(3, 200, 200, "")];
     let case = Case::of(4, &tasks, &[r#"name = "data", size = 1, mechanism = "hybrid""#]);
-    assert_eq!(case.simulator().storage[0].fast_readers, [1, 2]);
+    assert_eq!(case.simulator().storage.raw[0].fast_readers, [1, 2].map(TaskId));
     assert_least(&case, 3 + 1);
 }
 

@@ -1,7 +1,10 @@
 //! One system under test, and the comparison of its schedules with its bounds.
 
-use crate::analysis::{Analysis, Analyzer, Method};
-use crate::model::{Choices, Model};
+use std::fmt;
+
+use crate::analysis::{Analyzer, Bounds, Method};
+use crate::deployment::Deployment;
+use crate::model::{Choices, Model, TaskId};
 use crate::platform::Platform;
 use crate::simulate::{Faults, Goal, Report, Schedule, Setup, Simulator, Storage, schedule, search};
 use crate::time::Ns;
@@ -13,10 +16,16 @@ pub struct Case {
     pub choices: Choices,
 }
 
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{}\n{}", self.model.source.text, self.platform.to_toml())
+    }
+}
+
 impl Case {
     pub fn new(text: &str, platform: Platform) -> Self {
         let model = Model::parse("case.toml", text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        Self { choices: platform.choices_of(&model).unwrap(), model, platform }
+        Self { choices: model.choices().unwrap(), model, platform }
     }
 
     /// A model from the inline tables of its tasks and resources, with no overheads.
@@ -30,8 +39,12 @@ impl Case {
         Self::new(&text, Platform::default())
     }
 
-    pub fn analysis(&self, method: Method) -> Analysis {
-        Analyzer::new(&self.model, &self.platform, method).analyze(&self.choices)
+    pub fn deployment(&self) -> Deployment<'_> {
+        Deployment::borrowing(&self.model, &self.platform, &self.choices)
+    }
+
+    pub fn analysis(&self, method: Method) -> Bounds {
+        Analyzer::new(&self.model, &self.platform, method).analyze(&self.deployment())
     }
 
     /// With the buffers that the tight analysis gives, which are the fewest.
@@ -39,19 +52,16 @@ impl Case {
         let buffers = self.analysis(Method::Tight).buffers.into_iter();
         let storage =
             buffers.map(|buffers| Storage { buffers: buffers.count, fast_readers: buffers.fast_readers });
-        Simulator {
-            setup: Setup::new(&self.model, &self.platform, &self.choices),
-            storage: storage.collect(),
-        }
+        Simulator { setup: Setup::new(&self.deployment()), storage: storage.collect() }
     }
 
     /// The longest response of `task` that a search finds. It must be within the bounds.
     pub fn longest(&self, task: usize) -> Ns {
         let simulator = self.simulator();
-        let schedule = search::worst(&simulator.setup, Goal::Response(task), 0, 300_000);
+        let schedule = search::worst(&simulator.setup, Goal::Response(TaskId(task)), 0, 300_000);
         let report = simulator.replay(&schedule, |_, _, _| ()).unwrap();
         assert_eq!(self.judge(&report), Ok(()));
-        report.tasks[task].longest.unwrap()
+        report.tasks.raw[task].longest.unwrap()
     }
 
     /// Whether a report keeps within the bounds of both methods, with every value intact.
@@ -67,7 +77,7 @@ impl Case {
                 }
                 _ => Ok(()),
             };
-            for (at, task) in self.model.tasks.iter().enumerate() {
+            for (at, task) in self.model.tasks.iter_enumerated() {
                 let tally = report.tasks[at];
                 check(
                     "response",
@@ -81,7 +91,7 @@ impl Case {
                 check("count of retries", &queue.name, Some(seen.retries), bound.retries)?;
                 check("loss", &queue.name, Some(seen.dropped), bound.cannot_overflow().then_some(0))?;
             }
-            for (at, chain) in self.model.chains.iter().enumerate() {
+            for (at, chain) in self.model.chains.iter_enumerated() {
                 check("reaction", &chain.name, report.chains[at].reaction, analysis.chains[at].reaction)?;
                 check("data age", &chain.name, report.chains[at].age, analysis.chains[at].age)?;
             }
@@ -90,7 +100,7 @@ impl Case {
     }
 
     /// Simulates by chance, and searches with `steps` for each goal that has a bound. Gives what all
-    /// those schedules showed, or all that it takes to repeat one that breaks a bound.
+    /// those schedules showed, or the one that breaks a bound.
     pub fn attack(&self, seed: u64, steps: u64, keeps_core: bool) -> Result<Report, String> {
         let mut simulator = self.simulator();
         simulator.setup.keeps_core = keeps_core;
@@ -116,10 +126,6 @@ impl Case {
         let schedule = guilty.map_or(Ok("by chance".into()), |(schedule, _)| {
             schedule::to_toml(&simulator.setup, std::slice::from_ref(schedule))
         });
-        let (model, platform) = (&self.model.source.text, self.platform.to_toml());
-        Err(format!(
-            "{breach} (seed {seed}, keeps_core {keeps_core})\n{model}\n{platform}\n{}",
-            schedule.unwrap_or_default()
-        ))
+        Err(format!("{breach} (seed {seed}, keeps_core {keeps_core})\n{}", schedule.unwrap_or_default()))
     }
 }

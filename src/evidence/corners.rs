@@ -70,7 +70,7 @@ fn a_reader_overtakes_a_more_urgent_writer_that_suspends() {
     let case = Case::of(2, &tasks, &[X, "name = 'data', size = 1, mechanism = 'dbp'"]);
     let text = format!("{}chain = [{{ name = 'c', tasks = ['writer', 'reader'] }}]", case.model.source.text);
     let report = Case::new(&text, case.platform).attack(0, 1_000_000, false).unwrap();
-    assert!(report.chains[0].reaction > Some(2_020_000), "{:?}", report.chains);
+    assert!(report.chains.raw[0].reaction > Some(2_020_000), "{:?}", report.chains);
 }
 
 #[test]

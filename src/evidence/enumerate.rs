@@ -1,11 +1,11 @@
 //! Every schedule of a tiny model with no overheads and no flows, in steps of one nanosecond.
 //!
-//! This is a second reading of the scheduling rules, which shares no code with the simulator.
+//! This is a second reading of the scheduling rules, which shares no code with the simulator or the deployment.
 
 use std::collections::HashSet;
 
 use super::case::Case;
-use crate::model::Mechanism;
+use crate::model::{CoreId, Mechanism, Preemption, ResourceId};
 
 pub const MOST_TASKS: usize = 4;
 pub const MOST_ACCESSES: usize = 2;
@@ -91,17 +91,18 @@ impl Explorer<'_> {
         0..self.longest.len()
     }
 
-    fn resource(&self, task: usize, access: u8) -> usize {
-        self.case.model.tasks[task].accesses[usize::from(access)].resource
+    fn resource(&self, task: usize, access: u8) -> ResourceId {
+        self.case.model.tasks.raw[task].accesses[usize::from(access)].resource
     }
 
     fn length(&self, task: usize, access: u8) -> u8 {
         let model = &self.case.model;
-        self.case.platform.length(model, &model.tasks[task].accesses[usize::from(access)], 0) as u8
+        self.case.platform.length(model, &model.tasks.raw[task].accesses[usize::from(access)], CoreId(0))
+            as u8
     }
 
     /// The kind of a lock that has users on several cores.
-    fn global(&self, resource: usize) -> Option<Mechanism> {
+    fn global(&self, resource: ResourceId) -> Option<Mechanism> {
         let mechanism = self.case.choices.mechanism[resource];
         (mechanism.is_lock() && self.case.choices.is_global(&self.case.model, resource)).then_some(mechanism)
     }
@@ -109,27 +110,28 @@ impl Explorer<'_> {
     /// Larger runs first, and `None` cannot run.
     fn urgency(&self, state: &State, at: usize) -> Option<(u8, i64, i64)> {
         let (task, Case { model, choices, .. }) = (&state.tasks[at], self.case);
-        let own = if task.unpreemptible { (1, 0, 0) } else { (0, choices.priority[at], 0) };
+        let own = if task.unpreemptible { (1, 0, 0) } else { (0, choices.priority.raw[at], 0) };
         let (Doing::Waiting(access) | Doing::Holding(access, _)) = task.doing else {
             return (task.ages[0] > 0).then_some(own);
         };
         let resource = self.resource(at, access);
+        let ceiling = |away: bool| {
+            let users = model.resources[resource].users();
+            let counted = users.filter(|&user| !away || choices.core[user] != choices.core.raw[at]);
+            counted.map(|user| choices.priority[user]).max()
+        };
         match (self.global(resource), task.doing) {
             (Some(Mechanism::Msrp), _) => Some((3, 0, 0)),
             (Some(_), Doing::Waiting(_)) => None,
-            (Some(_), _) => {
-                Some((2, choices.mpcp_ceiling(model, resource, choices.core[at])?, -i64::from(task.place)))
-            }
-            (None, _) if choices.mechanism[resource].is_lock() => {
-                Some(own.max((0, choices.local_ceiling(model, resource)?, 1)))
-            }
+            (Some(_), _) => Some((2, ceiling(true)?, -i64::from(task.place))),
+            (None, _) if choices.mechanism[resource].is_lock() => Some(own.max((0, ceiling(false)?, 1))),
             (None, _) => Some(own),
         }
     }
 
     /// The jobs that `core` may run: the most urgent one, or any of several equals.
-    fn candidates(&self, state: &State, core: usize) -> Vec<usize> {
-        let here = || self.tasks().filter(|&task| self.case.choices.core[task] == core);
+    fn candidates(&self, state: &State, core: CoreId) -> Vec<usize> {
+        let here = || self.tasks().filter(|&task| self.case.choices.core.raw[task] == core);
         let top = here().filter_map(|task| self.urgency(state, task)).max();
         here().filter(|&task| top.is_some() && self.urgency(state, task) == top).collect()
     }
@@ -154,7 +156,7 @@ impl Explorer<'_> {
 
     /// Each access that the job can begin.
     fn request(&mut self, before: State, task: usize) {
-        let about = &self.case.model.tasks[task];
+        let about = &self.case.model.tasks.raw[task];
         for (at, access) in about.accesses.iter().enumerate() {
             if u64::from(before.tasks[task].made[at]) == access.count {
                 continue;
@@ -173,20 +175,21 @@ impl Explorer<'_> {
             );
             let job = &mut state.tasks[task];
             job.made[usize::from(at)] += 1;
-            job.unpreemptible = !(about.preemptive || (waits && kind == Some(Mechanism::Mpcp)));
+            job.unpreemptible =
+                !(about.preemption() != Preemption::Never || (waits && kind == Some(Mechanism::Mpcp)));
             (job.may_end, job.may_lead) = (false, false);
             self.reach(state);
         }
     }
 
-    fn unlock(&mut self, mut state: State, task: usize, resource: usize) {
+    fn unlock(&mut self, mut state: State, task: usize, resource: ResourceId) {
         self.change(&mut state, task, Doing::Work);
         let waiters = self.tasks().filter_map(|other| match state.tasks[other].doing {
             Doing::Waiting(access) if self.resource(other, access) == resource => Some((other, access)),
             _ => None,
         });
         let by_priority = self.global(resource) == Some(Mechanism::Mpcp);
-        let urgency = |task: usize| if by_priority { self.case.choices.priority[task] } else { 0 };
+        let urgency = |task: usize| if by_priority { self.case.choices.priority.raw[task] } else { 0 };
         if let Some((next, access)) =
             waiters.min_by_key(|&(other, _)| (-urgency(other), state.tasks[other].place))
         {
@@ -196,7 +199,7 @@ impl Explorer<'_> {
     }
 
     fn work_left(&self, state: &State, task: usize) -> bool {
-        u64::from(state.tasks[task].worked) < self.case.model.tasks[task].wcet
+        u64::from(state.tasks[task].worked) < self.case.model.tasks.raw[task].wcet
     }
 
     /// Jobs that have just run end a section, begin one or finish, in any order.
@@ -243,7 +246,7 @@ impl Explorer<'_> {
     /// The jobs that have their cores may begin accesses, and then a nanosecond passes.
     fn requests(&mut self, state: State) {
         let mut futures = vec![State { stage: Stage::Endings, ..state }];
-        for core in 0..self.case.model.cores {
+        for core in CoreId::all(self.case.model.cores) {
             let candidates = self.candidates(&state, core);
             for &task in candidates.iter().filter(|&&task| state.tasks[task].doing == Doing::Work) {
                 self.request(state, task);
@@ -267,7 +270,8 @@ impl Explorer<'_> {
         let task = &mut state.tasks[at];
         match task.doing {
             Doing::Work => {
-                (task.may_lead, task.unpreemptible) = (true, !self.case.model.tasks[at].preemptive)
+                (task.may_lead, task.unpreemptible) =
+                    (true, self.case.model.tasks.raw[at].preemption() == Preemption::Never)
             }
             Doing::Holding(access, left) => task.doing = Doing::Holding(access, left - 1),
             Doing::Waiting(_) => return state,

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
+use typed_index_collections::ti_vec;
+
 use super::case::Case;
 use super::generate::{self, Options};
-use crate::model::Mechanism;
+use crate::model::{CoreId, Mechanism, PerTask, TaskId};
 use crate::simulate::engine::Engine;
 use crate::simulate::script::Observer;
 use crate::simulate::watch::Values;
@@ -14,17 +16,17 @@ use crate::simulate::{Finished, Random, Setup};
 use crate::time::Ns;
 
 /// By task, arrival and access: the value found in the buffer, or `None` if it was torn.
-type Reads = BTreeMap<(usize, Ns, usize), Option<u64>>;
+type Reads = BTreeMap<(TaskId, Ns, usize), Option<u64>>;
 
 struct Log<'a> {
     setup: &'a Setup<'a>,
     values: Values<'a>,
-    arrivals: Vec<Ns>,
+    arrivals: PerTask<Ns>,
     reads: Reads,
 }
 
 impl Observer for Log<'_> {
-    fn prepare(&mut self, offsets: &[Ns]) {
+    fn prepare(&mut self, offsets: &PerTask<Ns>) {
         self.values.prepare(offsets);
     }
 
@@ -32,16 +34,16 @@ impl Observer for Log<'_> {
         self.values.pass(time);
     }
 
-    fn start(&mut self, task: usize, arrival: Ns, now: Ns) {
+    fn start(&mut self, task: TaskId, arrival: Ns, now: Ns) {
         self.arrivals[task] = arrival;
         self.values.start(task, arrival, now);
     }
 
-    fn begin_access(&mut self, task: usize, access: usize) {
+    fn begin_access(&mut self, task: TaskId, access: usize) {
         self.values.begin_access(task, access);
     }
 
-    fn end_access(&mut self, task: usize, access: usize) {
+    fn end_access(&mut self, task: TaskId, access: usize) {
         self.values.end_access(task, access);
         if !self.setup.tasks[task].accesses[access].write {
             self.reads.insert((task, self.arrivals[task], access), self.values.last_read);
@@ -58,7 +60,7 @@ fn reads(case: &Case, seed: u64) -> Reads {
     let simulator = case.simulator();
     let setup = &simulator.setup;
     let values = Values::new(setup, &simulator.storage);
-    let log = Log { setup, values, arrivals: vec![0; setup.tasks.len()], reads: Reads::new() };
+    let log = Log { setup, values, arrivals: ti_vec![0; setup.tasks.len()], reads: Reads::new() };
     let mut engine = Engine::new(setup, Random::new(setup, seed), log);
     engine.run(600_000, u64::MAX);
     engine.observer.reads.into_iter().filter(|&((_, arrival, _), _)| arrival < 200_000).collect()
@@ -77,8 +79,8 @@ fn plans(seed: u64, flows: u8) -> [Case; 2] {
     };
     let case = Case::new(&generate::model(&mut rng, &options), generate::platform(&mut rng, 10));
     let mut other = case.clone();
-    other.choices.core.fill_with(|| rng.usize(..3));
-    rng.shuffle(&mut other.choices.priority);
+    other.choices.core.fill_with(|| CoreId(rng.usize(..3)));
+    rng.shuffle(&mut other.choices.priority.raw);
     other
         .choices
         .mechanism

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use fastrand::Rng;
-
+use super::draw::Draw;
+use crate::model::CoreId;
 use crate::platform::{Costs, Foreign, Platform};
 use crate::time::Ns;
 
@@ -76,12 +76,8 @@ struct Timing {
     is_sporadic: bool,
 }
 
-fn chance(rng: &mut Rng, percent: u8) -> bool {
-    rng.u8(..100) < percent
-}
-
 /// The text of a valid model with every choice made. Its tasks are `t0`, `t1` and so on.
-pub fn model(rng: &mut Rng, options: &Options) -> String {
+pub fn model(rng: &mut impl Draw, options: &Options) -> String {
     let (cores, tasks) = (rng.u64(options.cores.clone()), rng.u64(options.tasks.clone()));
     let mut accesses: Vec<Vec<Access>> = (0..tasks).map(|_| Vec::new()).collect();
     let resources = rng.u64(options.most_resources.min(1)..=options.most_resources);
@@ -95,7 +91,7 @@ pub fn model(rng: &mut Rng, options: &Options) -> String {
     let mut timings = Vec::new();
     for (at, accesses) in accesses.iter_mut().enumerate() {
         let peers = placed.iter().filter(|&&core| core == placed[at]).count() as u64;
-        let priority = if chance(rng, options.oddity) { rng.u64(..tasks) } else { priorities[at] };
+        let priority = if rng.chance(options.oddity) { rng.u64(..tasks) } else { priorities[at] };
         _ = writeln!(text, "\n[[task]]\nname = \"t{at}\"\ncore = {}\npriority = {priority}", placed[at]);
         text += &task(rng, options, load / peers, accesses, cores, &mut timings);
     }
@@ -107,22 +103,22 @@ pub fn model(rng: &mut Rng, options: &Options) -> String {
 }
 
 /// Adds the accesses to a new resource, and gives its table.
-fn resource(rng: &mut Rng, options: &Options, resource: u64, accesses: &mut [Vec<Access>]) -> String {
-    let mechanism = options.mechanisms[rng.u64(..options.mechanisms.len() as u64) as usize];
+fn resource(rng: &mut impl Draw, options: &Options, resource: u64, accesses: &mut [Vec<Access>]) -> String {
+    let mechanism = rng.pick(options.mechanisms);
     let (lock, atomic) = (matches!(mechanism, "msrp" | "mpcp"), mechanism == "atomic");
-    let flow = !lock && !atomic && chance(rng, options.flows);
-    let writer = rng.u64(..accesses.len() as u64) as usize;
+    let flow = !lock && !atomic && rng.chance(options.flows);
+    let writer = rng.below(accesses.len());
     for (task, accesses) in accesses.iter_mut().enumerate() {
         let reads = [
-            chance(rng, if task == writer { options.sharing / 4 } else { options.sharing }),
-            chance(rng, options.oddity / 4),
+            rng.chance(if task == writer { options.sharing / 4 } else { options.sharing }),
+            rng.chance(options.oddity / 4),
         ];
-        let writes = task == writer || (lock && chance(rng, options.sharing / 4));
+        let writes = task == writer || (lock && rng.chance(options.sharing / 4));
         for (write, made) in [(false, reads[0]), (false, reads[1]), (true, writes)] {
-            let count = if (flow && write) || rng.bool() { 1 } else { rng.u64(1..=options.most_count) };
-            let length = (!atomic && !chance(rng, options.oddity / 4)).then_some(0);
+            let count = if (flow && write) || rng.chance(50) { 1 } else { rng.u64(1..=options.most_count) };
+            let length = (!atomic && !rng.chance(options.oddity / 4)).then_some(0);
             // A value with no delay goes only to a later task, so there is no cycle.
-            let delay = (flow && !write).then(|| u64::from(task <= writer || rng.u8(..3) == 0));
+            let delay = (flow && !write).then(|| u64::from(task <= writer || rng.u64(..3) == 0));
             let suits_handler = !flow && mechanism != "mpcp";
             accesses.extend(made.then_some(Access {
                 resource,
@@ -143,7 +139,7 @@ fn resource(rng: &mut Rng, options: &Options, resource: u64, accesses: &mut [Vec
 
 /// The times and accesses of a task that takes about `load` percent of its core.
 fn task(
-    rng: &mut Rng,
+    rng: &mut impl Draw,
     options: &Options,
     load: u64,
     accesses: &mut [Access],
@@ -152,20 +148,19 @@ fn task(
 ) -> String {
     let time = |units: u64| format!("\"{}ns\"", units * options.unit);
     let (least, most) = (*options.periods.start(), *options.periods.end());
-    let most = if rng.bool() { most } else { most.min(3 * least) };
-    let mut is_kind = || options.kinds > 0 && chance(rng, options.kinds);
+    let most = if rng.chance(50) { most } else { most.min(3 * least) };
+    let mut is_kind = || options.kinds > 0 && rng.chance(options.kinds);
     let [interrupt, suspends, cooperative, follows, unequal] = [(); 5].map(|()| is_kind());
     let interrupt = interrupt && accesses.iter().all(|access| access.suits_handler);
     let in_flow = accesses.iter().any(|access| access.flow);
     // Only an earlier task is followed, so there is no cycle.
-    let after =
-        (follows && !interrupt && !earlier.is_empty()).then(|| rng.u64(..earlier.len() as u64) as usize);
+    let after = (follows && !interrupt && !earlier.is_empty()).then(|| rng.below(earlier.len()));
     let after = after.filter(|&task| !(in_flow && earlier[task].is_sporadic));
     let period = after.map_or_else(|| rng.u64(least..=most), |task| earlier[task].period);
     let budget = rng.u64(period * load / 300..=period * load / 60).max(1);
     let count: u64 = accesses.iter().map(|access| access.count).sum();
     for length in accesses.iter_mut().filter_map(|access| access.length.as_mut()) {
-        *length = (rng.u64(..=2 * budget / count) >> rng.u8(..3)).max(1);
+        *length = (rng.u64(..=2 * budget / count) >> rng.u64(..3)).max(1);
     }
     let in_accesses: u64 = accesses.iter().map(|access| access.count * access.length.unwrap_or(0)).sum();
     let wcet = budget.max(in_accesses + rng.u64(..2));
@@ -176,15 +171,15 @@ fn task(
     };
     let mut text = format!("period = {}\nwcet = {wcets}\n", time(period));
     for (key, units) in [
-        ("jitter", rng.u64(..=3 * period / 2) >> rng.u8(..3)),
+        ("jitter", rng.u64(..=3 * period / 2) >> rng.u64(..3)),
         ("deadline", rng.u64(period..=4 * period)),
         ("offset", rng.u64(..=2 * period)),
     ] {
-        if chance(rng, options.oddity) && (after.is_none() || key == "deadline") {
+        if rng.chance(options.oddity) && (after.is_none() || key == "deadline") {
             _ = writeln!(text, "{key} = {}", time(units));
         }
     }
-    let keeps_core = chance(rng, options.oddity);
+    let keeps_core = rng.chance(options.oddity);
     if interrupt {
         text += "interrupt = true\n";
     } else if cooperative {
@@ -195,9 +190,9 @@ fn task(
     }
     if suspends && !interrupt {
         _ = writeln!(text, "suspends = {}", time(rng.u64(1..=period / 3)));
-        text += ["", "suspensions = 1\n", "suspensions = 3\n"][rng.usize(..3)];
+        text += rng.pick(&["", "suspensions = 1\n", "suspensions = 3\n"]);
     }
-    let is_sporadic = chance(rng, options.oddity) && !in_flow && after.is_none();
+    let is_sporadic = rng.chance(options.oddity) && !in_flow && after.is_none();
     if is_sporadic {
         _ = writeln!(text, "arrival = \"sporadic\"\nmax_gap = {}", time(rng.u64(period..=3 * period)));
     }
@@ -215,8 +210,8 @@ fn task(
 }
 
 /// A walk of up to four tasks, each of which reads what the one before writes.
-fn chain(rng: &mut Rng, accesses: &[Vec<Access>]) -> Vec<String> {
-    let mut tasks = vec![rng.u64(..accesses.len() as u64) as usize];
+fn chain(rng: &mut impl Draw, accesses: &[Vec<Access>]) -> Vec<String> {
+    let mut tasks = vec![rng.below(accesses.len())];
     while tasks.len() < 4 {
         let last = &accesses[tasks[tasks.len() - 1]];
         let fed = |read: &Access| {
@@ -225,48 +220,48 @@ fn chain(rng: &mut Rng, accesses: &[Vec<Access>]) -> Vec<String> {
         let next: Vec<_> = (0..accesses.len())
             .filter(|task| !tasks.contains(task) && accesses[*task].iter().any(fed))
             .collect();
-        let Some(&next) = next.get(rng.u64(..next.len().max(1) as u64) as usize) else { break };
+        let Some(&next) = next.get(rng.below(next.len().max(1))) else { break };
         tasks.push(next);
     }
     tasks.iter().map(|task| format!("t{task}")).collect()
 }
 
 /// A platform on which each cost is zero or up to `most`. One may be five times that, and there may be a tick.
-pub fn platform(rng: &mut Rng, most: Ns) -> Platform {
+pub fn platform(rng: &mut impl Draw, most: Ns) -> Platform {
     let mut platform = Platform::default();
-    let density = rng.u8(10..=100);
+    let density = rng.u64(10..=100) as u8;
     for cost in platform.costs.values_mut() {
-        *cost = if chance(rng, density) { rng.u64(..=most) } else { 0 };
+        *cost = if rng.chance(density) { rng.u64(..=most) } else { 0 };
     }
-    if chance(rng, 50) {
+    if rng.chance(50) {
         // Slack in the bounds on the other costs would hide a fault in the bound on this one.
         let costs = &mut platform.costs;
         let Costs { release, context_switch, job, wake_latency, local_lock, local_unlock, .. } = costs;
-        *[release, context_switch, job, wake_latency, local_lock, local_unlock][rng.usize(..6)] =
+        *[release, context_switch, job, wake_latency, local_lock, local_unlock][rng.below(6)] =
             rng.u64(..=5 * most);
     }
-    if chance(rng, 25) {
+    if rng.chance(25) {
         platform.tick = rng.u64(1..=4 * most.max(1));
     }
     platform
 }
 
 /// Adds, each by chance, a core with costs of its own, cache costs and foreign load.
-pub fn roughen(rng: &mut Rng, platform: &mut Platform, unit: Ns) {
-    if chance(rng, 30) {
+pub fn roughen(rng: &mut impl Draw, platform: &mut Platform, unit: Ns) {
+    if rng.chance(30) {
         platform.costs.cache_refill = rng.u64(..=2 * unit);
     }
-    if chance(rng, 15) {
+    if rng.chance(15) {
         platform.costs.interference_percent = rng.u64(..30);
     }
-    if chance(rng, 25) {
-        platform.core_costs.insert(rng.usize(..2), self::platform(rng, unit).costs);
+    if rng.chance(25) {
+        platform.core_costs.insert(CoreId(rng.below(2)), self::platform(rng, unit).costs);
     }
-    while chance(rng, 30) {
+    while rng.chance(30) {
         let period = unit * rng.u64(10..200);
         platform.foreign.push(Foreign {
             name: "driver".into(),
-            cores: rng.bool().then(|| rng.usize(..2)).into_iter().collect(),
+            cores: rng.chance(50).then(|| CoreId(rng.below(2))).into_iter().collect(),
             time: rng.u64(1..=period / 8),
             period,
             jitter: rng.u64(..2) * rng.u64(..2 * period),

@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::rules::{MPCP, MSRP, X, ends, replay, system};
 use crate::analysis::Method;
+use crate::model::{ResourceId, TaskId};
 use crate::platform::Platform;
 use crate::time::Ns;
 
@@ -16,7 +17,7 @@ fn case(cores: usize, tasks: &[&str], resources: &[&str], platform: &str) -> Cas
 
 /// The bound of `task`, and the longest response that a search finds.
 fn bracket(case: &Case, task: usize) -> (Ns, Ns) {
-    (case.analysis(Method::Tight).responses[task].unwrap(), case.longest(task))
+    (case.analysis(Method::Tight).responses.raw[task].unwrap(), case.longest(task))
 }
 
 #[test]
@@ -26,7 +27,7 @@ fn a_handler_preempts_every_task_and_mpcp_but_not_msrp() {
         let tasks = [("irq", 0, 0, HANDLER), ("task", 0, 9, &keeps_core), ("far", 1, 5, X)];
         let case = system(&tasks, &[("x", lock)]);
         assert_eq!(ends(&case, &[("task", 0, "0:10"), ("irq", 1, "2")]), expected);
-        assert_eq!(case.choices.masked_by(&case.model, 0, &[0]).len(), usize::from(lock == MSRP));
+        assert_eq!(case.deployment().masked_by(ResourceId(0), &[TaskId(0)]).len(), usize::from(lock == MSRP));
     }
 }
 
@@ -38,8 +39,8 @@ fn a_local_lock_masks_the_handlers_up_to_its_user() {
     case.model.tasks.iter_mut().for_each(|task| (task.period, task.deadline) = (1000, 1000));
     let jobs = [("task", 0, "0:10"), ("low", 1, "1"), ("top", 2, "2")];
     assert_eq!(ends(&case, &jobs), "top 4, task 12, low 13");
-    assert_eq!(case.choices.masked_by(&case.model, 0, &case.model.handlers()), [1, 2]);
-    assert_eq!(case.analysis(Method::Tight).responses, [30, 70, 100, 120].map(Some));
+    assert_eq!(case.deployment().masked_by(ResourceId(0), &case.model.handlers()), [1, 2].map(TaskId));
+    assert_eq!(case.analysis(Method::Tight).responses.raw, [30, 70, 100, 120].map(Some));
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn a_suspending_task_has_more_jitter_than_its_wait() {
     let mut jobs = vec![("b", 0, "0:10 0:10 0:10 0:10 0:10 50"), ("b", 201, "50"), ("c", 100, "10")];
     jobs.extend((0..20).map(|job| ("a", 20 * job, "10")));
     let report = replay(&case, &jobs, 400).1;
-    assert_eq!((report.tasks[2].longest, case.judge(&report)), (Some(220), Ok(())));
+    assert_eq!((report.tasks.raw[2].longest, case.judge(&report)), (Some(220), Ok(())));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod buffers;
 mod case;
 mod corners;
+mod draw;
 mod enumerate;
 mod flows;
 pub mod generate;

@@ -31,7 +31,7 @@ fn equation_5_gives_a_suspending_task_too_little_jitter() {
     assert_eq!(printed, 6);
     let (found, longest) = (finer.longest(2), longest_responses(&case, 2_000_000).unwrap()[2]);
     assert_eq!((found, longest), (9_000, 9));
-    assert!(case.analysis(Method::Tight).responses[2] >= Some(longest));
+    assert!(case.analysis(Method::Tight).responses.raw[2] >= Some(longest));
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn dbp_needs_two_more_buffers_than_readers_even_below_the_writer() {
         let tasks = [writer, &reader("first", 2, 71), &reader("second", 1, 97)];
         let case = Case::of(2, &tasks, &[r#"name = "data", size = 500, mechanism = "dbp""#]);
         let readers = 2;
-        assert_eq!(case.simulator().storage[0].buffers, Some(readers + 2));
+        assert_eq!(case.simulator().storage.raw[0].buffers, Some(readers + 2));
         assert_eq!(torn_with(&case, readers + 2), 0);
         assert!(torn_with(&case, readers + 1) > 0);
     }
@@ -97,7 +97,7 @@ fn tccp_must_count_the_response_of_the_writer() {
     );
     let (response, offset, period) = (4u64, 10, 10);
     let printed = (response + offset).div_ceil(period);
-    assert_eq!((printed, case.simulator().storage[0].buffers), (2, Some(3)));
+    assert_eq!((printed, case.simulator().storage.raw[0].buffers), (2, Some(3)));
     assert!(torn_with(&case, printed) > 0);
     assert_eq!(torn_with(&case, 3), 0);
 }

@@ -4,25 +4,28 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
+use typed_index_collections::ti_vec;
+
 use super::case::Case;
+use super::draw::{self, Draw};
 use super::generate::{self, Options};
 use crate::analysis::Method;
-use crate::model::Model;
+use crate::model::{Model, TaskId};
 use crate::plan;
 use crate::platform::Platform;
 
 /// Adds up to two queues to a model's text. They may be ones that the reader refuses.
-fn with_queues(rng: &mut Rng, text: &str, unit: u64) -> String {
+fn with_queues(rng: &mut impl Draw, text: &str, unit: u64) -> String {
     let mut tables = String::new();
     let mut outside = Vec::new();
-    for queue in 0..rng.usize(1..=2) {
+    for queue in 0..1 + rng.below(2) {
         _ = writeln!(tables, "\n[[queue]]\nname = \"q{queue}\"\nsize = {}", rng.u64(1..=unit.div_ceil(8)));
-        outside.push(rng.u8(..4) == 0);
+        outside.push(rng.u64(..4) == 0);
         if outside[queue] {
             _ = writeln!(tables, "stall = \"{}ns\"", rng.u64(1..=100 * unit));
         }
-        if let Some(policy) = ["drop_newest", "drop_oldest"].get(rng.usize(..5)) {
-            _ = writeln!(tables, "capacity = {}\nwhen_full = \"{policy}\"", rng.u8(1..5));
+        if let Some(policy) = ["drop_newest", "drop_oldest"].get(rng.below(5)) {
+            _ = writeln!(tables, "capacity = {}\nwhen_full = \"{policy}\"", rng.u64(1..5));
         }
     }
     let mut parts = text.split("[[task]]\n");
@@ -31,8 +34,8 @@ fn with_queues(rng: &mut Rng, text: &str, unit: u64) -> String {
         model += "[[task]]\n";
         for (key, most) in [("sends", 2), ("receives", 5)] {
             let item = |queue: usize| {
-                let joins = rng.u8(..5) < 2 && !(outside[queue] && key == "receives");
-                joins.then(|| format!("{{ queue = \"q{queue}\", count = {} }}", rng.u8(1..=most)))
+                let joins = rng.u64(..5) < 2 && !(outside[queue] && key == "receives");
+                joins.then(|| format!("{{ queue = \"q{queue}\", count = {} }}", rng.u64(1..=most)))
             };
             _ = writeln!(
                 model,
@@ -45,52 +48,48 @@ fn with_queues(rng: &mut Rng, text: &str, unit: u64) -> String {
     model + &tables
 }
 
-fn random_case(seed: u64) -> Case {
-    let mut rng = Rng::with_seed(seed);
-    let unit = [1, 100, 100][rng.usize(..3)];
+fn random_case(rng: &mut impl Draw) -> Option<Case> {
+    let unit = rng.pick(&[1, 100, 100]);
     let options = Options { unit, tasks: 2..=5, load: 5..=50, most_chains: 0, ..Options::default() };
     let mut platform = Platform::default();
-    if rng.u8(..3) > 0 {
-        platform = generate::platform(&mut rng, unit / 8);
+    if rng.u64(..3) > 0 {
+        platform = generate::platform(rng, unit / 8);
         platform.costs.queue_retry = rng.u64(1..=unit.div_ceil(4));
     }
-    loop {
-        let plain = generate::model(&mut rng, &options);
-        let text = with_queues(&mut rng, &plain, unit);
-        if Model::parse("case.toml", &text).is_ok() {
-            return Case::new(&text, platform);
-        }
-    }
+    let plain = generate::model(rng, &options);
+    let text = with_queues(rng, &plain, unit);
+    Model::parse("case.toml", &text).is_ok().then(|| Case::new(&text, platform))
 }
 
 #[test]
 fn no_schedule_exceeds_a_capacity_or_a_count_of_retries() {
     let (mut bounded, mut reached, mut retried) = (0, 0, 0);
-    for seed in 0..400 {
-        let case = random_case(seed);
-        let report = case.attack(seed, 6_000, false).unwrap_or_else(|breach| panic!("{breach}"));
+    draw::check(0, 400, random_case, |case| {
+        let report = case.attack(0, 6_000, false)?;
         for (seen, bound) in report.queues.iter().zip(case.analysis(Method::Tight).queues) {
             bounded += u32::from(bound.needed.is_some());
             reached += u32::from(bound.needed == Some(seen.peak));
             retried += u32::from(seen.retries > 0 && bound.retries.is_some());
         }
-    }
+        Ok(())
+    });
     // Bounds that no schedule came near would prove nothing.
     assert!(bounded > 300 && reached > bounded / 10 && retried > 30, "{bounded} {reached} {retried}");
 }
 
 #[test]
 fn a_longer_response_never_needs_less_memory() {
-    for seed in 0..400 {
-        let (case, mut rng) = (random_case(seed), Rng::with_seed(seed));
+    let mut rng = Rng::with_seed(0);
+    draw::check(1, 400, random_case, |case| {
         let analyzer = crate::analysis::Analyzer::new(&case.model, &case.platform, Method::Tight);
-        let mut responses = vec![1; case.model.tasks.len()];
+        let mut responses = ti_vec![1; case.model.tasks.len()];
         for _ in 0..30 {
-            let (before, task) = (analyzer.queue_bytes(&responses), rng.usize(..responses.len()));
+            let (before, task) = (analyzer.queue_bytes(&responses), TaskId(rng.usize(..responses.len())));
             responses[task] += rng.u64(..=case.model.tasks[task].period << rng.clone().u8(..10));
-            assert!(analyzer.queue_bytes(&responses) >= before, "seed {seed}");
+            assert!(analyzer.queue_bytes(&responses) >= before);
         }
-    }
+        Ok(())
+    });
 }
 
 fn pair(sender: &str, receiver: &str, queue: &str) -> String {
@@ -105,7 +104,8 @@ fn pair(sender: &str, receiver: &str, queue: &str) -> String {
 fn needed(sender: &str, receiver: &str, queue: &str) -> Option<u64> {
     let sender = format!("core = 0, priority = 1, period = \"10us\", wcet = \"1us\", {sender}");
     let receiver = format!("core = 1, priority = 1, wcet = \"2us\", {receiver}");
-    Case::new(&pair(&sender, &receiver, queue), Platform::default()).analysis(Method::Tight).queues[0].needed
+    Case::new(&pair(&sender, &receiver, queue), Platform::default()).analysis(Method::Tight).queues.raw[0]
+        .needed
 }
 
 #[test]
@@ -135,8 +135,12 @@ fn a_late_receiver_fills_a_queue_almost_to_its_capacity() {
         let case = Case::new(&pair(sender, &receiver, ""), Platform::default());
         let report = case.simulator().by_chance(seed, 4_000_000, u64::MAX, |_, _, _| ());
         assert_eq!(case.judge(&report), Ok(()));
-        let needed = case.analysis(Method::Tight).queues[0].needed.unwrap();
-        assert!(report.queues[0].peak + 2 >= needed, "seed {seed}: {:?} of {needed}", report.queues[0]);
+        let needed = case.analysis(Method::Tight).queues.raw[0].needed.unwrap();
+        assert!(
+            report.queues.raw[0].peak + 2 >= needed,
+            "seed {seed}: {:?} of {needed}",
+            report.queues.raw[0]
+        );
     }
 }
 
@@ -156,8 +160,8 @@ fn a_plan_keeps_a_queue_within_its_declared_capacity() {
         plan::plan(&model, &Platform::default(), &plan::Options::default(), &control).unwrap()
     };
     let (loose, tight, hopeless) = (planned(3), planned(2), planned(1));
-    assert!(loose.choices.priority[0] > loose.choices.priority[1]);
-    assert!(tight.analysis.schedulable && tight.choices.priority[0] < tight.choices.priority[1]);
+    assert!(loose.choices.priority.raw[0] > loose.choices.priority.raw[1]);
+    assert!(tight.analysis.schedulable && tight.choices.priority.raw[0] < tight.choices.priority.raw[1]);
     assert_eq!((tight.analysis.memory, tight.score.map(|score| score.memory)), (Some(4), Some(4)));
     assert!(hopeless.score.is_none() && !hopeless.analysis.schedulable);
 }

@@ -131,16 +131,16 @@ fn a_chain_counts_from_the_sample_that_was_just_missed() {
     let mut jobs = vec![("in", 0, "0:1"), ("in", 100, "20 0:1"), ("in", 200, "0:1")];
     jobs.extend([("out", 10, "0:1"), ("out", 110, "0:1 4"), ("out", 210, "0:1 7")]);
     // The sample of time 0 is used until 115, and a newer one first shows at 218.
-    assert_eq!(replay(&case, &jobs, 250).1.chains, [Latency { age: Some(115), reaction: Some(218) }]);
-    assert_eq!(replay(&case, &jobs, 400).1.chains, [Latency::default()], "the tasks stop coming");
+    assert_eq!(replay(&case, &jobs, 250).1.chains.raw, [Latency { age: Some(115), reaction: Some(218) }]);
+    assert_eq!(replay(&case, &jobs, 400).1.chains.raw, [Latency::default()], "the tasks stop coming");
 }
 
 #[test]
 fn a_lock_that_fails_to_exclude_is_seen() {
     let case = system(&[("high", 0, 2, X), ("low", 0, 1, X)], &[("x", MSRP)]);
     let mut simulator = case.simulator();
-    simulator.setup.tasks[1].accesses[0].level = 1;
-    simulator.setup.tasks[1].jitter = 90;
+    simulator.setup.tasks.raw[1].accesses[0].level = 1;
+    simulator.setup.tasks.raw[1].jitter = 90;
     assert!(simulator.by_chance(0, 100_000, u64::MAX, |_, _, _| ()).faults.torn > 0);
 }
 

@@ -1,10 +1,7 @@
 //! No schedule of a random model exceeds a bound, or loses a value.
 
-use std::ops::Range;
-
-use fastrand::Rng;
-
 use super::case::Case;
+use super::draw::{self, Draw};
 use super::generate::{self, Options};
 use crate::analysis::Method;
 use crate::input::Source;
@@ -79,43 +76,34 @@ impl Family {
     }
 
     /// Half of the cases have overheads, and a third have times so small that many events coincide.
-    fn case(self, seed: u64) -> Case {
-        let mut rng = Rng::with_seed(seed << 3 | self as u64);
-        let options = Options { unit: [1, 100, 100][rng.usize(..3)], ..self.options() };
+    fn case(self, rng: &mut impl Draw) -> Case {
+        let options = Options { unit: rng.pick(&[1, 100, 100]), ..self.options() };
         let most = options.unit * rng.u64(1..=2) / rng.u64(1..=2);
-        let mut platform = if rng.bool() { generate::platform(&mut rng, most) } else { Platform::default() };
+        let mut platform = if rng.chance(50) { generate::platform(rng, most) } else { Platform::default() };
         if options.kinds > 0 {
-            generate::roughen(&mut rng, &mut platform, options.unit);
+            generate::roughen(rng, &mut platform, options.unit);
         }
-        Case::new(&generate::model(&mut rng, &options), platform)
+        Case::new(&generate::model(rng, &options), platform)
     }
 
-    /// Attacks each case, and gives the responses and latencies that had a bound with how much of it they reached.
-    fn attack(self, seeds: Range<u64>, steps: u64, mut breach: impl FnMut(String)) -> Vec<f64> {
+    /// Attacks so many `cases`. Gives, for each response and latency with a bound, how much of it was reached.
+    fn attack(self, seed: u64, cases: u32, steps: u64) -> Vec<f64> {
         let mut reached = Vec::new();
-        for seed in seeds {
-            let case = self.case(seed);
-            match case.attack(seed, steps, seed % 5 == 4) {
-                Err(text) => breach(format!("{self:?}: {text}")),
-                Ok(report) => {
-                    let analysis = case.analysis(Method::Tight);
-                    let tasks = report.tasks.iter().map(|tally| tally.longest).zip(analysis.responses);
-                    let chains = report
-                        .chains
-                        .iter()
-                        .zip(analysis.chains)
-                        .map(|(seen, bound)| (seen.reaction, bound.reaction));
-                    reached.extend(
-                        tasks.chain(chains).filter_map(|(seen, bound)| Some(seen? as f64 / bound? as f64)),
-                    );
-                }
-            }
-        }
+        let make = |rng: &mut _| Some((Draw::u64(rng, ..1000), Draw::chance(rng, 20), self.case(rng)));
+        draw::check(seed << 8 | self as u64, cases, make, |(seed, keeps_core, case)| {
+            let (report, bounds) = (case.attack(*seed, steps, *keeps_core)?, case.analysis(Method::Tight));
+            let tasks = report.tasks.iter().map(|tally| tally.longest).zip(bounds.responses);
+            let chains =
+                report.chains.iter().zip(bounds.chains).map(|(seen, bound)| (seen.reaction, bound.reaction));
+            reached
+                .extend(tasks.chain(chains).filter_map(|(seen, bound)| Some(seen? as f64 / bound? as f64)));
+            Ok(())
+        });
         reached
     }
 
     fn holds(self) {
-        let reached = self.attack(0..120, 8_000, |text| panic!("{text}"));
+        let reached = self.attack(0, 120, 8_000);
         // A search that got nowhere near the bounds would prove nothing.
         let tight = reached.iter().filter(|&&share| share > 0.99).count();
         assert!(reached.len() > 150 && tight > reached.len() / 8, "{tight} of {}", reached.len());
@@ -165,7 +153,8 @@ fn bounds_hold_with_every_kind_of_task_on_locks() {
 #[test]
 fn saved_schedules_read_back_whole() {
     for seed in 0..40 {
-        let case = [Family::Everything, Family::Kinds][seed as usize % 2].case(seed);
+        let case =
+            [Family::Everything, Family::Kinds][seed as usize % 2].case(&mut fastrand::Rng::with_seed(seed));
         let setup = case.simulator().setup;
         let found: Vec<_> =
             Goal::all(&case.model).map(|goal| search::worst(&setup, goal, seed, 2_000)).collect();
@@ -177,7 +166,7 @@ fn saved_schedules_read_back_whole() {
     }
 }
 
-/// `CAMPAIGN="FIRST_SEED SEEDS STEPS" cargo test --release --lib campaign -- --ignored --nocapture`
+/// `CAMPAIGN="SEED CASES STEPS" cargo test --release --lib campaign -- --ignored --nocapture`
 ///
 /// `FAMILY` narrows it to the families whose names begin so.
 #[test]
@@ -185,16 +174,11 @@ fn saved_schedules_read_back_whole() {
 fn campaign() {
     let given = std::env::var("CAMPAIGN").unwrap_or_else(|_| "1000 2000 50000".into());
     let numbers: Vec<u64> = given.split_whitespace().map(|word| word.parse().unwrap()).collect();
-    let [first, seeds, steps] = numbers[..] else { panic!("CAMPAIGN must hold three numbers") };
-    let mut breaches = 0;
+    let [seed, cases, steps] = numbers[..] else { panic!("CAMPAIGN must hold three numbers") };
     let only = std::env::var("FAMILY").unwrap_or_default();
     for family in Family::ALL.into_iter().filter(|family| format!("{family:?}").starts_with(&only)) {
-        let reached = family.attack(first..first + seeds, steps, |text| {
-            println!("BREACH {text}");
-            breaches += 1;
-        });
+        let reached = family.attack(seed, cases as u32, steps);
         let mean = reached.iter().sum::<f64>() / reached.len() as f64;
         println!("{family:?}: {} bounds, of which {:.1}% is reached on average", reached.len(), 100.0 * mean);
     }
-    assert_eq!(breaches, 0);
 }

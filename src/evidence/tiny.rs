@@ -6,6 +6,7 @@ use super::case::Case;
 use super::enumerate::{MOST_ACCESSES, longest_responses};
 use super::generate::{self, Options};
 use crate::analysis::Method;
+use crate::model::{Preemption, TaskId};
 use crate::platform::Platform;
 
 const MOST_STATES: usize = 150_000;
@@ -75,10 +76,11 @@ fn bounds_on_one_core_are_reached() {
         let (Case { model, choices, .. }, bounds) = (&case, case.analysis(Method::Tight).responses);
         for (at, (bound, longest)) in bounds.into_iter().flatten().zip(longest).enumerate() {
             // A job that blocks must have started a nanosecond earlier, which the bounds do not use.
-            let blocks = |other: usize| {
-                !model.tasks[other].preemptive && choices.priority[other] < choices.priority[at]
+            let blocks = |other: TaskId| {
+                model.tasks[other].preemption() == Preemption::Never
+                    && choices.priority[other] < choices.priority.raw[at]
             };
-            let blocked = (0..model.tasks.len()).any(blocks);
+            let blocked = model.tasks.keys().any(blocks);
             assert!(
                 longest == bound || (blocked && longest < bound),
                 "t{at}: {longest}, {bound}\n{}",

@@ -37,7 +37,7 @@ macro_rules! costs {
 costs! {
     release_latency: "from an arrival until its job is ready",
     release: "what each arrival costs its core, whichever job is running",
-    lend: "waking into a section, lending its holder priority, and taking that back",
+    lend: "waking into a section, boosting its holder's priority, and undoing that",
     context_switch: "from one thread to another on the same core",
     job: "the executive's own work for each job",
     wake_latency: "from an unlock or a write until a job that waits on another core is ready",

@@ -66,15 +66,14 @@ impl Platform {
     /// left, so the items of a stage take so many rounds on the slowest core.
     pub(crate) fn pool_time(&self, model: &Model, task: &Task, core: CoreId) -> Ns {
         let Some(pool) = task.pool() else { return 0 };
-        let slowest = |time: &dyn Fn(CoreId) -> Ns| {
-            pool.cores.iter().map(|&other| time(other)).fold(time(core), Ns::max)
-        };
         let stages = pool.stages.iter().map(|stage| {
-            let item = slowest(&|core| {
+            let item = pool.slowest(core, |core| {
                 self.slowed(model, stage.time, core).saturating_add(self.costs_on(core).pool_item)
             });
             let rounds = stage.items.div_ceil(pool.cores.len() as u64 + 1);
-            rounds.saturating_mul(item).saturating_add(slowest(&|core| self.costs_on(core).pool_stage))
+            rounds
+                .saturating_mul(item)
+                .saturating_add(pool.slowest(core, |core| self.costs_on(core).pool_stage))
         });
         stages.fold(0, Ns::saturating_add)
     }

@@ -110,7 +110,7 @@ pub struct Task {
 pub struct Setup<'a> {
     pub model: &'a Model,
     pub platform: &'a Platform,
-    pub deployment: &'a Deployment<'a>,
+    pub deployment: Deployment<'a>,
     pub tasks: PerTask<Task>,
     /// The tasks of each core.
     pub cores: PerCore<Vec<TaskId>>,
@@ -124,7 +124,7 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(deployment: &'a Deployment<'a>) -> Self {
+    pub fn new(deployment: &Deployment<'a>) -> Self {
         let Deployment { model, platform, .. } = *deployment;
         let builder = Builder { deployment, levels: Levels::new(deployment) };
         let followers = model.followers().into_iter_enumerated();
@@ -148,6 +148,7 @@ impl<'a> Setup<'a> {
                 jitter: one.jitter,
             }));
         }
+        let deployment = deployment.clone();
         Self { model, platform, deployment, tasks, cores, release, foreign, keeps_core: false }
     }
 
