@@ -1,10 +1,10 @@
 //! The rules that tie a model's tables together.
 
 use petgraph::algo::{astar, kosaraju_scc};
-use petgraph::graphmap::DiGraphMap;
+use petgraph::graphmap::{DiGraphMap, NodeTrait};
 use petgraph::unionfind::UnionFind;
 
-use super::{Arrival, Mechanism, Model, Overrun, Resource};
+use super::{Arrival, CoreId, Mechanism, Model, Overrun, PerResource, PerTask, Resource, TaskId};
 use crate::input::{Problems, Span, listed, quoted};
 
 /// More would not be shown.
@@ -21,12 +21,12 @@ pub fn whole(model: &mut Model, narrowed: &[bool], problems: &mut Problems) {
 }
 
 fn mechanisms(model: &mut Model, narrowed: &[bool], problems: &mut Problems) {
-    let mut has_length = vec![false; model.resources.len()];
+    let mut has_length = PerResource::from(vec![false; model.resources.len()]);
     for access in model.tasks.iter().flat_map(|task| &task.accesses) {
         has_length[access.resource] |= access.length.is_some();
     }
-    for (at, resource) in model.resources.iter_mut().enumerate() {
-        let handler = resource.users().map(|task| &model.tasks[task]).find(|task| task.interrupt);
+    for (at, resource) in model.resources.iter_mut_enumerated() {
+        let handler = resource.users().map(|task| &model.tasks[task]).find(|task| task.is_handler());
         let obstacle = |mechanism| match handler {
             Some(handler) if mechanism == Mechanism::Mpcp && !resource.flow => Some((
                 format!("is used by the handler {}, which never suspends", quoted(&handler.name)),
@@ -38,7 +38,7 @@ fn mechanisms(model: &mut Model, narrowed: &[bool], problems: &mut Problems) {
             resource.mechanisms.iter().copied().filter(|&m| obstacle(m).is_none()).collect();
         if !allowed.is_empty() {
             resource.mechanisms = allowed;
-        } else if let Some((cause, instead)) = obstacle(resource.mechanisms[0]).filter(|_| narrowed[at]) {
+        } else if let Some((cause, instead)) = obstacle(resource.mechanisms[0]).filter(|_| narrowed[at.0]) {
             let wanted: Vec<_> = resource.mechanisms.iter().map(|mechanism| mechanism.name()).collect();
             let name = quoted(&resource.name);
             let problem = problems.add(
@@ -85,7 +85,7 @@ fn flows(model: &Model, problems: &mut Problems) {
             problem.note(format_args!("written by {writers}")).help("give each writer a flow of its own");
         }
     }
-    for (at, task) in model.tasks.iter().enumerate() {
+    for (at, task) in model.tasks.iter_enumerated() {
         for access in &task.accesses {
             let resource = &model.resources[access.resource];
             if !resource.flow && access.delay.is_none() {
@@ -105,11 +105,11 @@ fn flows(model: &Model, problems: &mut Problems) {
                         resource.name
                     ),
                 ),
-                _ if task.arrival != Arrival::Periodic => (
+                _ if task.arrival() != Arrival::Periodic => (
                     format!("the flow {name} needs periodic tasks"),
                     format!("make {} periodic", quoted(&task.name)),
                 ),
-                _ if task.interrupt => (
+                _ if task.is_handler() => (
                     format!("a handler cannot use the flow {name}"),
                     "use a resource that is not a flow, or move the access to a task with `after`".into(),
                 ),
@@ -134,20 +134,20 @@ fn flows(model: &Model, problems: &mut Problems) {
 /// them would wait for ever.
 fn zero_delay_cycles(model: &Model, problems: &mut Problems) {
     let mut feeds = DiGraphMap::new();
-    for (reader, task) in model.tasks.iter().enumerate() {
+    for (reader, task) in model.tasks.iter_enumerated() {
         for access in task.accesses.iter().filter(|access| !access.write && access.delay == Some(0)) {
             let resource = &model.resources[access.resource];
             if let ([writer], true) = (&resource.writers[..], resource.flow) {
                 feeds.add_edge(*writer, reader, access.span.clone());
             }
         }
-        if let Some(earlier) = task.after {
+        if let Some(earlier) = task.after() {
             feeds.add_edge(earlier, reader, task.span.clone());
         }
     }
     for (span, cycle) in cycles(&feeds) {
         let names: Vec<_> = cycle.iter().map(|&task| quoted(&model.tasks[task].name)).collect();
-        let (cause, help) = if cycle.windows(2).any(|pair| model.tasks[pair[1]].after == Some(pair[0])) {
+        let (cause, help) = if cycle.windows(2).any(|pair| model.tasks[pair[1]].after() == Some(pair[0])) {
             ("these tasks wait for each other in a cycle, so none would start", "remove one `after`")
         } else {
             (
@@ -160,8 +160,8 @@ fn zero_delay_cycles(model: &Model, problems: &mut Problems) {
 }
 
 /// One cycle of each knot in `graph`: the place of its first edge, and its nodes with the first again.
-pub fn cycles(graph: &DiGraphMap<usize, Span>) -> Vec<(Span, Vec<usize>)> {
-    let cycle = |mut knot: Vec<usize>| {
+pub fn cycles<N: NodeTrait>(graph: &DiGraphMap<N, Span>) -> Vec<(Span, Vec<N>)> {
+    let cycle = |mut knot: Vec<N>| {
         knot.sort_unstable();
         let first = *knot.first()?;
         let (_, next, span) = graph.edges(first).find(|(_, next, _)| knot.binary_search(next).is_ok())?;
@@ -173,9 +173,9 @@ pub fn cycles(graph: &DiGraphMap<usize, Span>) -> Vec<(Span, Vec<usize>)> {
 
 /// Contradictions among `core`, `same_core_as`, `apart_from` and `own_core`.
 fn placement(model: &Model, problems: &mut Problems) {
-    let name = |task: usize| model.tasks[task].name.as_str();
+    let name = |task: TaskId| model.tasks[task].name.as_str();
     let groups = model.groups();
-    let mut group_of = vec![0; model.tasks.len()];
+    let mut group_of = PerTask::from(vec![0; model.tasks.len()]);
     for (at, group) in groups.iter().enumerate() {
         group.iter().for_each(|&task| group_of[task] = at);
     }
@@ -189,14 +189,14 @@ fn placement(model: &Model, problems: &mut Problems) {
             )
             .help("change `core` or `same_core_as`");
     }
-    let together = |a: usize, b: usize| {
+    let together = |a: TaskId, b: TaskId| {
         let (a, b) = (group_of[a], group_of[b]);
         a == b || (allowed[a].len() == 1 && allowed[a] == allowed[b])
     };
-    for (at, task) in model.tasks.iter().enumerate() {
-        let others = (0..model.tasks.len()).filter(|&other| other != at);
+    for (at, task) in model.tasks.iter_enumerated() {
+        let others = model.tasks.keys().filter(|&other| other != at);
         let (key, clash) =
-            match task.own_core.then(|| others.clone().find(|&other| together(at, other))).flatten() {
+            match task.own_core.then(|| others.into_iter().find(|&other| together(at, other))).flatten() {
                 Some(other) => ("own_core", Some(other)),
                 None => ("apart_from", task.apart_from.iter().copied().find(|&other| together(at, other))),
             };
@@ -217,16 +217,16 @@ fn placement(model: &Model, problems: &mut Problems) {
 
 impl Model {
     /// The tasks, split into the groups that `same_core_as` ties together, in the model's order.
-    pub(crate) fn groups(&self) -> Vec<Vec<usize>> {
+    pub(crate) fn groups(&self) -> Vec<Vec<TaskId>> {
         let mut ties = UnionFind::new(self.tasks.len());
-        for (at, task) in self.tasks.iter().enumerate() {
+        for (at, task) in self.tasks.iter_enumerated() {
             for &other in &task.same_core_as {
-                ties.union(at, other);
+                ties.union(at.0, other.0);
             }
         }
         let mut groups = vec![Vec::new(); self.tasks.len()];
         for (task, root) in ties.into_labeling().into_iter().enumerate() {
-            groups[root].push(task);
+            groups[root].push(TaskId(task));
         }
         groups.retain(|group| !group.is_empty());
         groups.sort_unstable();
@@ -234,9 +234,9 @@ impl Model {
     }
 
     /// The cores that every one of `tasks` may run on.
-    pub(crate) fn common_cores(&self, tasks: &[usize]) -> Vec<usize> {
+    pub(crate) fn common_cores(&self, tasks: &[TaskId]) -> Vec<CoreId> {
         let allowed =
-            |core: &usize| tasks.iter().all(|&task| self.tasks[task].cores.binary_search(core).is_ok());
-        (0..self.cores).filter(allowed).collect()
+            |core: &CoreId| tasks.iter().all(|&task| self.tasks[task].cores.binary_search(core).is_ok());
+        CoreId::all(self.cores).filter(allowed).collect()
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Names<'a> {
     }
 
     /// The position of the thing that `reference` names.
-    pub fn find(&self, reference: Value<'_>, problems: &mut Problems) -> Option<usize> {
+    pub fn find<Id: From<usize>>(&self, reference: Value<'_>, problems: &mut Problems) -> Option<Id> {
         let name = reference.text(problems)?;
         let found = self.index.get(name).copied();
         if found.is_none() {
@@ -51,7 +51,7 @@ impl<'a> Names<'a> {
                 None => problem.help(format_args!("declare it in a [[{what}]] table")),
             }
         }
-        found
+        found.map(Id::from)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A task's `pool`: workers on cores of their own, which share the stages of each job with it.
 
-use super::{CoreId, Model, read_task};
+use super::{CoreId, Model, PerCore, TaskId, read_task};
 use crate::input::{Fields, Problems, Span, Value, quoted};
 use crate::time::Ns;
 
@@ -68,9 +68,8 @@ fn stage(at: usize, fields: &Fields<'_>, problems: &mut Problems) -> Stage {
 
 /// Takes the workers' cores away from every task.
 pub fn reserve_cores(model: &mut Model, problems: &mut Problems) {
-    let mut owners: Vec<Option<usize>> = vec![None; model.cores];
-    for (at, pool) in model.tasks.iter().enumerate().filter_map(|(at, task)| Some((at, task.pool.as_ref()?)))
-    {
+    let mut owners: PerCore<Option<TaskId>> = vec![None; model.cores].into();
+    for (at, pool) in model.tasks.iter_enumerated().filter_map(|(at, task)| Some((at, task.pool()?))) {
         for &core in &pool.cores {
             if let Some(other) = owners[core].replace(at) {
                 let other = quoted(&model.tasks[other].name);
@@ -80,9 +79,9 @@ pub fn reserve_cores(model: &mut Model, problems: &mut Problems) {
             }
         }
     }
-    for at in 0..model.tasks.len() {
+    for at in (0..model.tasks.len()).map(TaskId) {
         let task = &model.tasks[at];
-        let free: Vec<usize> = task.cores.iter().copied().filter(|&core| owners[core].is_none()).collect();
+        let free: Vec<CoreId> = task.cores.iter().copied().filter(|&core| owners[core].is_none()).collect();
         match owners[task.cores[0]].filter(|_| free.is_empty()) {
             Some(owner) => problems
                 .add(&task.span, format_args!("no core is left for {}", quoted(&task.name)))

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::names::Names;
 use super::{
-    Chain, Mechanism, Model, Resource, Task, c_type, check, pool, read_queue, read_task, release, step,
+    Chain, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool, read_queue, read_task,
+    release, step,
 };
 use crate::error::Result;
 use crate::input::{Fields, Problems, Source, parse_toml, quoted};
@@ -31,11 +32,11 @@ pub fn model(source: Source) -> Result<Model> {
     let mut problems = Problems::default();
     let mut model = Model {
         cores: 1,
-        tasks: Vec::new(),
-        resources: Vec::new(),
-        queues: Vec::new(),
-        chains: Vec::new(),
-        steps: Vec::new(),
+        tasks: Default::default(),
+        resources: Default::default(),
+        queues: Default::default(),
+        chains: Default::default(),
+        steps: Default::default(),
         source: source.clone(),
     };
     if let Some(root) = Fields::root(&tree, "model", MODEL_KEYS, FORMAT, &mut problems) {
@@ -78,8 +79,8 @@ fn fill(model: &mut Model, root: &Fields<'_>, text: &str, problems: &mut Problem
         for access in &task.accesses {
             let resource = &mut model.resources[access.resource];
             let users = if access.write { &mut resource.writers } else { &mut resource.readers };
-            if users.last() != Some(&at) {
-                users.push(at);
+            if users.last() != Some(&TaskId(at)) {
+                users.push(TaskId(at));
             }
         }
         model.tasks.push(task);
@@ -143,7 +144,7 @@ fn resource(name: &str, fields: &Fields<'_>, problems: &mut Problems) -> Resourc
 fn chain(
     name: &str,
     fields: &Fields<'_>,
-    tasks: &[Task],
+    tasks: &PerTask<Task>,
     names: &Names<'_>,
     problems: &mut Problems,
 ) -> Chain {
@@ -155,7 +156,7 @@ fn chain(
     }
     let mut members = Vec::new();
     for item in items {
-        let Some(task) = names.find(item, problems) else { continue };
+        let Some(task) = names.find::<TaskId>(item, problems) else { continue };
         if tasks[task].max_gap().is_none() {
             problems
                 .add(

@@ -1,7 +1,7 @@
 //! The `[[queue]]` tables, and what tasks send and receive.
 
 use super::names::Names;
-use super::{Discard, Model, Party, Queue, Transfer};
+use super::{Discard, Model, Party, Queue, TaskId, Transfer};
 use crate::input::{Fields, Problems, Value, quoted};
 
 pub const KEYS: &[&str] = &["name", "size", "capacity", "when_full", "stall", "type", "header"];
@@ -28,7 +28,7 @@ pub fn fill(
         for (key, send) in [("sends", true), ("receives", false)] {
             for item in fields.items(key) {
                 if let Some(transfer) = transfer(item, send, &names, problems) {
-                    connect(model, task, transfer, item, problems);
+                    connect(model, TaskId(task), transfer, item, problems);
                 }
             }
         }
@@ -73,7 +73,7 @@ fn transfer(item: Value<'_>, send: bool, names: &Names<'_>, problems: &mut Probl
     Some(Transfer { queue: queue?, send, count })
 }
 
-fn connect(model: &mut Model, at: usize, transfer: Transfer, item: Value<'_>, problems: &mut Problems) {
+fn connect(model: &mut Model, at: TaskId, transfer: Transfer, item: Value<'_>, problems: &mut Problems) {
     let (task, queue) = (&mut model.tasks[at], &mut model.queues[transfer.queue]);
     let name = quoted(&queue.name);
     let parties = if transfer.send { &mut queue.senders } else { &mut queue.receivers };
@@ -110,7 +110,7 @@ fn check(model: &Model, queue: &Queue, fields: &Fields<'_>, problems: &mut Probl
             .add(&queue.span, format_args!("{name} has {parties} senders and receivers"))
             .help(format_args!("split it: the limit is {MOST_PARTIES}"));
     } else if queue.when_full.is_none() && !model.keeps_up(queue) {
-        let rate = |parties: &[Party], gap: &dyn Fn(usize) -> Option<u64>| -> f64 {
+        let rate = |parties: &[Party], gap: &dyn Fn(TaskId) -> Option<u64>| -> f64 {
             parties.iter().filter_map(|one| Some(one.count as f64 * 1e9 / gap(one.task)? as f64)).sum()
         };
         let sent = rate(&queue.senders, &|task| Some(model.tasks[task].period));

@@ -1,7 +1,9 @@
 //! One `[[task]]` table.
 
 use super::names::Names;
-use super::{Access, Overrun, Task, pool, release};
+use super::{
+    Access, Arrival, CoreId, Overrun, Preemption, Release, Suspension, Task, TaskKind, pool, release,
+};
 use crate::input::{Fields, Problems, Value, quoted};
 use crate::time::{self, LONGEST, Ns};
 
@@ -62,7 +64,7 @@ pub fn task(position: usize, fields: &Fields<'_>, context: &Context<'_>, problem
         accesses
             .extend(fields.items(key).into_iter().filter_map(|item| access(item, write, context, problems)));
     }
-    if let Some(least) = cores.iter().filter_map(|&core| wcets.get(core).copied().or(wcet)).min() {
+    if let Some(least) = cores.iter().filter_map(|&core| wcets.get(core.0).copied().or(wcet)).min() {
         check_lengths(name, least, &accesses, fields, problems);
     }
     let mut others =
@@ -72,26 +74,24 @@ pub fn task(position: usize, fields: &Fields<'_>, context: &Context<'_>, problem
     let event = fields.flag("event", problems).unwrap_or(false);
     let overrun =
         fields.get("overrun").and_then(|value| value.one_of(&["catch_up", "skip", "stop"], problems));
-    let task = Task {
+    let release = match release::arrival(fields, period, event, problems) {
+        Arrival::Sporadic { max_gap } if event => Release::Event { max_gap },
+        arrival => Release::Clock(arrival),
+    };
+    let kind = kind(fields, &accesses, context.cores, problems);
+    Task {
         name: name.to_owned(),
+        kind,
+        release,
         period: period.unwrap_or(LONGEST),
-        arrival: release::arrival(fields, period, event, problems),
-        event,
-        after: None,
         wcet: wcet.unwrap_or(1),
-        wcets,
+        wcets: wcets.into(),
         measured: fields.flag("measured", problems).unwrap_or(false),
-        suspends: fields.duration("suspends", problems).unwrap_or(0),
-        suspensions: fields.integer("suspensions", 1..=MOST_ACCESSES, problems).map(i64::unsigned_abs),
         deadline: deadline.or(period).unwrap_or(LONGEST),
         jitter: fields.duration("jitter", problems).unwrap_or(0),
         offset: fields.duration("offset", problems).unwrap_or(0),
-        preemptive: fields.flag("preemptive", problems).unwrap_or(true),
-        cooperative: fields.get("cooperative").and_then(|value| value.positive_duration(problems)),
-        interrupt: fields.flag("interrupt", problems).unwrap_or(false),
         overrun: [Overrun::CatchUp, Overrun::Skip, Overrun::Stop][overrun.unwrap_or(0)],
         stack: fields.integer("stack", 1..=LARGEST_STACK, problems).map(i64::unsigned_abs),
-        pool: fields.get("pool").and_then(|value| pool::read(value, context.cores, problems)),
         cores,
         priority: fields.integer("priority", i32::MIN.into()..=i32::MAX.into(), problems),
         same_core_as,
@@ -100,9 +100,7 @@ pub fn task(position: usize, fields: &Fields<'_>, context: &Context<'_>, problem
         accesses,
         transfers: Vec::new(),
         span: fields.span_of("name"),
-    };
-    check_kind(&task, fields, problems);
-    task
+    }
 }
 
 /// The longest wcet, and that of each core if there is a list.
@@ -123,39 +121,40 @@ fn wcet(fields: &Fields<'_>, cores: usize, problems: &mut Problems) -> Option<(N
 }
 
 /// Reports keys that contradict each other.
-fn check_kind(task: &Task, fields: &Fields<'_>, problems: &mut Problems) {
+fn kind(fields: &Fields<'_>, accesses: &[Access], cores: usize, problems: &mut Problems) -> TaskKind {
+    let suspends = fields.duration("suspends", problems).unwrap_or(0);
+    let suspensions = fields.integer("suspensions", 1..=MOST_ACCESSES, problems).map(i64::unsigned_abs);
+    let preemptive = fields.flag("preemptive", problems).unwrap_or(true);
+    let cooperative = fields.get("cooperative").and_then(|value| value.positive_duration(problems));
+    let interrupt = fields.flag("interrupt", problems).unwrap_or(false);
+    let pool = fields.get("pool").and_then(|value| pool::read(value, cores, problems));
     let (waits, follows) = ("move this work to a task with `after`", fields.get("after").is_some());
     let nests = "remove the line: handlers of equal priority do not interrupt each other";
     let clashes = [
-        (task.interrupt && task.suspends > 0, "suspends", "a handler never suspends", waits),
-        (task.interrupt && task.pool.is_some(), "pool", "a handler cannot wait for a pool", waits),
+        (interrupt && suspends > 0, "suspends", "a handler never suspends", waits),
+        (interrupt && pool.is_some(), "pool", "a handler cannot wait for a pool", waits),
+        (interrupt && follows, "after", "no task can release a handler", "remove `interrupt` or `after`"),
         (
-            task.interrupt && follows,
-            "after",
-            "no task can release a handler",
-            "remove `interrupt` or `after`",
-        ),
-        (
-            task.interrupt && !task.preemptive,
+            interrupt && !preemptive,
             "preemptive",
             "a more urgent handler can always interrupt this one",
             nests,
         ),
-        (task.interrupt && task.cooperative.is_some(), "cooperative", "a handler has no yield points", nests),
+        (interrupt && cooperative.is_some(), "cooperative", "a handler has no yield points", nests),
         (
-            !task.preemptive && task.cooperative.is_some(),
+            !preemptive && cooperative.is_some(),
             "cooperative",
             "a non-preemptive task has no yield points",
             "remove `preemptive` or `cooperative`",
         ),
         (
-            task.pool.is_some() && task.cooperative.is_some(),
+            pool.is_some() && cooperative.is_some(),
             "cooperative",
             "a task with a pool has no yield points",
             "remove `pool` or `cooperative`",
         ),
         (
-            task.suspensions.is_some() && fields.get("suspends").is_none(),
+            suspensions.is_some() && fields.get("suspends").is_none(),
             "suspensions",
             "this task does not say how long it waits",
             "add it, as in: suspends = \"200us\"",
@@ -164,8 +163,8 @@ fn check_kind(task: &Task, fields: &Fields<'_>, problems: &mut Problems) {
     for (_, key, cause, help) in clashes.into_iter().filter(|clash| clash.0) {
         problems.add(&fields.span_of(key), cause).help(help);
     }
-    let longest = task.accesses.iter().filter_map(|access| access.length).max().unwrap_or(0);
-    if task.cooperative.is_some_and(|stretch| stretch < longest) {
+    let longest = accesses.iter().filter_map(|access| access.length).max().unwrap_or(0);
+    if cooperative.is_some_and(|stretch| stretch < longest) {
         problems
             .add(
                 &fields.span_of("cooperative"),
@@ -173,10 +172,17 @@ fn check_kind(task: &Task, fields: &Fields<'_>, problems: &mut Problems) {
             )
             .help(format_args!("give at least \"{}\"", time::exact(longest)));
     }
+    let preemption = match cooperative {
+        Some(stretch) => Preemption::Cooperative { stretch },
+        None if preemptive => Preemption::Always,
+        None => Preemption::Never,
+    };
+    let suspension = (suspends > 0).then_some(Suspension { time: suspends, count: suspensions });
+    if interrupt { TaskKind::Handler } else { TaskKind::Thread { preemption, suspension, pool } }
 }
 
 /// The cores that `key` allows, ascending. With no such key they are all `count`.
-pub fn cores(fields: &Fields<'_>, key: &'static str, count: usize, problems: &mut Problems) -> Vec<usize> {
+pub fn cores(fields: &Fields<'_>, key: &'static str, count: usize, problems: &mut Problems) -> Vec<CoreId> {
     let items = fields.items(key);
     if let Some(list) = fields.get(key).filter(|_| items.is_empty()) {
         problems
@@ -187,7 +193,7 @@ pub fn cores(fields: &Fields<'_>, key: &'static str, count: usize, problems: &mu
     for item in items {
         let Some(core) = item.integer(i64::MIN..=i64::MAX, problems) else { continue };
         match usize::try_from(core) {
-            Ok(core) if core < count => cores.push(core),
+            Ok(core) if core < count => cores.push(CoreId(core)),
             _ => problems
                 .add(&item.span(), format_args!("there is no core {core}"))
                 .note(format_args!("the model has cores = {count}, and they count from 0"))
@@ -196,7 +202,7 @@ pub fn cores(fields: &Fields<'_>, key: &'static str, count: usize, problems: &mu
     }
     cores.sort_unstable();
     cores.dedup();
-    if cores.is_empty() { (0..count).collect() } else { cores }
+    if cores.is_empty() { CoreId::all(count).collect() } else { cores }
 }
 
 fn access(item: Value<'_>, write: bool, context: &Context<'_>, problems: &mut Problems) -> Option<Access> {

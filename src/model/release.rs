@@ -1,7 +1,7 @@
 //! What releases a task's jobs: the clock, an event, or the end of another task's job.
 
 use super::names::Names;
-use super::{Arrival, Model, Overrun, Task, TaskId};
+use super::{Arrival, Model, Overrun, Release, Task, TaskId};
 use crate::input::{Fields, Problems, quoted};
 use crate::time;
 
@@ -11,19 +11,24 @@ const INHERITED: [&str; 5] = ["arrival", "max_gap", "offset", "jitter", "event"]
 /// Gives each task with `after` the arrivals of the first task in its line. `tables` are the tasks'.
 pub fn inherit(model: &mut Model, tables: &[Fields<'_>], names: &Names<'_>, problems: &mut Problems) {
     for (task, fields) in model.tasks.iter_mut().zip(tables) {
-        task.after = fields.get("after").and_then(|name| names.find(name, problems));
+        if let Some(earlier) = fields.get("after").and_then(|name| names.find(name, problems)) {
+            task.release = Release::After { task: earlier, arrival: task.arrival() };
+        }
     }
     for (at, fields) in tables.iter().enumerate().filter(|(_, fields)| fields.get("after").is_some()) {
+        let at = TaskId(at);
         for key in INHERITED.into_iter().filter(|key| fields.get(key).is_some()) {
             problems
                 .add(&fields.span_of(key), format_args!("a task with `after` has no `{key}` of its own"))
                 .help("remove the line: it arrives with the task that it follows");
         }
         // A line with no first task is a cycle, which is reported with those of the flows.
-        let Some(first) = model.line_of(at).last().filter(|&first| model.tasks[first].after.is_none()) else {
+        let Some(first) = model.line_of(at).last().filter(|&first| model.tasks[first].after().is_none())
+        else {
             continue;
         };
-        let Task { period, arrival, offset, .. } = model.tasks[first];
+        let (Task { period, offset, .. }, inherited) = (&model.tasks[first], model.tasks[first].arrival());
+        let (period, offset) = (*period, *offset);
         if fields.get("period").is_some() && model.tasks[at].period != period {
             problems
                 .add(
@@ -33,7 +38,10 @@ pub fn inherit(model: &mut Model, tables: &[Fields<'_>], names: &Names<'_>, prob
                 .help(format_args!("give \"{}\", or remove the line", time::exact(period)));
         }
         let task = &mut model.tasks[at];
-        (task.period, task.arrival, task.offset) = (period, arrival, offset);
+        (task.period, task.offset) = (period, offset);
+        if let Release::After { arrival, .. } = &mut task.release {
+            *arrival = inherited;
+        }
         if fields.get("deadline").is_none() {
             task.deadline = period;
         }

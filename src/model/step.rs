@@ -3,7 +3,7 @@
 use petgraph::graphmap::DiGraphMap;
 
 use super::names::Names;
-use super::{CoreId, StepId, check, read_task};
+use super::{CoreId, PerStep, StepId, check, read_task};
 use crate::input::{Fields, Problems, Span, Value, quoted};
 use crate::time::{self, Ns};
 
@@ -33,16 +33,17 @@ pub struct Place {
     pub start: Ns,
 }
 
-pub fn read(tables: &[Fields<'_>], cores: usize, text: &str, problems: &mut Problems) -> Vec<Step> {
+pub fn read(tables: &[Fields<'_>], cores: usize, text: &str, problems: &mut Problems) -> PerStep<Step> {
     let names = Names::declare("step", tables, text, problems);
-    let mut steps: Vec<Step> = Vec::new();
+    let mut steps = PerStep::new();
     let mut waits = DiGraphMap::new();
     for (at, fields) in tables.iter().enumerate() {
+        let id = StepId(at);
         let time = fields.require("time", "\"40ms\"", problems).and_then(|value| value.duration(problems));
         let mut after = Vec::new();
         for item in fields.items("after") {
             let Some(earlier) = names.find(item, problems) else { continue };
-            waits.add_edge(at, earlier, item.span());
+            waits.add_edge(id, earlier, item.span());
             after.push(earlier);
         }
         after.sort_unstable();
@@ -56,7 +57,7 @@ pub fn read(tables: &[Fields<'_>], cores: usize, text: &str, problems: &mut Prob
             planned: fields.get("planned").and_then(|value| place(value, problems)),
             span: fields.span_of("name"),
         });
-        if time == Some(0) && steps[at].tied {
+        if time == Some(0) && steps[id].tied {
             problems
                 .add(&fields.span_of("core"), "this step takes no time, so it has no use for a core")
                 .help("give it a time, or remove `core`");
@@ -88,5 +89,5 @@ fn place(value: Value<'_>, problems: &mut Problems) -> Option<Place> {
     let cores = 0..=super::MOST_CORES as i64 - 1;
     let core = fields.require("core", "0", problems).and_then(|value| value.integer(cores, problems));
     let start = fields.require("start", "\"0ms\"", problems).and_then(|value| value.duration(problems));
-    Some(Place { core: core? as usize, start: start? })
+    Some(Place { core: CoreId(core? as usize), start: start? })
 }

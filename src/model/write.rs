@@ -11,16 +11,16 @@ impl Model {
     pub(crate) fn text_with(&self, choices: &Choices) -> Result<String> {
         self.edited(|document| {
             for (at, table) in tables(document.get_mut("task")).into_iter().enumerate() {
-                set(table, "core", (choices.core[at] as i64).into());
-                set(table, "priority", choices.priority[at].into());
+                set(table, "core", (choices.core.raw[at].0 as i64).into());
+                set(table, "priority", choices.priority.raw[at].into());
             }
             for (at, table) in tables(document.get_mut("resource")).into_iter().enumerate() {
-                set(table, "mechanism", choices.mechanism[at].name().into());
+                set(table, "mechanism", choices.mechanism.raw[at].name().into());
             }
             for (table, step) in tables(document.get_mut("step")).into_iter().zip(&self.steps) {
                 let Some(place) = step.planned else { continue };
                 let keys =
-                    [("core", Value::from(place.core as i64)), ("start", time::exact(place.start).into())];
+                    [("core", Value::from(place.core.0 as i64)), ("start", time::exact(place.start).into())];
                 set(table, "planned", InlineTable::from_iter(keys).into());
             }
         })

@@ -3,7 +3,7 @@
 use toml_edit::{InlineTable, Item, TableLike, Value};
 
 use super::write::{set, tables};
-use super::{Access, Model, Task, Transfer};
+use super::{Access, CoreId, Model, PerTask, Task, Transfer};
 use crate::error::Result;
 use crate::time::{self, Ns};
 
@@ -13,7 +13,7 @@ const NOTE: &str = "# not proved; ";
 /// What a run says of one task.
 pub struct TaskTimes {
     /// The core that it ran on.
-    pub core: usize,
+    pub core: CoreId,
     pub wcet: Ns,
     /// What the wcet rests on, for a comment.
     pub evidence: String,
@@ -28,7 +28,7 @@ pub struct TaskTimes {
 
 impl Model {
     /// The model's text with these times, of which each task has one or none. All else stays as it is.
-    pub(crate) fn text_with_times(&self, times: &[Option<TaskTimes>]) -> Result<String> {
+    pub(crate) fn text_with_times(&self, times: &PerTask<Option<TaskTimes>>) -> Result<String> {
         self.edited(|document| {
             let has_lines = document.get("task").is_some_and(Item::is_array_of_tables);
             for ((table, task), times) in
@@ -55,8 +55,8 @@ fn duration(time: Ns) -> Value {
 
 fn write_task(table: &mut dyn TableLike, task: &Task, times: &TaskTimes) {
     let list = table.get_mut("wcet").and_then(Item::as_array_mut);
-    match list.filter(|list| list.len() > times.core && !task.wcets.is_empty()) {
-        Some(list) => _ = list.replace(times.core, duration(times.wcet)),
+    match list.filter(|list| list.len() > times.core.0 && !task.wcets.is_empty()) {
+        Some(list) => _ = list.replace(times.core.0, duration(times.wcet)),
         None => set(table, "wcet", duration(times.wcet)),
     }
     set(table, "measured", true.into());
@@ -66,7 +66,9 @@ fn write_task(table: &mut dyn TableLike, task: &Task, times: &TaskTimes) {
     if let Some(time) = times.suspends {
         set(table, "suspends", duration(time));
     }
-    if let Some(count) = times.suspensions.filter(|_| times.suspensions != task.suspensions) {
+    if let Some(count) =
+        times.suspensions.filter(|_| times.suspensions != task.suspension().and_then(|waits| waits.count))
+    {
         set(table, "suspensions", (count as i64).into());
     }
     for (key, write) in [("reads", false), ("writes", true)] {
