@@ -1,7 +1,7 @@
 //! The busy window of one task, given the bounds of all others.
 
 use super::demand::Window;
-use super::ledger::Ledger;
+use super::delays::Delays;
 use super::response::{Goal, Solver};
 use super::system::System;
 use super::task::Task;
@@ -26,7 +26,7 @@ pub struct Worst {
 }
 
 /// The window grew past its limit, where it had this demand, or the work allowed ran out.
-struct Overrun(Ns);
+struct Diverged(Ns);
 
 impl Worst {
     /// A job whose last act is a wait for a device needs its core once more, to end. A job released at
@@ -50,10 +50,10 @@ impl Solver<'_> {
         let horizon = match self.goal {
             Goal::Verdict | Goal::Ranking => info.deadline,
             Goal::Bounds if core.is_coupled() || !system.waits[task].is_empty() => {
-                let taken = sum(system.cores.iter().map(|core| core.handlers.taken));
+                let stolen = sum(system.cores.iter().map(|core| core.handlers.stolen));
                 info.deadline
                     .max(info.period)
-                    .saturating_add(taken.saturating_mul(HORIZON))
+                    .saturating_add(stolen.saturating_mul(HORIZON))
                     .saturating_mul(HORIZON)
             }
             Goal::Bounds => UNBOUNDED - 1,
@@ -79,7 +79,7 @@ impl Solver<'_> {
             };
             let window = match window {
                 Ok(window) if jitter != UNBOUNDED => window,
-                Err(Overrun(demand)) if self.goal == Goal::Ranking => {
+                Err(Diverged(demand)) if self.goal == Goal::Ranking => {
                     return less(demand.saturating_add(jitter), head_start).max(info.deadline + 1);
                 }
                 _ => return UNBOUNDED,
@@ -105,7 +105,7 @@ impl Solver<'_> {
                 if !over {
                     match self.jobs_until_repeat(task) {
                         Ok(jobs) => most_jobs = jobs,
-                        Err(Overrun(demand)) => {
+                        Err(Diverged(demand)) => {
                             return if self.goal == Goal::Ranking { demand } else { UNBOUNDED };
                         }
                     }
@@ -147,7 +147,7 @@ impl Solver<'_> {
         from: Ns,
         limit: Ns,
         preemptible_for: Option<Ns>,
-    ) -> Result<Ns, Overrun> {
+    ) -> Result<Ns, Diverged> {
         let from = from.max(self.system.tasks[task].cost);
         let info = &self.system.tasks[task];
         self.least_fixed_point(task, from, limit, 0, |length| {
@@ -162,7 +162,7 @@ impl Solver<'_> {
         jobs: u64,
         start: &mut Ns,
         limit: Ns,
-    ) -> Result<Worst, Overrun> {
+    ) -> Result<Worst, Diverged> {
         let system = self.system;
         let core = &system.cores[system.tasks[task].core];
         // A job released just as this one would start goes first. But a non-preemptive job that blocks
@@ -194,7 +194,7 @@ impl Solver<'_> {
         limit: Ns,
         extra: Ns,
         window: impl Fn(Ns) -> Worst,
-    ) -> Result<Ns, Overrun> {
+    ) -> Result<Ns, Diverged> {
         let system = self.system;
         let state = &self.state;
         let at = |time| {
@@ -209,23 +209,23 @@ impl Solver<'_> {
             let (opened, blocking) = (time, self.memo.blocking(&at(time.min(limit)), &mut self.scratch));
             self.terms_left = self.terms_left.saturating_sub(sections / system.cores.len() as u64);
             loop {
-                let mut work = Ledger::default();
+                let mut work = Delays::default();
                 at(time.min(limit)).work(&mut work);
                 let demand = sum([extra, work.total, blocking]);
                 self.terms_left = self.terms_left.saturating_sub(rank + STEP_TERMS);
                 steps += 1;
                 if time > limit {
-                    return Err(Overrun(demand));
+                    return Err(Diverged(demand));
                 }
                 if self.terms_left == 0 {
                     self.give_up();
-                    return Err(Overrun(UNBOUNDED));
+                    return Err(Diverged(UNBOUNDED));
                 }
                 // Each task's share is rounded down by less than one unit.
                 if steps == 100
                     && load(system, task, false).saturating_add(2 * system.tasks.len() as u128) >= FULL_LOAD
                 {
-                    return Err(Overrun(UNBOUNDED));
+                    return Err(Diverged(UNBOUNDED));
                 }
                 if demand <= time {
                     break;
@@ -243,13 +243,13 @@ impl Solver<'_> {
     }
 
     /// After how many jobs the responses in an endless window repeat, if that is known.
-    fn jobs_until_repeat(&self, task: usize) -> Result<u64, Overrun> {
+    fn jobs_until_repeat(&self, task: usize) -> Result<u64, Diverged> {
         let system = self.system;
         let info = &system.tasks[task];
         let load = load(system, task, true);
         if load > FULL_LOAD {
             let scaled = (load >> 32).saturating_mul(info.deadline.into()) >> 32;
-            return Err(Overrun(Ns::try_from(scaled).unwrap_or(UNBOUNDED).max(info.deadline + 1)));
+            return Err(Diverged(Ns::try_from(scaled).unwrap_or(UNBOUNDED).max(info.deadline + 1)));
         }
         let hyperperiod = sources(system, task, true)
             .try_fold(1, |lcm: Ns, (_, period)| lcm.checked_mul(period / gcd(lcm, period)));

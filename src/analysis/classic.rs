@@ -2,19 +2,19 @@
 //! corrected, for comparison. Each request is charged the longest sections that it could meet.
 
 use super::demand::Window;
-use super::ledger::{Cause, Ledger};
-use super::local::{Blocker, Chances, charge_resumed_jobs};
+use super::delays::{Cause, Delays};
+use super::local::{Blocker, Opportunities, charge_resumed_jobs};
 use super::mpcp::request_wait;
 use super::{arrivals, sum};
 
-pub fn blocking(window: &Window<'_>, ledger: &mut Ledger) {
+pub fn blocking(window: &Window<'_>, delays: &mut Delays) {
     let system = window.system;
     let task = &system.tasks[window.task];
 
     // Eq. 6, 7 and 11, where more urgent jobs interfere with their spinning too: C*, not C.
     for section in system.msrp_on(task.core).filter(|section| section.priority >= task.priority) {
         let requests = window.running(section.task).saturating_mul(section.count);
-        ledger.add_each(Cause::Spinning(section.resource), requests, section.worst);
+        delays.add_each(Cause::Spinning(section.resource), requests, section.worst);
     }
 
     // Eq. 3 and 4. The paper's ⌈B / T⌉ + 1 jobs holds only for responses within the period.
@@ -25,18 +25,18 @@ pub fn blocking(window: &Window<'_>, ledger: &mut Ledger) {
     let limit = window.length.max(task.deadline).saturating_mul(2);
     for own in system.mpcp_of(window.task).iter().map(|own| &system.sections[own.section]) {
         let requests = own.count.saturating_mul(window.jobs);
-        ledger.add_each(Cause::Waiting(own.resource), requests, request_wait(system, own, limit, jobs));
+        delays.add_each(Cause::Waiting(own.resource), requests, request_wait(system, own, limit, jobs));
     }
 
     // Eq. 2, for each normal segment.
     let segments = sum(system.mpcp_of(window.task).iter().map(|own| own.count))
         .saturating_mul(window.jobs)
-        .saturating_add(Chances::without_mpcp(window).any);
+        .saturating_add(Opportunities::without_mpcp(window).any);
     let lower = system.lower(window.task).iter().copied();
     for longest in
         lower.clone().filter(|_| !task.is_handler).filter_map(|other| system.mpcp_of(other).first())
     {
-        ledger.add_each(Cause::Blocking(longest.resource), segments, longest.length);
+        delays.add_each(Cause::Blocking(longest.resource), segments, longest.length);
     }
 
     // Eq. 8 to 10, likewise.
@@ -48,9 +48,9 @@ pub fn blocking(window: &Window<'_>, ledger: &mut Ledger) {
     let whole_jobs =
         lower.filter_map(|other| Blocker::raised(window, other)).map(|job| (job.length, job.cause));
     if let Some((length, cause)) = sections.chain(whole_jobs).max() {
-        ledger.add_each(cause, segments, length);
+        delays.add_each(cause, segments, length);
     }
     if !task.is_handler {
-        charge_resumed_jobs(window, segments, ledger);
+        charge_resumed_jobs(window, segments, delays);
     }
 }

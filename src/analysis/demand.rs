@@ -1,7 +1,7 @@
 //! All that can keep a task's busy window open.
 
-use super::ledger::{Cause, Ledger};
-use super::local::{Blockers, Chances};
+use super::delays::{Cause, Delays};
+use super::local::{Blockers, Opportunities};
 use super::system::{Section, System};
 use super::task::Task;
 use super::{Method, arrivals, classic, less, mpcp, msrp, sum};
@@ -81,13 +81,13 @@ impl Window<'_> {
     }
 
     /// The task's own jobs, more urgent ones and the handlers: all but what locks add.
-    pub fn work(&self, ledger: &mut Ledger) {
+    pub fn work(&self, delays: &mut Delays) {
         let task = &self.system.tasks[self.task];
         if self.jobs > 0 {
-            ledger.add(Cause::Execution, task.execution);
-            ledger.add(Cause::Overheads, task.cost - task.execution);
-            ledger.add_each(Cause::Backlog, self.jobs - 1, task.cost);
-            ledger.add_each(Cause::Suspension, self.jobs, task.device.time);
+            delays.add(Cause::Execution, task.execution);
+            delays.add(Cause::Overheads, task.cost - task.execution);
+            delays.add_each(Cause::Backlog, self.jobs - 1, task.cost);
+            delays.add_each(Cause::Suspension, self.jobs, task.device.time);
         }
         for other in self.system.higher(self.task) {
             let higher = &self.system.tasks[other];
@@ -97,44 +97,44 @@ impl Window<'_> {
             } else {
                 self.state.jitters[other]
             };
-            ledger.add_each(
+            delays.add_each(
                 Cause::Interference(other),
                 arrivals(self.open_to(higher), jitter, higher.period),
                 higher.cost,
             );
         }
         if self.system.has_handlers {
-            self.handlers(ledger);
+            self.handlers(delays);
         }
     }
 
-    fn handlers(&self, ledger: &mut Ledger) {
+    fn handlers(&self, delays: &mut Delays) {
         let task = &self.system.tasks[self.task];
         let core = &self.system.cores[task.core];
         let releases = core.handlers.releases.iter().map(|source| source.within(self.length));
-        ledger.add(Cause::Overheads, sum(releases.chain([core.handlers.taken])));
-        ledger
+        delays.add(Cause::Overheads, sum(releases.chain([core.handlers.stolen])));
+        delays
             .add(Cause::Foreign, sum(core.handlers.foreign.iter().map(|source| source.within(self.length))));
         for &other in self.system.lower(self.task).iter().filter(|_| core.has_devices) {
             // A less urgent job is woken again only if it has run, for which the task must suspend.
             let paid = self.system.tasks[other].device.paid;
             let wakes = if task.suspends() { self.pending(other).saturating_mul(paid) } else { paid.min(1) };
-            ledger.add_each(Cause::Overheads, wakes, core.release);
+            delays.add_each(Cause::Overheads, wakes, core.release);
         }
     }
 
     /// Spinning, waiting, and blocking by less urgent jobs.
-    pub fn blocking(&self, scratch: &mut Scratch, ledger: &mut Ledger) {
+    pub fn blocking(&self, scratch: &mut Scratch, delays: &mut Delays) {
         if self.system.method == Method::Classic {
-            return classic::blocking(self, ledger);
+            return classic::blocking(self, delays);
         }
         let Scratch { blockers, msrp, mpcp } = scratch;
         blockers.gather(self);
-        msrp::spinning(self, msrp, blockers, ledger);
+        msrp::spinning(self, msrp, blockers, delays);
         if self.system.tasks[self.task].uses_mpcp() {
-            mpcp::waiting_and_blocking(self, mpcp, blockers, ledger);
+            mpcp::waiting_and_blocking(self, mpcp, blockers, delays);
         } else {
-            blockers.charge(self, &Chances::without_mpcp(self), ledger);
+            blockers.charge(self, &Opportunities::without_mpcp(self), delays);
         }
     }
 }

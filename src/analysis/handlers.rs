@@ -1,4 +1,4 @@
-//! Work that outranks the sections on a core: releases, foreign load, time taken and interrupt handlers.
+//! Work that outranks the sections on a core: releases, foreign load, stolen time and interrupt handlers.
 
 use super::{arrivals, less, sum};
 use crate::time::{Ns, UNBOUNDED};
@@ -28,7 +28,7 @@ pub struct Handlers {
     pub releases: Vec<Source>,
 
     pub foreign: Vec<Source>,
-    pub taken: Ns,
+    pub stolen: Ns,
     /// What it costs to wake every task that can wait for a device. None wakes twice into one section.
     wakes: Ns,
     /// The longest that all those run without a break.
@@ -47,11 +47,11 @@ impl Handlers {
     pub fn new(
         releases: Vec<Source>,
         foreign: Vec<Source>,
-        taken: Ns,
+        stolen: Ns,
         wakes: Ns,
         longest_msrp: Option<Ns>,
     ) -> Self {
-        let mut handlers = Self { releases, foreign, taken, wakes, ..Self::default() };
+        let mut handlers = Self { releases, foreign, stolen, wakes, ..Self::default() };
         handlers.burst = handlers.added_to(1, |_| 0);
         handlers.per_msrp_section = longest_msrp.map_or(0, |length| handlers.added_to(length, |_| 0));
         handlers
@@ -72,7 +72,7 @@ impl Handlers {
     pub fn within(&self, length: Ns) -> Ns {
         let reach = length.saturating_add(self.burst);
         let wakes = if self.wakes > 0 { UNBOUNDED } else { 0 };
-        sum(self.sources().map(|source| source.within(reach)).chain([self.taken, wakes]))
+        sum(self.sources().map(|source| source.within(reach)).chain([self.stolen, wakes]))
     }
 
     /// The same for holds of MPCP locks.
@@ -96,7 +96,7 @@ impl Handlers {
         let mut end = work;
         for _ in 0..MOST_STEPS {
             let recurring = sum(self.sources().map(|source| source.within(end)));
-            let next = sum([work, recurring, self.taken, self.wakes, more(end)]);
+            let next = sum([work, recurring, self.stolen, self.wakes, more(end)]);
             if next == end {
                 return less(end, work);
             }

@@ -1,13 +1,13 @@
 //! Blocking by less urgent jobs on the same core.
 //!
 //! Such a job can enter a section only while nothing at least as urgent as the task is ready: before
-//! the window opens, and while the task is suspended. At each such chance every less urgent task can
+//! the window opens, and while the task is suspended. At each such opportunity every less urgent task can
 //! queue one MPCP section, but only one of them can be in anything else that keeps the task out.
 
 use std::cmp::Reverse;
 
 use super::demand::Window;
-use super::ledger::{Cause, Ledger};
+use super::delays::{Cause, Delays};
 use super::less;
 use super::system::Section;
 use crate::time::Ns;
@@ -58,7 +58,7 @@ impl Blocker {
 }
 
 /// How often less urgent jobs get to start something that delays the task.
-pub struct Chances {
+pub struct Opportunities {
     /// Before the window opens, and in each suspension.
     pub any: u64,
     /// Further ones, that count only for sections which hold up another local holder of a lock
@@ -70,7 +70,7 @@ pub struct Chances {
     pub except: Option<usize>,
 }
 
-impl Chances {
+impl Opportunities {
     /// The one before the window, and one for each wait for a device.
     pub fn without_mpcp(window: &Window<'_>) -> Self {
         Self::only(
@@ -83,7 +83,7 @@ impl Chances {
     }
 }
 
-/// The chances that one task, or all together, have left.
+/// The opportunities that one task, or all together, have left.
 #[derive(Clone, Copy)]
 struct Budget {
     any: u64,
@@ -93,8 +93,8 @@ struct Budget {
 }
 
 impl Budget {
-    fn new(chances: &Chances) -> Self {
-        Self { any: chances.any, all: chances.any.saturating_add(chances.extra), next: 0 }
+    fn new(opportunities: &Opportunities) -> Self {
+        Self { any: opportunities.any, all: opportunities.any.saturating_add(opportunities.extra), next: 0 }
     }
 
     fn take(&mut self, wanted: u64, holds_up: bool) -> u64 {
@@ -104,30 +104,30 @@ impl Budget {
         taken
     }
 
-    fn spend_on(&mut self, window: &Window<'_>, blocker: &Blocker, ledger: &mut Ledger) {
+    fn spend_on(&mut self, window: &Window<'_>, blocker: &Blocker, delays: &mut Delays) {
         if self.all > 0 {
             let instances = window.pending(blocker.task).saturating_mul(blocker.count);
-            ledger.add_each(blocker.cause, self.take(instances, blocker.outranks_mpcp), blocker.length);
+            delays.add_each(blocker.cause, self.take(instances, blocker.outranks_mpcp), blocker.length);
         }
     }
 
-    /// Gives chances to the MPCP sections of `task` that are at least as long as `least`.
+    /// Gives opportunities to the MPCP sections of `task` that are at least as long as `least`.
     fn spend_on_mpcp(
         &mut self,
         window: &Window<'_>,
         task: usize,
         least: Ns,
-        chances: &Chances,
-        ledger: &mut Ledger,
+        opportunities: &Opportunities,
+        delays: &mut Delays,
     ) {
         let sections = window.system.mpcp_of(task);
         while let Some(section) =
             sections.get(self.next).filter(|section| self.all > 0 && section.length >= least)
         {
             let holds_up =
-                section.ceiling >= chances.least_ceiling && Some(section.resource) != chances.except;
+                section.ceiling >= opportunities.least_ceiling && Some(section.resource) != opportunities.except;
             let taken = self.take(window.pending(task).saturating_mul(section.count), holds_up);
-            ledger.add_each(Cause::Blocking(section.resource), taken, section.length);
+            delays.add_each(Cause::Blocking(section.resource), taken, section.length);
             self.next += 1;
         }
     }
@@ -136,7 +136,7 @@ impl Budget {
 #[derive(Default)]
 pub struct Blockers {
     found: Vec<Blocker>,
-    /// Whether there is only one blocker: one chance, and no MPCP section that can keep the task out.
+    /// Whether there is only one blocker: one opportunity, and no MPCP section that can keep the task out.
     pub only_longest: bool,
     sorted: bool,
     /// For each task.
@@ -178,9 +178,9 @@ impl Blockers {
         }
     }
 
-    pub fn charge(&mut self, window: &Window<'_>, chances: &Chances, ledger: &mut Ledger) {
+    pub fn charge(&mut self, window: &Window<'_>, opportunities: &Opportunities, delays: &mut Delays) {
         if self.only_longest {
-            self.found.iter().for_each(|longest| ledger.add(longest.cause, longest.length));
+            self.found.iter().for_each(|longest| delays.add(longest.cause, longest.length));
             return;
         }
         if !self.sorted {
@@ -189,46 +189,46 @@ impl Blockers {
         }
         // Each limit alone gives a bound, and the longest-first choice is the optimum under it.
         if self.found.is_empty() {
-            charge_shared(window, &[], chances, ledger);
+            charge_shared(window, &[], opportunities, delays);
         } else {
-            let (mut by_task, mut shared) = (ledger.alternative(), ledger.alternative());
-            self.charge_by_task(window, chances, &mut by_task);
-            charge_shared(window, &self.found, chances, &mut shared);
-            ledger.add_lesser(by_task, shared);
+            let (mut by_task, mut shared) = (delays.alternative(), delays.alternative());
+            self.charge_by_task(window, opportunities, &mut by_task);
+            charge_shared(window, &self.found, opportunities, &mut shared);
+            delays.add_lesser(by_task, shared);
         }
-        charge_resumed_jobs(window, chances.any, ledger);
+        charge_resumed_jobs(window, opportunities.any, delays);
     }
 
-    /// Each task blocks once at each chance, with whatever is its longest.
-    fn charge_by_task(&mut self, window: &Window<'_>, chances: &Chances, ledger: &mut Ledger) {
+    /// Each task blocks once at each opportunity, with whatever is its longest.
+    fn charge_by_task(&mut self, window: &Window<'_>, opportunities: &Opportunities, delays: &mut Delays) {
         let lower = window.system.lower(window.task);
-        self.budgets.resize(window.system.tasks.len(), Budget::new(chances));
-        lower.iter().for_each(|&task| self.budgets[task] = Budget::new(chances));
+        self.budgets.resize(window.system.tasks.len(), Budget::new(opportunities));
+        lower.iter().for_each(|&task| self.budgets[task] = Budget::new(opportunities));
         for blocker in &self.found {
-            self.budgets[blocker.task].spend_on_mpcp(window, blocker.task, blocker.length, chances, ledger);
-            self.budgets[blocker.task].spend_on(window, blocker, ledger);
+            self.budgets[blocker.task].spend_on_mpcp(window, blocker.task, blocker.length, opportunities, delays);
+            self.budgets[blocker.task].spend_on(window, blocker, delays);
         }
-        lower.iter().for_each(|&task| self.budgets[task].spend_on_mpcp(window, task, 0, chances, ledger));
+        lower.iter().for_each(|&task| self.budgets[task].spend_on_mpcp(window, task, 0, opportunities, delays));
     }
 }
 
-/// At each chance every task has one MPCP section, and all together have one of the `blockers`.
-fn charge_shared(window: &Window<'_>, blockers: &[Blocker], chances: &Chances, ledger: &mut Ledger) {
-    let mut common = Budget::new(chances);
-    blockers.iter().for_each(|blocker| common.spend_on(window, blocker, ledger));
+/// At each opportunity every task has one MPCP section, and all together have one of the `blockers`.
+fn charge_shared(window: &Window<'_>, blockers: &[Blocker], opportunities: &Opportunities, delays: &mut Delays) {
+    let mut common = Budget::new(opportunities);
+    blockers.iter().for_each(|blocker| common.spend_on(window, blocker, delays));
     for &task in window.system.lower(window.task) {
-        Budget::new(chances).spend_on_mpcp(window, task, 0, chances, ledger);
+        Budget::new(opportunities).spend_on_mpcp(window, task, 0, opportunities, delays);
     }
 }
 
 /// A non-preemptive job that is granted an MPCP lock may keep the core after its section, so each
-/// such task can block for a whole job at each chance.
-pub fn charge_resumed_jobs(window: &Window<'_>, chances: u64, ledger: &mut Ledger) {
+/// such task can block for a whole job at each opportunity.
+pub fn charge_resumed_jobs(window: &Window<'_>, opportunities: u64, delays: &mut Delays) {
     for &other in window.system.lower(window.task) {
         let lower = &window.system.tasks[other];
         if !lower.preemptive && lower.uses_mpcp() {
-            let jobs = window.pending(other).min(chances);
-            ledger.add_each(Cause::NonPreemptive(other), jobs, lower.whole_job());
+            let jobs = window.pending(other).min(opportunities);
+            delays.add_each(Cause::NonPreemptive(other), jobs, lower.whole_job());
         }
     }
 }

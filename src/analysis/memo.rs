@@ -5,7 +5,7 @@
 //! the window does not. The counts are then all unchanged exactly if their sum is.
 
 use super::demand::{Scratch, Window};
-use super::ledger::Ledger;
+use super::delays::Delays;
 use super::system::System;
 use super::{Method, sum};
 use crate::time::Ns;
@@ -57,9 +57,9 @@ impl Memo {
     pub fn blocking(&mut self, window: &Window<'_>, scratch: &mut Scratch) -> Ns {
         let system = window.system;
         let mut compute = || {
-            let mut ledger = Ledger::default();
-            window.blocking(scratch, &mut ledger);
-            ledger.total
+            let mut delays = Delays::default();
+            window.blocking(scratch, &mut delays);
+            delays.total
         };
         if self.entries.is_empty() || window.jobs != 1 || window.preemptible_for != window.length {
             return compute();

@@ -10,7 +10,7 @@ mod chains;
 mod classic;
 mod demand;
 mod handlers;
-mod ledger;
+mod delays;
 mod local;
 mod margins;
 mod memo;
@@ -30,7 +30,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use buffers::Buffers;
 pub use certain::FULL_LOAD;
 pub use chains::ChainBound;
-pub use ledger::{Cause, Parts};
+pub use delays::{Cause, Parts};
 pub use margins::Margins;
 pub use queues::QueueBound;
 
@@ -52,7 +52,7 @@ pub enum Method {
 
 /// The bounds of a complete model. Each holds even if another task misses its deadline.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Analysis {
+pub struct Bounds {
     pub(crate) responses: Vec<Option<Ns>>,
     pub(crate) buffers: Vec<Buffers>,
     pub(crate) queues: Vec<QueueBound>,
@@ -61,7 +61,7 @@ pub struct Analysis {
     pub(crate) schedulable: bool,
 }
 
-impl Analysis {
+impl Bounds {
     /// Whether every task and every chain meets its deadline, and no queue overflows that must not.
     pub fn schedulable(&self) -> bool {
         self.schedulable
@@ -127,22 +127,22 @@ impl<'a> Analyzer<'a> {
         self.gave_up.load(Ordering::Relaxed)
     }
 
-    pub fn analyze(&self, choices: &Choices) -> Analysis {
+    pub fn analyze(&self, choices: &Choices) -> Bounds {
         let system = self.system(choices, &[], &[], Goal::Bounds);
         self.summarize(choices, &Solver::solve(&system, Goal::Bounds, None))
     }
 
     /// The analysis, and where each task's bound comes from, with up to `most_terms` single causes.
-    pub fn explain(&self, choices: &Choices, most_terms: usize) -> (Analysis, Vec<Parts>) {
+    pub fn explain(&self, choices: &Choices, most_terms: usize) -> (Bounds, Vec<Parts>) {
         let system = self.system(choices, &[], &[], Goal::Bounds);
         let mut solver = Solver::solve(&system, Goal::Bounds, None);
         let parts = (0..self.model.tasks.len()).map(|task| solver.parts(task, most_terms)).collect();
         (self.summarize(choices, &solver), parts)
     }
 
-    /// Each task's bound if each core also loses `taken[core]`, at the worst moments.
-    pub fn responses_with_taken(&self, choices: &Choices, taken: &[Ns]) -> Vec<Option<Ns>> {
-        let system = self.system(choices, &[], taken, Goal::Bounds);
+    /// Each task's bound if each core also loses `stolen[core]`, at the worst moments.
+    pub fn responses_with_stolen(&self, choices: &Choices, stolen: &[Ns]) -> Vec<Option<Ns>> {
+        let system = self.system(choices, &[], stolen, Goal::Bounds);
         Solver::solve(&system, Goal::Bounds, None).state.responses.into_iter().map(known).collect()
     }
 
@@ -230,7 +230,7 @@ impl<'a> Analyzer<'a> {
         Estimate { reactions, responses: solver.reached, windows: solver.windows }
     }
 
-    fn summarize(&self, choices: &Choices, solver: &Solver<'_>) -> Analysis {
+    fn summarize(&self, choices: &Choices, solver: &Solver<'_>) -> Bounds {
         let (model, state) = (self.model, &solver.state);
         let buffers: Vec<_> = choices
             .mechanism
@@ -244,7 +244,7 @@ impl<'a> Analyzer<'a> {
             (0..model.queues.len()).map(|at| self.queue_bound(at, choices, &state.responses)).collect();
         let mut bytes =
             buffers.iter().map(|buffers| buffers.bytes).chain(queues.iter().map(|queue| queue.bytes));
-        Analysis {
+        Bounds {
             schedulable: !solver.missed
                 && queues.iter().zip(&model.queues).all(|(bound, queue)| bound.meets(queue))
                 && chains.iter().zip(&model.chains).all(|(bound, chain)| bound.meets(chain)),

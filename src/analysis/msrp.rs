@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::demand::Window;
-use super::ledger::{Cause, Ledger};
+use super::delays::{Cause, Delays};
 use super::local::{Blocker, Blockers};
 use super::system::{Section, System};
 use super::{less, sum};
@@ -71,7 +71,7 @@ pub fn set_worst_spins(system: &mut System<'_>) {
 }
 
 /// Charges the spinning of the window's jobs, and offers less urgent jobs' sections to `blockers`.
-pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Blockers, ledger: &mut Ledger) {
+pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Blockers, delays: &mut Delays) {
     let system = window.system;
     let task = &system.tasks[window.task];
     if system.has_handlers {
@@ -123,7 +123,7 @@ pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Block
                     scratch.awaited[core] = scratch.awaited[core].saturating_add(requests - left);
                 }
             }
-            ledger.add(Cause::Spinning(here[0].resource), spin);
+            delays.add(Cause::Spinning(here[0].resource), spin);
             if blockers.only_longest {
                 one_more = left_over;
             }
@@ -139,7 +139,7 @@ pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Block
         for (core, &awaited) in system.cores.iter().zip(&scratch.awaited).filter(|&(_, &awaited)| awaited > 0)
         {
             let each = awaited.saturating_mul(core.handlers.per_msrp_section);
-            ledger.add(Cause::Overheads, each.min(core.handlers.within(window.length)));
+            delays.add(Cause::Overheads, each.min(core.handlers.within(window.length)));
         }
     }
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::busy::Worst;
 use super::demand::{Scratch, State, Window};
-use super::ledger::{Cause, Ledger, Parts};
+use super::delays::{Cause, Delays, Parts};
 use super::memo::Memo;
 use super::system::System;
 use super::{Estimate, less};
@@ -98,7 +98,7 @@ impl<'a> Solver<'a> {
 
             let mut length = before.map_or(0, |other| self.windows[other]).saturating_add(info.cost);
             for _ in 0..4 {
-                let mut ledger = Ledger::default();
+                let mut delays = Delays::default();
                 Window {
                     system: self.system,
                     state: &self.state,
@@ -107,11 +107,11 @@ impl<'a> Solver<'a> {
                     length,
                     preemptible_for: length,
                 }
-                .work(&mut ledger);
-                if ledger.total == length || ledger.total.saturating_add(info.jitter) > info.deadline {
+                .work(&mut delays);
+                if delays.total == length || delays.total.saturating_add(info.jitter) > info.deadline {
                     break;
                 }
-                length = ledger.total;
+                length = delays.total;
             }
             self.windows[task] = length;
             self.reached[task] = length.saturating_add(info.jitter);
@@ -218,7 +218,7 @@ impl<'a> Solver<'a> {
     /// Where the bound of `task` comes from.
     pub fn parts(&mut self, task: usize, most_terms: usize) -> Parts {
         let info = &self.system.tasks[task];
-        let mut ledger = Ledger::itemized();
+        let mut delays = Delays::itemized();
         let worst = self.worst[task].filter(|_| self.reached[task] != UNBOUNDED);
         let bounded = self.state.clone();
         if worst.is_none() {
@@ -229,13 +229,13 @@ impl<'a> Solver<'a> {
             }
         }
         let (jitter, cause) = self.jitter(task);
-        ledger.add(cause, jitter);
+        delays.add(cause, jitter);
         let Worst { jobs, length, preemptible_for } =
             worst.unwrap_or(Worst { jobs: 1, length: info.deadline, preemptible_for: info.deadline });
         let window = Window { system: self.system, state: &self.state, task, jobs, length, preemptible_for };
-        window.work(&mut ledger);
-        window.blocking(&mut self.scratch, &mut ledger);
+        window.work(&mut delays);
+        window.blocking(&mut self.scratch, &mut delays);
         self.state = bounded;
-        ledger.into_parts((jobs - 1).saturating_mul(info.period), most_terms)
+        delays.into_parts((jobs - 1).saturating_mul(info.period), most_terms)
     }
 }

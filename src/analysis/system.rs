@@ -114,7 +114,7 @@ impl<'a> System<'a> {
         analyzer: &'a Analyzer<'_>,
         choices: &Choices,
         open: &[MechanismSet],
-        taken: &[Ns],
+        stolen: &[Ns],
         retrying: &[Ns],
     ) -> Self {
         let (model, platform) = (analyzer.model, analyzer.platform);
@@ -143,7 +143,7 @@ impl<'a> System<'a> {
             has_waits: analyzer.workload.waits.iter().any(|waits| !waits.is_empty()),
             has_handlers: platform.all_costs().any(|costs| costs.arrival(true) > 0)
                 || !platform.foreign.is_empty()
-                || taken.iter().any(|&time| time > 0)
+                || stolen.iter().any(|&time| time > 0)
                 || model.tasks.iter().any(|task| task.interrupt),
         };
         for (task, &time) in system.tasks.iter_mut().zip(retrying) {
@@ -157,14 +157,14 @@ impl<'a> System<'a> {
         system.index_mpcp();
         if system.has_handlers {
             (0..model.cores)
-                .for_each(|core| system.add_handlers(core, taken.get(core).copied().unwrap_or(0)));
+                .for_each(|core| system.add_handlers(core, stolen.get(core).copied().unwrap_or(0)));
         }
         msrp::set_worst_spins(&mut system);
         mpcp::set_worst_holds(&mut system);
         system
     }
 
-    fn add_handlers(&mut self, at: usize, taken: Ns) {
+    fn add_handlers(&mut self, at: usize, stolen: Ns) {
         let core = &mut self.cores[at];
         let has_sections = core.has_global_locks() || !core.local.is_empty() || core.has_raised_jobs;
         let cost = self.platform.costs_on(at).arrival(has_sections);
@@ -183,7 +183,7 @@ impl<'a> System<'a> {
         });
         let spinning = core.msrp.iter().map(|own| self.sections[own.start].length);
         core.release = cost;
-        core.handlers = Handlers::new(releases, foreign.collect(), taken, wakes, spinning.max());
+        core.handlers = Handlers::new(releases, foreign.collect(), stolen, wakes, spinning.max());
     }
 
     fn rank_tasks(&mut self) {

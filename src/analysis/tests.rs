@@ -8,7 +8,7 @@ use crate::evidence::generate::{self, Options};
 
 const MS: Ns = 1_000_000;
 
-fn analysis_on(platform: &Platform, body: &str) -> Analysis {
+fn analysis_on(platform: &Platform, body: &str) -> Bounds {
     crate::analyze(&Model::parse("test", &format!("format = 1\n{body}")).unwrap(), platform).unwrap()
 }
 
@@ -259,13 +259,13 @@ fn a_largest_wcet_is_schedulable_and_little_more_is_not() {
 }
 
 #[test]
-fn time_taken_from_a_core_delays_only_those_who_depend_on_it() {
+fn time_stolen_from_a_core_delays_only_those_who_depend_on_it() {
     let model = Model::parse("pedal", include_str!("../../examples/pedal.toml")).unwrap();
     let (platform, mut choices) = (Platform::default(), model.choices().unwrap());
     let analyzer = Analyzer::new(&model, &platform, Method::Tight);
     let added = |choices: &Choices| {
         let before = analyzer.analyze(choices).responses;
-        let after = analyzer.responses_with_taken(choices, &[0, MS]);
+        let after = analyzer.responses_with_stolen(choices, &[0, MS]);
         [0, 2].map(|task| after[task].unwrap() - before[task].unwrap())
     };
     assert_eq!(added(&choices), [MS, MS]);

@@ -23,9 +23,9 @@ const MEGAHERTZ: u64 = 120;
 #[derive(Clone, Copy, Debug)]
 pub struct Scheme {
     pub name: &'static str,
-    /// The chances of 1 to 5 readers, in tenths.
+    /// The probabilities of 1 to 5 readers, in tenths.
     readers: [u8; 5],
-    /// The chances of each of [`SIZES`], in tenths.
+    /// The probabilities of each of [`SIZES`], in tenths.
     sizes: [u8; 7],
 }
 
@@ -134,8 +134,8 @@ fn split(total: u64, parts: usize, random: &mut Rng) -> Vec<u64> {
     cuts.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
 
-/// A position, drawn with these chances in tenths.
+/// A position, drawn with these probabilities in tenths.
 fn draw(tenths: &[u8], random: &mut Rng) -> usize {
     let mut left = random.u8(..10);
-    tenths.iter().take_while(|&&chance| left.checked_sub(chance).map(|rest| left = rest).is_some()).count()
+    tenths.iter().take_while(|&&share| left.checked_sub(share).map(|rest| left = rest).is_some()).count()
 }

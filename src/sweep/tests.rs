@@ -15,7 +15,7 @@ fn never_above(chart: &Chart, lower: &str, upper: &str) -> bool {
 
 #[test]
 fn systems_follow_the_papers_distributions() {
-    // The means of the paper's chances of readers and of sizes.
+    // The means of the paper's probabilities of readers and of sizes.
     for (scheme, (readers, size)) in SCHEMES.into_iter().zip([(1.6, 31.9), (2.5, 59.7), (3.1, 112.9)]) {
         let recipe = Recipe { scheme: Some(scheme), random_lengths: true, load: 70..=70, resources: None };
         let models: Vec<_> =

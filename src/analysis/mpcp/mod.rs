@@ -6,7 +6,7 @@
 //!
 //! - *by request*: each request waits as long as one can.
 //! - *by hold*: Brandenburg's linear program (RTAS 2013) with tighter limits, solved by [`Packing`].
-//! - *by stay*: a stay is a series of holds on one core within one wait. No job on that core can make
+//! - *by sequence*: a hold sequence is a series of holds on one core within one wait. No job on that core can make
 //!   a request during it, so each of its tasks delays the waiter at most once, in either way.
 
 mod holds;
@@ -18,9 +18,9 @@ mod visits;
 pub use holds::{request_wait, set_worst_holds};
 
 use super::demand::Window;
-use super::ledger::{Cause, Ledger};
+use super::delays::{Cause, Delays};
 use super::less;
-use super::local::{Blockers, Chances};
+use super::local::{Blockers, Opportunities};
 use openings::Openings;
 use packing::Packing;
 
@@ -51,7 +51,7 @@ struct Visits {
     direct: Direct,
     /// How often the task can wait for the lock.
     waits: u64,
-    stays: u64,
+    sequences: u64,
     /// The bin of the lock's less urgent holders.
     bin: usize,
 }
@@ -72,58 +72,58 @@ pub struct Scratch {
     holders: Vec<Vec<(usize, Direct)>>,
     /// For each section of one lock.
     direct: Vec<Direct>,
-    /// The stays in which one task can hold up a holder: their lock, its ceiling and their number.
+    /// The sequences in which one task can hold up a holder: their lock, its ceiling and their number.
     exposed: Vec<(usize, i64, u64)>,
-    /// For one core, by rising ceiling: how many stays have at most that ceiling, and how many of
+    /// For one core, by rising ceiling: how many sequences have at most that ceiling, and how many of
     /// those remain with no less urgent holder.
     ladder: Vec<(i64, u64, u64)>,
     packing: Packing,
     openings: Openings,
 }
 
-struct Bounds {
-    by_request: Ledger,
-    by_hold: Ledger,
-    by_stay: Ledger,
-    /// What both `by_hold` and `by_stay` leave out.
-    common: Ledger,
+struct WaitBounds {
+    by_request: Delays,
+    by_hold: Delays,
+    by_sequence: Delays,
+    /// What both `by_hold` and `by_sequence` leave out.
+    common: Delays,
 }
 
-/// Charges the task's suspensions, and the local blocking that they give the chance for.
+/// Charges the task's suspensions, and the local blocking that they give the opportunity for.
 pub fn waiting_and_blocking(
     window: &Window<'_>,
     scratch: &mut Scratch,
     blockers: &mut Blockers,
-    ledger: &mut Ledger,
+    delays: &mut Delays,
 ) {
     let system = window.system;
-    let empty = || ledger.alternative();
-    let mut bounds = Bounds { by_request: empty(), by_hold: empty(), by_stay: empty(), common: empty() };
-    let mut chances = Chances::without_mpcp(window);
+    let empty = || delays.alternative();
+    let mut bounds = WaitBounds { by_request: empty(), by_hold: empty(), by_sequence: empty(), common: empty() };
+    let mut opportunities = Opportunities::without_mpcp(window);
     scratch.visits.resize_with(system.cores.len(), Vec::new);
     scratch.holders.resize_with(system.tasks.len(), Vec::new);
     scratch.packing.clear();
     scratch.openings.count = 0;
     for own in system.mpcp_of(window.task) {
-        scratch.add_lock(window, &system.sections[own.section], &mut chances, &mut bounds);
+        scratch.add_lock(window, &system.sections[own.section], &mut opportunities, &mut bounds);
     }
     for core in 0..system.cores.len() {
         if !scratch.visits[core].is_empty() {
             scratch.add_core(window, core, &mut bounds);
         }
     }
-    let Bounds { mut by_request, mut by_hold, mut by_stay, common: mut by_section } = bounds;
+    let WaitBounds { mut by_request, mut by_hold, mut by_sequence, common: mut by_section } = bounds;
     for (item, copies) in scratch.packing.solve() {
         by_hold.add_each(Cause::Waiting(item.label), copies, item.weight);
     }
-    scratch.openings.charge(&mut by_stay);
-    by_section.add_lesser(by_hold, by_stay);
-    if chances.extra == 0 {
-        blockers.charge(window, &chances, ledger);
+    scratch.openings.charge(&mut by_sequence);
+    by_section.add_lesser(by_hold, by_sequence);
+    if opportunities.extra == 0 {
+        blockers.charge(window, &opportunities, delays);
     } else {
         // The wait of a request includes all that holds up a holder, on this core too.
-        blockers.charge(window, &Chances::only(chances.any), &mut by_request);
-        blockers.charge(window, &chances, &mut by_section);
+        blockers.charge(window, &Opportunities::only(opportunities.any), &mut by_request);
+        blockers.charge(window, &opportunities, &mut by_section);
     }
-    ledger.add_lesser(by_section, by_request);
+    delays.add_lesser(by_section, by_request);
 }

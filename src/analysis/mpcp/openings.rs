@@ -1,11 +1,11 @@
-//! The stays that a less urgent holder opens.
+//! The sequences that a less urgent holder opens.
 //!
-//! A wait has at most one such holder, on whichever core. So the cores compete for these stays, and
+//! A wait has at most one such holder, on whichever core. So the cores compete for these sequences, and
 //! each further one on a core brings the next longest section of each of its tasks.
 
 use std::cmp::Reverse;
 
-use crate::analysis::ledger::{Cause, Ledger};
+use crate::analysis::delays::{Cause, Delays};
 use crate::analysis::system::Boosted;
 use crate::time::Ns;
 
@@ -46,7 +46,7 @@ impl Openings {
     }
 
     /// Charges the costliest openings, and forgets all.
-    pub fn charge(&mut self, ledger: &mut Ledger) {
+    pub fn charge(&mut self, delays: &mut Delays) {
         let shared = self.count <= MOST_SHARED
             && self.entries.first().map(|one| one.core) != self.entries.last().map(|one| one.core);
         if shared {
@@ -56,7 +56,7 @@ impl Openings {
             let won = || self.costs.iter().filter(|&&(_, core)| core == entries[0].core).count() as u64;
             let won = if shared { won() } else { self.count };
             for entry in entries {
-                ledger.add_each(
+                delays.add_each(
                     Cause::Waiting(entry.resource),
                     entry.count.min(won.saturating_sub(entry.first)),
                     entry.length,

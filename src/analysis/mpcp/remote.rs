@@ -3,16 +3,16 @@
 use super::holds::holds_up;
 use super::openings::Openings;
 use super::packing::{Item, Slot};
-use super::{Bounds, Direct, Scratch};
+use super::{WaitBounds, Direct, Scratch};
 use crate::analysis::demand::Window;
-use crate::analysis::ledger::{Cause, Ledger};
+use crate::analysis::delays::{Cause, Delays};
 use crate::analysis::system::Boosted;
 use crate::analysis::{less, sum};
 
-/// The stays in which one task on another core can still delay the waiter.
+/// The sequences in which one task on another core can still delay the waiter.
 #[derive(Default)]
 struct Tally {
-    stays: u64,
+    sequences: u64,
     /// How many of them there are even with no less urgent holder.
     unopened: u64,
     /// How many of the others it has used.
@@ -20,22 +20,22 @@ struct Tally {
 }
 
 impl Tally {
-    /// Lets `section` delay the waiter in up to `most` of the stays, and says in how many.
+    /// Lets `section` delay the waiter in up to `most` of the sequences, and says in how many.
     #[inline]
     fn meet(
         &mut self,
         core: usize,
         section: &Boosted,
         most: u64,
-        by_stay: &mut Ledger,
+        by_sequence: &mut Delays,
         openings: &mut Openings,
     ) -> u64 {
-        let met = most.min(self.stays);
+        let met = most.min(self.sequences);
         let free = met.min(self.unopened);
-        by_stay.add_each(Cause::Waiting(section.resource), free, section.length);
+        by_sequence.add_each(Cause::Waiting(section.resource), free, section.length);
         openings.add(core, section, self.opened, met - free);
         *self = Self {
-            stays: self.stays - met,
+            sequences: self.sequences - met,
             unopened: self.unopened - free,
             opened: self.opened.saturating_add(met - free),
         };
@@ -45,17 +45,17 @@ impl Tally {
 
 impl Scratch {
     /// Adds the holders on another core, and all that can hold them up.
-    pub(super) fn add_core(&mut self, window: &Window<'_>, core: usize, bounds: &mut Bounds) {
+    pub(super) fn add_core(&mut self, window: &Window<'_>, core: usize, bounds: &mut WaitBounds) {
         let system = window.system;
         self.ladder.clear();
         self.ladder.extend(
-            self.visits[core].iter().map(|one| (one.ceiling, one.stays, one.direct.higher.min(one.stays))),
+            self.visits[core].iter().map(|one| (one.ceiling, one.sequences, one.direct.higher.min(one.sequences))),
         );
         self.ladder.sort_unstable();
-        let (mut stays, mut unopened) = (0u64, 0u64);
+        let (mut sequences, mut unopened) = (0u64, 0u64);
         for rung in &mut self.ladder {
-            (stays, unopened) = (stays.saturating_add(rung.1), unopened.saturating_add(rung.2));
-            (rung.1, rung.2) = (stays, unopened);
+            (sequences, unopened) = (sequences.saturating_add(rung.1), unopened.saturating_add(rung.2));
+            (rung.1, rung.2) = (sequences, unopened);
         }
         for &task in &system.cores[core].tasks {
             if self.holders[task].is_empty() {
@@ -65,18 +65,18 @@ impl Scratch {
                 self.holders[task].clear();
             }
         }
-        // Each stay can find one section under way that outranks it.
+        // Each sequence can find one section under way that outranks it.
         for section in system.cores[core].spinners.iter().map(|&at| &system.sections[at]) {
-            if stays == 0 {
+            if sequences == 0 {
                 break;
             }
-            let met = window.instances(section).min(stays);
+            let met = window.instances(section).min(sequences);
             bounds.common.add_each(
                 Cause::Waiting(section.resource),
                 met,
                 section.length.saturating_add(section.worst),
             );
-            stays -= met;
+            sequences -= met;
         }
         if system.has_handlers {
             let handlers = &system.cores[core].handlers;
@@ -89,22 +89,22 @@ impl Scratch {
 
     /// Adds the MPCP sections of a task on another core that uses none of the locks waited for.
     /// This is [`Self::add_holder`] for the common case.
-    fn add_bystander(&mut self, window: &Window<'_>, task: usize, bounds: &mut Bounds) {
+    fn add_bystander(&mut self, window: &Window<'_>, task: usize, bounds: &mut WaitBounds) {
         let info = &window.system.tasks[task];
         let up_to = |ceiling: i64| {
             self.ladder.iter().rfind(|rung| rung.0 <= ceiling).map_or((0, 0), |rung| (rung.1, rung.2))
         };
-        let (stays, unopened) = up_to(info.top_ceiling);
-        if stays == 0 {
+        let (sequences, unopened) = up_to(info.top_ceiling);
+        if sequences == 0 {
             return;
         }
-        let (jobs, mut tally) = (window.pending(task), Tally { stays, unopened, opened: 0 });
+        let (jobs, mut tally) = (window.pending(task), Tally { sequences, unopened, opened: 0 });
         for section in window.system.mpcp_of(task) {
             let most = up_to(section.ceiling).0.min(jobs.saturating_mul(section.count));
             if most > 0 {
-                let met = tally.meet(info.core, section, most, &mut bounds.by_stay, &mut self.openings);
+                let met = tally.meet(info.core, section, most, &mut bounds.by_sequence, &mut self.openings);
                 bounds.by_hold.add_each(Cause::Waiting(section.resource), met, section.length);
-                if tally.stays == 0 {
+                if tally.sequences == 0 {
                     break;
                 }
             }
@@ -112,7 +112,7 @@ impl Scratch {
     }
 
     /// Adds the MPCP sections of a task on another core that can hold a lock waited for.
-    fn add_holder(&mut self, window: &Window<'_>, task: usize, bounds: &mut Bounds) {
+    fn add_holder(&mut self, window: &Window<'_>, task: usize, bounds: &mut WaitBounds) {
         let system = window.system;
         let core = system.tasks[task].core;
         let (holders, visits) = (&self.holders[task], &self.visits[core]);
@@ -121,7 +121,7 @@ impl Scratch {
         for (at, visits) in visits.iter().enumerate() {
             let own =
                 holders.iter().find(|holder| holder.0 == at).map_or(Direct::default(), |holder| holder.1);
-            let mut exposed = visits.holds_without(own).min(visits.stays);
+            let mut exposed = visits.holds_without(own).min(visits.sequences);
             if exposed > 0
                 && system.tasks[task].top_ceiling >= visits.ceiling
                 && system
@@ -133,9 +133,9 @@ impl Scratch {
             } else {
                 exposed = 0;
             }
-            tally.stays = tally.stays.saturating_add(sum([exposed, own.higher, own.lower]).min(visits.stays));
+            tally.sequences = tally.sequences.saturating_add(sum([exposed, own.higher, own.lower]).min(visits.sequences));
             let by_higher = if exposed > 0 { visits.direct.higher } else { own.higher };
-            tally.unopened = tally.unopened.saturating_add(by_higher.min(visits.stays));
+            tally.unopened = tally.unopened.saturating_add(by_higher.min(visits.sequences));
         }
         let mut room = sum(self.exposed.iter().map(|&(.., count)| count));
         // Only a task that can be the less urgent holder competes with other tasks for room.
@@ -143,7 +143,7 @@ impl Scratch {
         let (jobs, mut holders_left) = (window.pending(task), holders.len());
         for section in system.mpcp_of(task) {
             let holder = holders.iter().find(|holder| visits[holder.0].resource == section.resource);
-            if holder.is_none() && room == 0 && tally.stays == 0 {
+            if holder.is_none() && room == 0 && tally.sequences == 0 {
                 if holders_left == 0 {
                     break;
                 }
@@ -160,7 +160,7 @@ impl Scratch {
             let exposed = sum(exposed.map(|&(.., count)| count));
 
             let most = sum([exposed, direct.higher, direct.lower]).min(instances);
-            tally.meet(core, section, most, &mut bounds.by_stay, &mut self.openings);
+            tally.meet(core, section, most, &mut bounds.by_sequence, &mut self.openings);
 
             bounds.by_hold.add_each(cause, direct.higher, section.length);
             let copies = less(instances, direct.higher);

@@ -1,9 +1,9 @@
 //! Who holds a lock while the task waits for it, on which cores, and how often.
 
-use super::{Bounds, Direct, Scratch, Visits};
+use super::{WaitBounds, Direct, Scratch, Visits};
 use crate::analysis::demand::Window;
-use crate::analysis::ledger::Cause;
-use crate::analysis::local::Chances;
+use crate::analysis::delays::Cause;
+use crate::analysis::local::Opportunities;
 use crate::analysis::system::Section;
 use crate::analysis::{less, sum};
 
@@ -13,8 +13,8 @@ impl Scratch {
         &mut self,
         window: &Window<'_>,
         own: &Section,
-        chances: &mut Chances,
-        bounds: &mut Bounds,
+        opportunities: &mut Opportunities,
+        bounds: &mut WaitBounds,
     ) {
         let system = window.system;
         let lock = system.lock(own.resource);
@@ -44,9 +44,9 @@ impl Scratch {
         let mut start = 0;
         for group in lock.chunk_by(|a, b| a.core == b.core) {
             let direct = &mut self.direct[start..start + group.len()];
-            // Between two stays on a core in one wait lies a more urgent holder on another.
-            let stays = less(all_higher, sum(direct.iter().map(|one| one.higher))).saturating_add(waits);
-            direct.iter_mut().for_each(|one| one.higher = one.higher.min(stays));
+            // Between two sequences on a core in one wait lies a more urgent holder on another.
+            let sequences = less(all_higher, sum(direct.iter().map(|one| one.higher))).saturating_add(waits);
+            direct.iter_mut().for_each(|one| one.higher = one.higher.min(sequences));
             let total = direct.iter().fold(Direct::default(), |total, &one| total.and(one));
             let Section { core, resource, ceiling, .. } = group[0];
             if core == own.core {
@@ -56,16 +56,16 @@ impl Scratch {
                 for (section, &direct) in group.iter().zip(&*direct) {
                     self.holders[section.task].push((self.visits[core].len(), direct));
                 }
-                let stays = stays.min(total.higher.saturating_add(total.lower.min(waits)));
-                self.visits[core].push(Visits { resource, ceiling, direct: total, waits, stays, bin });
+                let sequences = sequences.min(total.higher.saturating_add(total.lower.min(waits)));
+                self.visits[core].push(Visits { resource, ceiling, direct: total, waits, sequences, bin });
             }
             start += group.len();
         }
 
-        // Less urgent jobs get a further chance whenever the lock comes to a more urgent job on this
+        // Less urgent jobs get a further opportunity whenever the lock comes to a more urgent job on this
         // core and leaves again, and while a holder on this core is being woken.
         let extra = if system.instant_handover {
-            // Every chance but the first needs a hold on another core.
+            // Every opportunity but the first needs a hold on another core.
             let remote_holds = elsewhere.higher.saturating_add(elsewhere.lower.min(waits));
             here.higher.min(less(remote_holds, waits))
         } else {
@@ -73,14 +73,14 @@ impl Scratch {
             bounds.common.add_each(Cause::Overheads, handovers, system.wake_latency);
             here.higher.saturating_add(here.lower.min(waits))
         };
-        chances.any = chances.any.saturating_add(waits);
+        opportunities.any = opportunities.any.saturating_add(waits);
         self.openings.count = self.openings.count.saturating_add(elsewhere.lower.min(waits));
         // This does not ask for `extra`, which can fall to zero as the window grows.
         if extra > 0 || here.higher.min(elsewhere.higher) > 0 {
-            let is_first = chances.least_ceiling == i64::MAX;
-            chances.except = (is_first && system.instant_handover).then_some(own.resource);
-            chances.extra = chances.extra.saturating_add(extra);
-            chances.least_ceiling = chances.least_ceiling.min(own.ceiling);
+            let is_first = opportunities.least_ceiling == i64::MAX;
+            opportunities.except = (is_first && system.instant_handover).then_some(own.resource);
+            opportunities.extra = opportunities.extra.saturating_add(extra);
+            opportunities.least_ceiling = opportunities.least_ceiling.min(own.ceiling);
         }
     }
 }

@@ -87,13 +87,13 @@ pub struct Parts {
 }
 
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct Delays {
     pub total: Ns,
     entries: Option<Vec<(Cause, Ns)>>,
 }
 
-impl Ledger {
-    /// A ledger that keeps the causes. The default keeps only the total.
+impl Delays {
+    /// A sum that keeps the causes. The default keeps only the total.
     pub fn itemized() -> Self {
         Self { total: 0, entries: Some(Vec::new()) }
     }
@@ -111,17 +111,17 @@ impl Ledger {
         self.add(cause, count.saturating_mul(time));
     }
 
-    /// An empty ledger of the same kind, for one of several bounds on the same delay.
+    /// An empty sum of the same kind, for one of several bounds on the same delay.
     pub fn alternative(&self) -> Self {
         Self { total: 0, entries: self.entries.as_ref().map(|_| Vec::new()) }
     }
 
     /// Adds the lesser of two bounds on the same delay.
     pub fn add_lesser(&mut self, one: Self, other: Self) {
-        self.add_ledger(if other.total < one.total { other } else { one });
+        self.add_all(if other.total < one.total { other } else { one });
     }
 
-    pub fn add_ledger(&mut self, other: Self) {
+    pub fn add_all(&mut self, other: Self) {
         self.total = self.total.saturating_add(other.total);
         if let (Some(entries), Some(others)) = (&mut self.entries, other.entries) {
             entries.extend(others);
