@@ -43,7 +43,7 @@ mod tables;
 mod time;
 mod trace;
 
-pub use analysis::Analysis;
+pub use analysis::Bounds as Analysis;
 #[doc(hidden)]
 pub use cli::main;
 pub use error::Error;
@@ -56,6 +56,5 @@ pub use platform::Platform;
 ///
 /// If a core, priority or mechanism is not chosen, or the model exceeds a limit of the platform.
 pub fn analyze(model: &Model, platform: &Platform) -> Result<Analysis, Error> {
-    let choices = platform.choices_of(model)?;
-    Ok(analysis::Analyzer::new(model, platform, analysis::Method::Tight).analyze(&choices))
+    Ok(Analysis::of(&deployment::Deployment::of(model, platform)?))
 }

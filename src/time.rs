@@ -97,6 +97,11 @@ fn last_digit(time: Ns) -> Ns {
     10u64.pow(time.max(1).ilog10().saturating_sub(3))
 }
 
+/// The longest time that divides both.
+pub fn gcd(one: Ns, other: Ns) -> Ns {
+    if other == 0 { one } else { gcd(other, one % other) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

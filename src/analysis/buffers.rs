@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::workload::Use;
 use super::{Analyzer, arrivals, known, sum};
-use crate::model::Mechanism;
+use crate::deployment::Pinning;
+use crate::model::{Mechanism, PerTask, ResourceId, TaskId};
 use crate::time::Ns;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,12 +15,12 @@ pub struct Buffers {
     pub bytes: Option<u64>,
     /// The readers that the ring outlasts, ascending: all for TCCP, none for DBP. The others pin
     /// the buffer that they read.
-    pub fast_readers: Vec<usize>,
+    pub fast_readers: Vec<TaskId>,
 }
 
 /// What one reader asks of a channel, served in either way.
 struct Need {
-    task: usize,
+    task: TaskId,
     /// The length of ring that outlasts its reads.
     ring: u64,
     /// The buffers that it pins otherwise.
@@ -27,21 +28,30 @@ struct Need {
 }
 
 impl Analyzer<'_> {
-    pub(super) fn buffers(&self, resource: usize, mechanism: Mechanism, responses: &[Ns]) -> Buffers {
-        let (count, mut fast_readers) = self.split(resource, mechanism, responses);
+    pub(super) fn buffers(
+        &self,
+        resource: ResourceId,
+        mechanism: Mechanism,
+        responses: &PerTask<Ns>,
+    ) -> Buffers {
+        let (count, fast) = self.split(resource, mechanism, responses);
+        let mut fast_readers: Vec<_> = fast.iter().map(|need| need.task).collect();
         fast_readers.sort_unstable();
         let bytes = known(count).and_then(|count| count.checked_mul(self.model.resources[resource].size));
         Buffers { count: known(count), bytes, fast_readers }
     }
 
-    pub(super) fn buffer_count(&self, resource: usize, mechanism: Mechanism, responses: &[Ns]) -> u64 {
-        if mechanism.is_buffered() { self.split(resource, mechanism, responses).0 } else { 1 }
+    /// The bytes that `resource` needs under `mechanism` with these responses, saturating.
+    #[inline]
+    pub fn bytes(&self, resource: ResourceId, mechanism: Mechanism, responses: &PerTask<Ns>) -> u64 {
+        let count = if mechanism.is_buffered() { self.split(resource, mechanism, responses).0 } else { 1 };
+        count.saturating_mul(self.model.resources[resource].size)
     }
 
     /// The fewest buffers that `mechanism` can do with, and the readers that are then fast.
-    fn split(&self, resource: usize, mechanism: Mechanism, responses: &[Ns]) -> (u64, Vec<usize>) {
+    fn split(&self, resource: ResourceId, mechanism: Mechanism, responses: &PerTask<Ns>) -> (u64, Vec<Need>) {
         let uses = &self.workload.uses[resource];
-        let Some(writer) = uses.iter().find(|one| one.writes > 0).filter(|_| mechanism.is_buffered()) else {
+        let Some((writer, pinning)) = uses.iter().find(|one| one.writes > 0).zip(mechanism.pinning()) else {
             return (1, Vec::new());
         };
         let flow = self.model.resources[resource].flow;
@@ -53,10 +63,10 @@ impl Analyzer<'_> {
         needs.sort_unstable_by_key(|need| (Reverse(need.ring), need.task));
 
         // The first `slow` readers pin, and the ring must outlast the next one.
-        let splits = match mechanism {
-            Mechanism::Tccp => 0..=0,
-            Mechanism::Dbp => needs.len()..=needs.len(),
-            _ => 0..=needs.len(),
+        let splits = match pinning {
+            Pinning::Nobody => 0..=0,
+            Pinning::All => needs.len()..=needs.len(),
+            Pinning::Slowest => 0..=needs.len(),
         };
         let mut pinned = sum(needs[..*splits.start()].iter().map(|need| need.pinned));
         let mut best = (u64::MAX, *splits.start());
@@ -68,11 +78,12 @@ impl Analyzer<'_> {
             }
             pinned = pinned.saturating_add(needs.get(slow).map_or(0, |need| need.pinned));
         }
-        (best.0, needs[best.1..].iter().map(|need| need.task).collect())
+        needs.drain(..best.1);
+        (best.0, needs)
     }
 
-    fn need(&self, flow: bool, writer: &Use, reader: &Use, responses: &[Ns]) -> Need {
-        let period = |task: usize| self.model.tasks[task].period;
+    fn need(&self, flow: bool, writer: &Use, reader: &Use, responses: &PerTask<Ns>) -> Need {
+        let period = |task: TaskId| self.model.tasks[task].period;
         let response = responses[reader.task];
         let (ring, pinned) = if flow {
             // A value is read by jobs that arrive within delay + 1 periods of the writer, and every

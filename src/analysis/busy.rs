@@ -1,12 +1,13 @@
 //! The busy window of one task, given the bounds of all others.
 
-use super::demand::Window;
 use super::delays::Delays;
+use super::demand::{State, Window};
 use super::response::{Goal, Solver};
 use super::system::System;
 use super::task::Task;
 use super::{FULL_LOAD, arrivals, less, sum};
-use crate::time::{Ns, UNBOUNDED};
+use crate::model::TaskId;
+use crate::time::{Ns, UNBOUNDED, gcd};
 
 /// With global locks or devices a window may grow for ever. It is followed to this many deadlines or periods.
 const HORIZON: u64 = 16;
@@ -29,6 +30,22 @@ pub struct Worst {
 struct Diverged(Ns);
 
 impl Worst {
+    pub fn preemptive(jobs: u64, length: Ns) -> Self {
+        Self { jobs, length, preemptible_for: length }
+    }
+
+    #[inline]
+    pub fn window<'a>(self, system: &'a System<'a>, state: &'a State, task: TaskId) -> Window<'a> {
+        Window {
+            system,
+            state,
+            task,
+            jobs: self.jobs,
+            length: self.length,
+            preemptible_for: self.preemptible_for,
+        }
+    }
+
     /// A job whose last act is a wait for a device needs its core once more, to end. A job released at
     /// that very instant goes first, so the window includes it.
     fn reaching(self, task: &Task) -> Self {
@@ -43,7 +60,7 @@ impl Worst {
 
 impl Solver<'_> {
     /// The longest response among the jobs of a busy window.
-    pub(super) fn bound(&mut self, task: usize) -> Ns {
+    pub(super) fn bound(&mut self, task: TaskId) -> Ns {
         let system = self.system;
         let (info, jitter) = (&system.tasks[task], self.state.jitters[task]);
         let core = &system.cores[info.core];
@@ -69,11 +86,7 @@ impl Solver<'_> {
             let head_start = (jobs - 1).saturating_mul(info.period);
             let limit = horizon.saturating_add(head_start).saturating_sub(jitter).min(UNBOUNDED - 1);
             let window = if preemptive {
-                self.settle(task, jobs, busy, limit, None).map(|length| Worst {
-                    jobs,
-                    length,
-                    preemptible_for: length,
-                })
+                self.settle(task, jobs, busy, limit, None).map(|length| Worst::preemptive(jobs, length))
             } else {
                 self.settle_non_preemptive(task, jobs, &mut start, limit)
             };
@@ -124,7 +137,7 @@ impl Solver<'_> {
     }
 
     /// How much a window of this `length` can grow before it holds a further release of another task.
-    fn quiet_after(&self, task: usize, length: Ns) -> Ns {
+    fn quiet_after(&self, task: TaskId, length: Ns) -> Ns {
         let system = self.system;
         let higher = system.higher(task).map(|other| (self.state.jitters[other], system.tasks[other].period));
         let handlers =
@@ -142,7 +155,7 @@ impl Solver<'_> {
     /// More urgent jobs are counted up to `preemptible_for` if that is given.
     fn settle(
         &mut self,
-        task: usize,
+        task: TaskId,
         jobs: u64,
         from: Ns,
         limit: Ns,
@@ -158,7 +171,7 @@ impl Solver<'_> {
     /// A non-preemptive job starts once all more urgent work is done, and then only handlers delay it.
     fn settle_non_preemptive(
         &mut self,
-        task: usize,
+        task: TaskId,
         jobs: u64,
         start: &mut Ns,
         limit: Ns,
@@ -174,11 +187,7 @@ impl Solver<'_> {
             && core.cooperative_ceiling.is_none()
             && system.lower(task).iter().any(|&other| !system.tasks[other].preemptive);
         let tie = Ns::from(!untied);
-        let before = |start: Ns| Worst {
-            jobs: jobs - 1,
-            length: start.saturating_add(tie).max(1),
-            preemptible_for: start.saturating_add(tie).max(1),
-        };
+        let before = |start: Ns| Worst::preemptive(jobs - 1, start.saturating_add(tie).max(1));
         *start =
             self.least_fixed_point(task, *start, limit, system.prelude(system.tasks[task].core), before)?;
         let preemptible_for = before(*start).length;
@@ -189,18 +198,14 @@ impl Solver<'_> {
     /// The least time from `from` on that covers `extra` and the demand of its `window`.
     fn least_fixed_point(
         &mut self,
-        task: usize,
+        task: TaskId,
         from: Ns,
         limit: Ns,
         extra: Ns,
         window: impl Fn(Ns) -> Worst,
     ) -> Result<Ns, Diverged> {
         let system = self.system;
-        let state = &self.state;
-        let at = |time| {
-            let Worst { jobs, length, preemptible_for } = window(time);
-            Window { system, state, task, jobs, length, preemptible_for }
-        };
+        let at = |time| window(time).window(system, &self.state, task);
         let (rank, sections) = (system.tasks[task].rank as u64, system.sections.len() as u64);
         let mut time = from;
         let mut steps = 0u64;
@@ -243,7 +248,7 @@ impl Solver<'_> {
     }
 
     /// After how many jobs the responses in an endless window repeat, if that is known.
-    fn jobs_until_repeat(&self, task: usize) -> Result<u64, Diverged> {
+    fn jobs_until_repeat(&self, task: TaskId) -> Result<u64, Diverged> {
         let system = self.system;
         let info = &system.tasks[task];
         let load = load(system, task, true);
@@ -262,7 +267,7 @@ impl Solver<'_> {
 }
 
 /// The cost and period of all that recurs in a window of `task`, with or without its own jobs.
-fn sources<'a>(system: &'a System<'_>, task: usize, own: bool) -> impl Iterator<Item = (Ns, Ns)> + 'a {
+fn sources<'a>(system: &'a System<'_>, task: TaskId, own: bool) -> impl Iterator<Item = (Ns, Ns)> + 'a {
     let info = &system.tasks[task];
     let higher = system.higher(task).map(|other| (system.tasks[other].cost, system.tasks[other].period));
     let own = own.then_some((info.cost.saturating_add(info.device.time), info.period));
@@ -270,12 +275,8 @@ fn sources<'a>(system: &'a System<'_>, task: usize, own: bool) -> impl Iterator<
 }
 
 /// The load of [`sources`], rounded down.
-fn load(system: &System<'_>, task: usize, own: bool) -> u128 {
+fn load(system: &System<'_>, task: TaskId, own: bool) -> u128 {
     sources(system, task, own).fold(0, |load, (cost, period)| {
         load.saturating_add(u128::from(cost) * FULL_LOAD / u128::from(period))
     })
-}
-
-fn gcd(a: Ns, b: Ns) -> Ns {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -1,5 +1,6 @@
 //! A time that may depend on the core.
 
+use crate::model::CoreId;
 use crate::time::Ns;
 
 #[derive(Clone, Debug, Default)]
@@ -12,13 +13,13 @@ pub struct ByCore {
 
 impl ByCore {
     /// The `time` on each of `cores`, which are ascending. Unless it `may_differ`, only one is asked for.
-    pub fn new(cores: &[usize], may_differ: bool, time: impl Fn(usize) -> Ns) -> Self {
+    pub fn new(cores: &[CoreId], may_differ: bool, time: impl Fn(CoreId) -> Ns) -> Self {
         let first = time(cores[0]);
         if !may_differ || cores.iter().all(|&core| time(core) == first) {
             return Self::same(first);
         }
-        let each: Box<[Ns]> = (0..=cores[cores.len() - 1]).map(time).collect();
-        Self { least: cores.iter().map(|&core| each[core]).fold(first, Ns::min), each }
+        let each: Box<[Ns]> = CoreId::all(cores[cores.len() - 1].0 + 1).map(time).collect();
+        Self { least: cores.iter().map(|&core| each[core.0]).fold(first, Ns::min), each }
     }
 
     pub fn same(time: Ns) -> Self {
@@ -26,8 +27,8 @@ impl ByCore {
     }
 
     #[inline]
-    pub fn on(&self, core: usize) -> Ns {
-        self.each.get(core).copied().unwrap_or(self.least)
+    pub fn on(&self, core: CoreId) -> Ns {
+        self.each.get(core.0).copied().unwrap_or(self.least)
     }
 
     /// Applies a `change` that keeps the order of times.

@@ -3,7 +3,7 @@
 use super::demand::State;
 use super::system::System;
 use super::{known, may_drop_jobs, sum};
-use crate::model::Chain;
+use crate::model::{Chain, TaskId};
 use crate::time::{Ns, UNBOUNDED};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ impl ChainBound {
 }
 
 pub fn bound(system: &System<'_>, state: &State, chain: &Chain) -> ChainBound {
-    let gap = |task: usize| {
+    let gap = |task: TaskId| {
         let gap = system.model.tasks[task].max_gap();
         gap.filter(|_| !may_drop_jobs(system.model, task, &state.responses)).unwrap_or(UNBOUNDED)
     };
@@ -41,7 +41,7 @@ pub fn bound(system: &System<'_>, state: &State, chain: &Chain) -> ChainBound {
 }
 
 /// A job of `reader` that arrives this long after one of `writer` gets that job's value or a later one.
-fn visible_after(system: &System<'_>, state: &State, writer: usize, reader: usize) -> Ns {
+fn visible_after(system: &System<'_>, state: &State, writer: TaskId, reader: TaskId) -> Ns {
     let (from, to) = (&system.tasks[writer], &system.tasks[reader]);
     // The reader cannot start while a more urgent writer is ready on its core.
     let in_order = from.core == to.core && from.priority > to.priority && !from.suspends();

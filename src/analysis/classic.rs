@@ -1,11 +1,12 @@
 //! The blocking terms of Han, Zeng, Di Natale, Liu and Dou (IEEE Trans. Industrial Informatics, 2014),
 //! corrected, for comparison. Each request is charged the longest sections that it could meet.
 
-use super::demand::Window;
 use super::delays::{Cause, Delays};
+use super::demand::Window;
 use super::local::{Blocker, Opportunities, charge_resumed_jobs};
 use super::mpcp::request_wait;
 use super::{arrivals, sum};
+use crate::model::TaskId;
 
 pub fn blocking(window: &Window<'_>, delays: &mut Delays) {
     let system = window.system;
@@ -18,7 +19,7 @@ pub fn blocking(window: &Window<'_>, delays: &mut Delays) {
     }
 
     // Eq. 3 and 4. The paper's ⌈B / T⌉ + 1 jobs holds only for responses within the period.
-    let jobs = |length, other: usize| {
+    let jobs = |length, other: TaskId| {
         let period = system.tasks[other].period;
         arrivals(length, period - 1, period).max(window.pending_within(length, other))
     };
@@ -44,7 +45,7 @@ pub fn blocking(window: &Window<'_>, delays: &mut Delays) {
     let sections = local.filter(|section| section.ceiling >= task.priority).chain(system.msrp_on(task.core));
     let sections = sections
         .filter(|section| section.priority < task.priority)
-        .map(|section| (section.length.saturating_add(section.worst), Cause::Blocking(section.resource)));
+        .map(|section| (section.with_spin(), Cause::Blocking(section.resource)));
     let whole_jobs =
         lower.filter_map(|other| Blocker::raised(window, other)).map(|job| (job.length, job.cause));
     if let Some((length, cause)) = sections.chain(whole_jobs).max() {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::model::{ResourceId, TaskId};
 use crate::time::Ns;
 
 /// Why time passes between a job's arrival and its end.
@@ -14,23 +15,23 @@ pub enum Cause {
     /// The task's jitter, and the platform's release latency.
     Jitter,
     /// The wait for the writer of this flow.
-    Flow(usize),
+    Flow(ResourceId),
     /// Releases, context switches and the mechanisms' operations.
     Overheads,
     /// The jobs of this task, which is at least as urgent, with their overheads.
-    Interference(usize),
+    Interference(TaskId),
     /// The job, or one that preempts it, spins on this MSRP lock.
-    Spinning(usize),
+    Spinning(ResourceId),
     /// The job is suspended while other cores hold, or are held up by, this MPCP lock.
-    Waiting(usize),
+    Waiting(ResourceId),
     /// A less urgent job on the same core is in a section of this lock.
-    Blocking(usize),
+    Blocking(ResourceId),
     /// A less urgent job of this task cannot be preempted, or has yet to yield.
-    NonPreemptive(usize),
+    NonPreemptive(TaskId),
     /// The job waits for a device.
     Suspension,
     /// The wait for this task, which it follows.
-    Predecessor(usize),
+    Predecessor(TaskId),
     /// The platform's foreign load.
     Foreign,
 }

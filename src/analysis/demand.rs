@@ -5,14 +5,15 @@ use super::local::{Blockers, Opportunities};
 use super::system::{Section, System};
 use super::task::Task;
 use super::{Method, arrivals, classic, less, mpcp, msrp, sum};
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// The bounds assumed for every task while one is being bounded.
 #[derive(Clone, Debug)]
 pub struct State {
-    pub responses: Vec<Ns>,
+    pub responses: PerTask<Ns>,
     /// From an arrival until the job can run: its jitter, or its wait for another task.
-    pub jitters: Vec<Ns>,
+    pub jitters: PerTask<Ns>,
 }
 
 /// A busy window of one task. It opens when nothing at least as urgent is ready on the core.
@@ -20,7 +21,7 @@ pub struct State {
 pub struct Window<'a> {
     pub system: &'a System<'a>,
     pub state: &'a State,
-    pub task: usize,
+    pub task: TaskId,
     /// How many of the task's own jobs run in it.
     pub jobs: u64,
     pub length: Ns,
@@ -39,13 +40,13 @@ pub struct Scratch {
 impl Window<'_> {
     /// The most jobs of `other` that are unfinished at some time in the window.
     #[inline]
-    pub fn pending(&self, other: usize) -> u64 {
+    pub fn pending(&self, other: TaskId) -> u64 {
         self.pending_within(self.length, other)
     }
 
     /// A job that arrived up to one response earlier may still be running when an interval opens.
     #[inline]
-    pub fn pending_within(&self, length: Ns, other: usize) -> u64 {
+    pub fn pending_within(&self, length: Ns, other: TaskId) -> u64 {
         arrivals(length, self.state.responses[other], self.system.tasks[other].period)
     }
 
@@ -57,7 +58,7 @@ impl Window<'_> {
 
     /// The most jobs of `other`, which is on the core and at least as urgent, that run in the window.
     #[inline(always)]
-    pub fn running(&self, other: usize) -> u64 {
+    pub fn running(&self, other: TaskId) -> u64 {
         let task = &self.system.tasks[other];
         if other == self.task {
             self.jobs

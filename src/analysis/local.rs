@@ -6,17 +6,19 @@
 
 use std::cmp::Reverse;
 
-use super::demand::Window;
 use super::delays::{Cause, Delays};
+use super::demand::Window;
 use super::less;
 use super::system::Section;
+use crate::deployment::is_above_threads;
+use crate::model::{PerTask, ResourceId, TaskId};
 use crate::time::Ns;
 
 /// What keeps the task out, other than an MPCP section: a section of a local or an MSRP lock, a
 /// whole non-preemptive job, or a cooperative one up to its next yield point.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocker {
-    task: usize,
+    task: TaskId,
     /// In each job.
     count: u64,
     pub length: Ns,
@@ -41,7 +43,7 @@ impl Blocker {
     }
 
     /// What a less urgent job of `other` can block for outside its sections, if anything.
-    pub fn raised(window: &Window<'_>, other: usize) -> Option<Self> {
+    pub fn raised(window: &Window<'_>, other: TaskId) -> Option<Self> {
         let (task, lower) = (&window.system.tasks[window.task], &window.system.tasks[other]);
         let whole = lower.whole_job();
         let length = match lower.stretch {
@@ -67,7 +69,7 @@ pub struct Opportunities {
     /// The lowest ceiling, on this core, of those locks.
     pub least_ceiling: i64,
     /// A lock whose own sections cannot hold up those holders.
-    pub except: Option<usize>,
+    pub except: Option<ResourceId>,
 }
 
 impl Opportunities {
@@ -93,8 +95,8 @@ struct Budget {
 }
 
 impl Budget {
-    fn new(opportunities: &Opportunities) -> Self {
-        Self { any: opportunities.any, all: opportunities.any.saturating_add(opportunities.extra), next: 0 }
+    fn new(&Opportunities { any, extra, .. }: &Opportunities) -> Self {
+        Self { any, all: any.saturating_add(extra), next: 0 }
     }
 
     fn take(&mut self, wanted: u64, holds_up: bool) -> u64 {
@@ -115,7 +117,7 @@ impl Budget {
     fn spend_on_mpcp(
         &mut self,
         window: &Window<'_>,
-        task: usize,
+        task: TaskId,
         least: Ns,
         opportunities: &Opportunities,
         delays: &mut Delays,
@@ -124,8 +126,8 @@ impl Budget {
         while let Some(section) =
             sections.get(self.next).filter(|section| self.all > 0 && section.length >= least)
         {
-            let holds_up =
-                section.ceiling >= opportunities.least_ceiling && Some(section.resource) != opportunities.except;
+            let holds_up = section.ceiling >= opportunities.least_ceiling
+                && Some(section.resource) != opportunities.except;
             let taken = self.take(window.pending(task).saturating_mul(section.count), holds_up);
             delays.add_each(Cause::Blocking(section.resource), taken, section.length);
             self.next += 1;
@@ -139,8 +141,7 @@ pub struct Blockers {
     /// Whether there is only one blocker: one opportunity, and no MPCP section that can keep the task out.
     pub only_longest: bool,
     sorted: bool,
-    /// For each task.
-    budgets: Vec<Budget>,
+    budgets: PerTask<Budget>,
 }
 
 impl Blockers {
@@ -154,7 +155,7 @@ impl Blockers {
         self.sorted = false;
         for section in core.local.iter().map(|&at| &system.sections[at]) {
             if section.priority < task.priority && section.ceiling >= task.priority {
-                self.offer(Blocker::local(section, core.masks(section)));
+                self.offer(Blocker::local(section, is_above_threads(section.ceiling)));
             }
         }
         for &other in system.lower(window.task).iter().filter(|_| core.has_raised_jobs) {
@@ -205,15 +206,28 @@ impl Blockers {
         self.budgets.resize(window.system.tasks.len(), Budget::new(opportunities));
         lower.iter().for_each(|&task| self.budgets[task] = Budget::new(opportunities));
         for blocker in &self.found {
-            self.budgets[blocker.task].spend_on_mpcp(window, blocker.task, blocker.length, opportunities, delays);
+            self.budgets[blocker.task].spend_on_mpcp(
+                window,
+                blocker.task,
+                blocker.length,
+                opportunities,
+                delays,
+            );
             self.budgets[blocker.task].spend_on(window, blocker, delays);
         }
-        lower.iter().for_each(|&task| self.budgets[task].spend_on_mpcp(window, task, 0, opportunities, delays));
+        lower
+            .iter()
+            .for_each(|&task| self.budgets[task].spend_on_mpcp(window, task, 0, opportunities, delays));
     }
 }
 
 /// At each opportunity every task has one MPCP section, and all together have one of the `blockers`.
-fn charge_shared(window: &Window<'_>, blockers: &[Blocker], opportunities: &Opportunities, delays: &mut Delays) {
+fn charge_shared(
+    window: &Window<'_>,
+    blockers: &[Blocker],
+    opportunities: &Opportunities,
+    delays: &mut Delays,
+) {
     let mut common = Budget::new(opportunities);
     blockers.iter().for_each(|blocker| common.spend_on(window, blocker, delays));
     for &task in window.system.lower(window.task) {

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::Analyzer;
 use super::by_core::ByCore;
 use super::workload::Workload;
-use crate::model::Choices;
+use crate::deployment::Deployment;
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// [`Margins::factor`] counts in parts of this.
@@ -18,20 +19,18 @@ pub struct Margins {
     pub factor: u64,
     /// For each task, the largest wcet at which all deadlines hold if nothing else changes.
     /// `None` if there is none. It is never too large, and too small by under 0.1%.
-    pub largest_wcets: Vec<Option<Ns>>,
+    pub largest_wcets: PerTask<Option<Ns>>,
 }
 
 impl Analyzer<'_> {
-    pub fn margins(&self, choices: &Choices) -> Margins {
+    pub fn margins(&self, deployment: &Deployment<'_>) -> Margins {
         let tasks = (0..self.model.tasks.len()).into_par_iter();
-        Margins {
-            factor: self.factor(choices),
-            largest_wcets: tasks.map(|task| self.largest_wcet(choices, task)).collect(),
-        }
+        let wcets: Vec<_> = tasks.map(|task| self.largest_wcet(deployment, TaskId(task))).collect();
+        Margins { factor: self.factor(deployment), largest_wcets: wcets.into() }
     }
 
     /// See [`Margins::factor`].
-    pub fn factor(&self, choices: &Choices) -> u64 {
+    pub fn factor(&self, deployment: &Deployment<'_>) -> u64 {
         let tasks = self.model.tasks.iter().zip(&self.workload.execution);
         let ceiling =
             tasks.map(|(task, execution)| task.deadline * WHOLE / execution.least).min().unwrap_or(WHOLE);
@@ -48,7 +47,7 @@ impl Analyzer<'_> {
                 .chain(stretches.iter_mut().flatten())
                 .chain(lengths)
                 .for_each(|time| time.change(scale));
-            scaled.feasible(choices, &[], None).is_some()
+            scaled.feasible(deployment).is_some()
         };
         if holds(WHOLE) {
             largest(WHOLE, ceiling, 1, holds)
@@ -57,9 +56,9 @@ impl Analyzer<'_> {
         }
     }
 
-    fn largest_wcet(&self, choices: &Choices, task: usize) -> Option<Ns> {
+    fn largest_wcet(&self, deployment: &Deployment<'_>, task: TaskId) -> Option<Ns> {
         let (model, platform, about, core) =
-            (self.model, self.platform, &self.model.tasks[task], choices.core[task]);
+            (self.model, self.platform, &self.model.tasks[task], deployment.core(task));
         // A wcet includes its accesses, so it cannot shrink below them.
         let least = platform.access_time(model, about, core).max(1);
         let (mut changed, now) = (self.clone(), about.wcet_on(core).max(least));
@@ -67,7 +66,7 @@ impl Analyzer<'_> {
             let execution =
                 platform.slowed(model, wcet, core).saturating_add(platform.pool_time(model, about, core));
             changed.workload.execution[task] = ByCore::same(execution);
-            changed.feasible(choices, &[], None).is_some()
+            changed.feasible(deployment).is_some()
         };
         let precision = (now / WHOLE).max(1);
         if holds(now) {

@@ -4,10 +4,11 @@
 //! the task's own MPCP requests. During one solution no response falls, so no count does as long as
 //! the window does not. The counts are then all unchanged exactly if their sum is.
 
-use super::demand::{Scratch, Window};
 use super::delays::Delays;
+use super::demand::{Scratch, Window};
 use super::system::System;
 use super::{Method, sum};
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 #[derive(Clone, Default)]
@@ -31,9 +32,9 @@ struct Met {
 #[derive(Default)]
 pub struct Memo {
     /// One for each task, or none if they would not pay.
-    entries: Vec<Entry>,
+    entries: PerTask<Entry>,
     /// The tasks that can block another: they have a section, or raise themselves.
-    blockers: Vec<usize>,
+    blockers: Vec<TaskId>,
 }
 
 impl Memo {
@@ -43,15 +44,15 @@ impl Memo {
         if !is_costly || system.has_handlers || system.method != Method::Tight {
             return Self::default();
         }
-        let mut entries = vec![Entry::default(); system.tasks.len()];
-        for section in (0..system.cores.len()).flat_map(|core| system.msrp_on(core)) {
+        let mut entries: PerTask<_> = vec![Entry::default(); system.tasks.len()].into();
+        for section in system.cores.keys().flat_map(|core| system.msrp_on(core)) {
             if section.count > 1 {
                 entries[section.task].met = Some(Met::default());
             }
         }
-        let mut can_block: Vec<bool> = system.tasks.iter().map(|task| task.raises_itself()).collect();
+        let mut can_block: PerTask<bool> = system.tasks.iter().map(|task| task.raises_itself()).collect();
         system.sections.iter().for_each(|section| can_block[section.task] = true);
-        Self { entries, blockers: (0..can_block.len()).filter(|&task| can_block[task]).collect() }
+        Self { entries, blockers: can_block.keys().filter(|&task| can_block[task]).collect() }
     }
 
     pub fn blocking(&mut self, window: &Window<'_>, scratch: &mut Scratch) -> Ns {

@@ -1,4 +1,4 @@
-//! Model, choices and platform in; bounds out. Pure. docs/analysis.md gives the argument for each formula.
+//! A deployment in; bounds out. Pure. docs/analysis.md gives the argument for each formula.
 //!
 //! All sums saturate, and a time that reaches [`UNBOUNDED`] has no known bound.
 
@@ -8,9 +8,9 @@ mod by_core;
 mod certain;
 mod chains;
 mod classic;
+mod delays;
 mod demand;
 mod handlers;
-mod delays;
 mod local;
 mod margins;
 mod memo;
@@ -34,7 +34,11 @@ pub use delays::{Cause, Parts};
 pub use margins::Margins;
 pub use queues::QueueBound;
 
-use crate::model::{Choices, Mechanism, MechanismSet, Model, Overrun};
+use crate::deployment::{Deployment, Scope};
+use crate::model::{
+    ChainId, Mechanism, MechanismSet, Model, Overrun, PerChain, PerCore, PerQueue, PerResource, PerTask,
+    QueueId, ResourceId, TaskId,
+};
 use crate::platform::{Costs, Platform};
 use crate::time::{Ns, UNBOUNDED};
 use response::{Goal, Solver};
@@ -53,15 +57,19 @@ pub enum Method {
 /// The bounds of a complete model. Each holds even if another task misses its deadline.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bounds {
-    pub(crate) responses: Vec<Option<Ns>>,
-    pub(crate) buffers: Vec<Buffers>,
-    pub(crate) queues: Vec<QueueBound>,
-    pub(crate) chains: Vec<ChainBound>,
+    pub(crate) responses: PerTask<Option<Ns>>,
+    pub(crate) buffers: PerResource<Buffers>,
+    pub(crate) queues: PerQueue<QueueBound>,
+    pub(crate) chains: PerChain<ChainBound>,
     pub(crate) memory: Option<u64>,
     pub(crate) schedulable: bool,
 }
 
 impl Bounds {
+    pub(crate) fn of(deployment: &Deployment<'_>) -> Self {
+        Analyzer::of(deployment).analyze(deployment)
+    }
+
     /// Whether every task and every chain meets its deadline, and no queue overflows that must not.
     pub fn schedulable(&self) -> bool {
         self.schedulable
@@ -69,7 +77,7 @@ impl Bounds {
 
     /// Each task's longest response in nanoseconds, in the model's order. `None`: no bound is known.
     pub fn responses_ns(&self) -> &[Option<u64>] {
-        &self.responses
+        &self.responses.raw
     }
 
     /// The sum of size × buffers. `None` if a buffer count needs a response that has no bound.
@@ -81,31 +89,35 @@ impl Bounds {
 /// What misses its deadline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Late {
-    Task(usize),
-    Chain(usize),
+    Task(TaskId),
+    Chain(ChainId),
     /// The receivers of this queue, which may overflow.
-    Queue(usize),
+    Queue(QueueId),
 }
+
+/// The mechanisms that are still possible, in place of those of a deployment. A resource with several
+/// counts with no blocking and the least of their overheads, so the bounds are at most those of any choice.
+pub type Open = PerResource<MechanismSet>;
 
 /// A quick judgement of a candidate, for searches.
 #[derive(Clone, Debug)]
 pub struct Estimate {
     /// If nothing is late, these are the bounds. Otherwise they only rank candidates.
-    pub responses: Vec<Ns>,
+    pub responses: PerTask<Ns>,
     /// The reaction time of each chain, likewise.
-    pub reactions: Vec<Ns>,
+    pub reactions: PerChain<Ns>,
     /// Where each task's iteration ended: a start for a candidate whose bounds are no lower.
-    windows: Vec<Ns>,
+    windows: PerTask<Ns>,
 }
 
 impl Estimate {
-    /// One that says nothing of chains.
-    pub fn of_responses(responses: Vec<Ns>) -> Self {
-        Self { windows: vec![0; responses.len()], responses, reactions: Vec::new() }
+    /// One that says nothing of chains, and is no start for another.
+    pub fn of_responses(responses: PerTask<Ns>) -> Self {
+        Self { responses, reactions: PerChain::new(), windows: PerTask::new() }
     }
 }
 
-/// A model on a platform, ready to be analysed under many choices.
+/// A model on a platform, ready to analyse many of its deployments.
 #[derive(Clone)]
 pub struct Analyzer<'a> {
     pub model: &'a Model,
@@ -121,72 +133,64 @@ impl<'a> Analyzer<'a> {
         Self { model, platform, method, workload: Workload::new(model, platform), gave_up: Arc::default() }
     }
 
+    pub fn of(deployment: &Deployment<'a>) -> Self {
+        Self::new(deployment.model, deployment.platform, Method::Tight)
+    }
+
     /// Whether any candidate was rejected only because its analysis took too long. A search that
     /// met one has proved nothing.
     pub fn has_given_up(&self) -> bool {
         self.gave_up.load(Ordering::Relaxed)
     }
 
-    pub fn analyze(&self, choices: &Choices) -> Bounds {
-        let system = self.system(choices, &[], &[], Goal::Bounds);
-        self.summarize(choices, &Solver::solve(&system, Goal::Bounds, None))
+    pub fn analyze(&self, deployment: &Deployment<'_>) -> Bounds {
+        let system = self.system(deployment, None, None, Goal::Bounds);
+        self.summarize(deployment, &Solver::solve(&system, Goal::Bounds, None))
     }
 
-    /// The analysis, and where each task's bound comes from, with up to `most_terms` single causes.
-    pub fn explain(&self, choices: &Choices, most_terms: usize) -> (Bounds, Vec<Parts>) {
-        let system = self.system(choices, &[], &[], Goal::Bounds);
+    /// The bounds, and where each task's comes from, with up to `most_terms` single causes.
+    pub fn explain(&self, deployment: &Deployment<'_>, most_terms: usize) -> (Bounds, PerTask<Parts>) {
+        let system = self.system(deployment, None, None, Goal::Bounds);
         let mut solver = Solver::solve(&system, Goal::Bounds, None);
-        let parts = (0..self.model.tasks.len()).map(|task| solver.parts(task, most_terms)).collect();
-        (self.summarize(choices, &solver), parts)
+        let parts = self.model.tasks.keys().map(|task| solver.parts(task, most_terms)).collect();
+        (self.summarize(deployment, &solver), parts)
     }
 
     /// Each task's bound if each core also loses `stolen[core]`, at the worst moments.
-    pub fn responses_with_stolen(&self, choices: &Choices, stolen: &[Ns]) -> Vec<Option<Ns>> {
-        let system = self.system(choices, &[], stolen, Goal::Bounds);
+    pub fn responses_with_stolen(
+        &self,
+        deployment: &Deployment<'_>,
+        stolen: &PerCore<Ns>,
+    ) -> PerTask<Option<Ns>> {
+        let system = self.system(deployment, None, Some(stolen), Goal::Bounds);
         Solver::solve(&system, Goal::Bounds, None).state.responses.into_iter().map(known).collect()
     }
 
     /// The bounds if every deadline holds, and `None` as soon as one does not.
-    ///
-    /// Unless `open` is empty it replaces the mechanisms of `choices`. A resource with several left
-    /// counts with no blocking and the least of their overheads, so the bounds are at most those of
-    /// any way to choose. `start` is an earlier result for the same tasks with no fewer left.
-    pub fn feasible(
-        &self,
-        choices: &Choices,
-        open: &[MechanismSet],
-        start: Option<&Estimate>,
-    ) -> Option<Estimate> {
-        self.verdict(choices, open, start).ok()
+    pub fn feasible(&self, deployment: &Deployment<'_>) -> Option<Estimate> {
+        self.verdict(deployment, None, None).ok()
     }
 
-    /// Like [`Self::feasible`], and names one that is late.
+    /// Like [`Self::feasible`], and names one that is late. `start` is an earlier result for the same
+    /// cores and priorities, with no fewer mechanisms open.
     pub fn verdict(
         &self,
-        choices: &Choices,
-        open: &[MechanismSet],
+        deployment: &Deployment<'_>,
+        open: Option<&Open>,
         start: Option<&Estimate>,
     ) -> Result<Estimate, Late> {
-        let system = self.system(choices, open, &[], Goal::Verdict);
-        let estimate = self.condense(Solver::solve(&system, Goal::Verdict, start));
-        let task = estimate
-            .responses
-            .iter()
-            .zip(&self.model.tasks)
-            .position(|(&response, task)| response > task.deadline);
-        let chain = estimate
-            .reactions
-            .iter()
-            .zip(&self.model.chains)
-            .position(|(&reaction, chain)| chain.deadline.is_some_and(|deadline| reaction > deadline));
+        let estimate = self.condense(deployment, open, Goal::Verdict, start);
+        let (tasks, chains) = (&self.model.tasks, &self.model.chains);
+        let task = tasks.keys().find(|&at| estimate.responses[at] > tasks[at].deadline);
+        let chain =
+            chains.keys().find(|&at| chains[at].deadline.is_some_and(|most| estimate.reactions[at] > most));
         let queue = || self.overflows(&estimate.responses).next().map(|(queue, ..)| Late::Queue(queue));
         task.map(Late::Task).or(chain.map(Late::Chain)).or_else(queue).map_or(Ok(estimate), Err)
     }
 
     /// Like [`Self::feasible`], but goes on after a miss and says how bad it is.
-    pub fn estimate(&self, choices: &Choices, open: &[MechanismSet]) -> Estimate {
-        let system = self.system(choices, open, &[], Goal::Ranking);
-        self.condense(Solver::solve(&system, Goal::Ranking, None))
+    pub fn estimate(&self, deployment: &Deployment<'_>, open: Option<&Open>) -> Estimate {
+        self.condense(deployment, open, Goal::Ranking, None)
     }
 
     /// Each response and limited reaction time, with its deadline. Then, for each queue that may overflow
@@ -203,45 +207,46 @@ impl<'a> Analyzer<'a> {
     pub fn overhead(
         &self,
         costs: &Costs,
-        resource: usize,
+        resource: ResourceId,
         mechanism: Mechanism,
-        global: bool,
+        scope: Scope,
         write: bool,
     ) -> Ns {
         // With MPCP the job is switched out as it suspends, in at the grant, and perhaps out at the unlock.
         // It may meet another job's section at the grant, and again as it drops.
-        let suspends = mechanism == Mechanism::Mpcp && global;
+        let suspends = mechanism.protocol(scope).suspends();
         let switches =
             if suspends { 3 * (costs.context_switch + costs.cache_refill) + 2 * costs.lend } else { 0 };
         let resource = &self.model.resources[resource];
-        let access = costs.access(mechanism, global, write, resource.readers.len());
+        let access = costs.access(mechanism, scope.is_global(), write, resource.readers.len());
         sum([access, switches, costs.flow(resource, write)])
     }
 
-    /// The bytes that `resource` needs under `mechanism` with these responses, saturating.
-    pub fn bytes(&self, resource: usize, mechanism: Mechanism, responses: &[Ns]) -> u64 {
-        self.buffer_count(resource, mechanism, responses).saturating_mul(self.model.resources[resource].size)
-    }
-
-    fn condense(&self, solver: Solver<'_>) -> Estimate {
-        let reaction =
-            |chain| chains::bound(solver.system, &solver.state, chain).reaction.unwrap_or(UNBOUNDED);
+    fn condense(
+        &self,
+        deployment: &Deployment<'_>,
+        open: Option<&Open>,
+        goal: Goal,
+        start: Option<&Estimate>,
+    ) -> Estimate {
+        let system = &self.system(deployment, open, None, goal);
+        let solver = Solver::solve(system, goal, start);
+        let reaction = |chain| chains::bound(system, &solver.state, chain).reaction.unwrap_or(UNBOUNDED);
         let reactions = self.model.chains.iter().map(reaction).collect();
         Estimate { reactions, responses: solver.reached, windows: solver.windows }
     }
 
-    fn summarize(&self, choices: &Choices, solver: &Solver<'_>) -> Bounds {
+    fn summarize(&self, deployment: &Deployment<'_>, solver: &Solver<'_>) -> Bounds {
         let (model, state) = (self.model, &solver.state);
-        let buffers: Vec<_> = choices
-            .mechanism
-            .iter()
-            .enumerate()
-            .map(|(at, &mechanism)| self.buffers(at, mechanism, &state.responses))
+        let buffers: PerResource<_> = model
+            .resources
+            .keys()
+            .map(|at| self.buffers(at, deployment.mechanism(at), &state.responses))
             .collect();
-        let chains: Vec<_> =
+        let chains: PerChain<_> =
             model.chains.iter().map(|chain| chains::bound(solver.system, state, chain)).collect();
-        let queues: Vec<_> =
-            (0..model.queues.len()).map(|at| self.queue_bound(at, choices, &state.responses)).collect();
+        let queues: PerQueue<_> =
+            model.queues.keys().map(|at| QueueBound::of(deployment, at, &state.responses)).collect();
         let mut bytes =
             buffers.iter().map(|buffers| buffers.bytes).chain(queues.iter().map(|queue| queue.bytes));
         Bounds {
@@ -262,7 +267,7 @@ fn known(time: Ns) -> Option<Ns> {
 }
 
 /// Whether an overrun may keep a job of `task` from running, so that its gaps have no bound.
-fn may_drop_jobs(model: &Model, task: usize, responses: &[Ns]) -> bool {
+fn may_drop_jobs(model: &Model, task: TaskId, responses: &PerTask<Ns>) -> bool {
     model
         .line_of(task)
         .any(|at| model.tasks[at].overrun != Overrun::CatchUp && responses[at] > model.tasks[at].period)

@@ -6,17 +6,18 @@
 
 use std::ops::Range;
 
-use super::demand::Window;
 use super::delays::{Cause, Delays};
+use super::demand::Window;
 use super::local::{Blocker, Blockers};
 use super::system::{Section, System};
 use super::{less, sum};
+use crate::model::PerCore;
 use crate::time::Ns;
 
 #[derive(Default)]
 pub struct Scratch {
-    /// For each core, how many of its sections the window waits for.
-    awaited: Vec<u64>,
+    /// How many of each core's sections the window waits for.
+    awaited: PerCore<u64>,
     /// For each more urgent task that takes the current lock more than once a job: its jobs in the
     /// window, its requests in each, and its response.
     requesters: Vec<(u64, u64, Ns)>,
@@ -55,7 +56,7 @@ fn other_cores<'a>(system: &'a System<'_>, own: &Range<usize>) -> impl Iterator<
 
 /// Sets the longest spin of each request: one section of every other core, by first-come order.
 pub fn set_worst_spins(system: &mut System<'_>) {
-    for core in 0..system.cores.len() {
+    for core in system.cores.keys() {
         for at in 0..system.cores[core].msrp.len() {
             let own = system.cores[core].msrp[at].clone();
             let spin = sum(other_cores(system, &own).map(|group| {

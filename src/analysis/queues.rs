@@ -2,8 +2,9 @@
 
 use super::response::{Goal, Solver};
 use super::system::System;
-use super::{Analyzer, known, may_drop_jobs, sum};
-use crate::model::{Choices, MechanismSet, Model, Party, Queue, Transfer};
+use super::{Analyzer, Open, known, may_drop_jobs, sum};
+use crate::deployment::Deployment;
+use crate::model::{Model, Party, PerCore, PerTask, Queue, QueueId, TaskId, Transfer};
 use crate::time::{Ns, UNBOUNDED};
 
 /// A backlog is followed exactly for this many visits of the most frequent receiver.
@@ -25,6 +26,24 @@ pub struct QueueBound {
 }
 
 impl QueueBound {
+    pub(super) fn of(deployment: &Deployment<'_>, at: QueueId, responses: &PerTask<Ns>) -> Self {
+        let (model, queue) = (deployment.model, &deployment.model.queues[at]);
+        let needed = known(backlog(model, queue, responses));
+        let capacity = queue.capacity.or(needed);
+        let ends = [(true, &queue.senders), (false, &queue.receivers)];
+        let retries = ends.into_iter().flat_map(|(send, parties)| {
+            parties.iter().map(move |&Party { task, count }| {
+                retries(deployment, task, Transfer { queue: at, send, count }, responses)
+            })
+        });
+        Self {
+            needed,
+            capacity,
+            bytes: capacity.and_then(|capacity| queue.buffers(capacity).checked_mul(queue.size)),
+            retries: retries.max().and_then(known),
+        }
+    }
+
     pub fn cannot_overflow(&self) -> bool {
         self.needed.is_some() && self.needed <= self.capacity
     }
@@ -36,26 +55,8 @@ impl QueueBound {
 }
 
 impl Analyzer<'_> {
-    pub(super) fn queue_bound(&self, at: usize, choices: &Choices, responses: &[Ns]) -> QueueBound {
-        let (model, queue) = (self.model, &self.model.queues[at]);
-        let needed = known(backlog(model, queue, responses));
-        let capacity = queue.capacity.or(needed);
-        let ends = [(true, &queue.senders), (false, &queue.receivers)];
-        let retries = ends.into_iter().flat_map(|(send, parties)| {
-            parties.iter().map(move |&Party { task, count }| {
-                retries(model, choices, task, Transfer { queue: at, send, count }, responses)
-            })
-        });
-        QueueBound {
-            needed,
-            capacity,
-            bytes: capacity.and_then(|capacity| queue.buffers(capacity).checked_mul(queue.size)),
-            retries: retries.max().and_then(known),
-        }
-    }
-
     /// The bytes that all queues need with these responses, saturating. It never falls as they rise.
-    pub fn queue_bytes(&self, responses: &[Ns]) -> u64 {
+    pub fn queue_bytes(&self, responses: &PerTask<Ns>) -> u64 {
         sum(self.model.queues.iter().map(|queue| {
             let capacity = queue.capacity.unwrap_or_else(|| backlog(self.model, queue, responses));
             queue.buffers(capacity).saturating_mul(queue.size)
@@ -63,8 +64,11 @@ impl Analyzer<'_> {
     }
 
     /// Each queue that may exceed its declared capacity and must not: itself, its need and that capacity.
-    pub fn overflows<'e>(&'e self, responses: &'e [Ns]) -> impl Iterator<Item = (usize, u64, u64)> + 'e {
-        self.model.queues.iter().enumerate().filter_map(move |(at, queue)| {
+    pub fn overflows<'e>(
+        &'e self,
+        responses: &'e PerTask<Ns>,
+    ) -> impl Iterator<Item = (QueueId, u64, u64)> + 'e {
+        self.model.queues.iter_enumerated().filter_map(move |(at, queue)| {
             let capacity = queue.capacity.filter(|_| queue.when_full.is_none())?;
             let needed = backlog(self.model, queue, responses);
             (needed > capacity).then_some((at, needed, capacity))
@@ -77,9 +81,9 @@ impl Analyzer<'_> {
     /// until they agree.
     pub(super) fn system(
         &self,
-        choices: &Choices,
-        open: &[MechanismSet],
-        taken: &[Ns],
+        deployment: &Deployment<'_>,
+        open: Option<&Open>,
+        stolen: Option<&PerCore<Ns>>,
         goal: Goal,
     ) -> System<'_> {
         let model = self.model;
@@ -88,17 +92,17 @@ impl Analyzer<'_> {
         if !model.queues.iter().any(contended)
             || self.platform.all_costs().all(|costs| costs.queue_retry == 0)
         {
-            return System::new(self, choices, open, taken, &[]);
+            return System::new(self, deployment, open, stolen, &PerTask::new());
         }
-        let mut times = vec![0; model.tasks.len()];
+        let mut times: PerTask<_> = vec![0; model.tasks.len()].into();
         let mut round = 0;
         loop {
-            let system = System::new(self, choices, open, taken, &times);
+            let system = System::new(self, deployment, open, stolen, &times);
             let solver = Solver::solve(&system, goal, None);
             let mut grew = false;
-            for (at, time) in times.iter_mut().enumerate() {
-                let each = |&transfer| retries(model, choices, at, transfer, &solver.state.responses);
-                let cost = self.platform.costs_on(choices.core[at]).queue_retry;
+            for (at, time) in times.iter_mut_enumerated() {
+                let each = |&transfer| retries(deployment, at, transfer, &solver.state.responses);
+                let cost = deployment.costs(at).queue_retry;
                 let needed = sum(model.tasks[at].transfers.iter().map(each)).saturating_mul(cost);
                 if needed > *time {
                     (*time, grew) = (if round < MOST_ROUNDS { needed } else { UNBOUNDED }, true);
@@ -113,7 +117,7 @@ impl Analyzer<'_> {
 }
 
 /// The most messages that `party` moves in a closed window of this length.
-fn moved(model: &Model, party: &Party, window: Ns, responses: &[Ns]) -> u64 {
+fn moved(model: &Model, party: &Party, window: Ns, responses: &PerTask<Ns>) -> u64 {
     match window.saturating_add(responses[party.task]) {
         UNBOUNDED => UNBOUNDED,
         span => (span / model.tasks[party.task].period + 1).saturating_mul(party.count),
@@ -122,13 +126,13 @@ fn moved(model: &Model, party: &Party, window: Ns, responses: &[Ns]) -> u64 {
 
 /// A step is repeated only if a rival has moved a message since it began. A less urgent job on the
 /// same core cannot do that.
-fn retries(model: &Model, choices: &Choices, task: usize, transfer: Transfer, responses: &[Ns]) -> u64 {
-    let queue = &model.queues[transfer.queue];
+fn retries(deployment: &Deployment<'_>, task: TaskId, transfer: Transfer, responses: &PerTask<Ns>) -> u64 {
+    let (model, queue) = (deployment.model, &deployment.model.queues[transfer.queue]);
     let by = |parties: &[Party]| {
-        let is_rival = |other: usize| {
+        let is_rival = |other: TaskId| {
             other != task
-                && (choices.core[other] != choices.core[task]
-                    || choices.urgency(model, other) >= choices.urgency(model, task))
+                && (deployment.core(other) != deployment.core(task)
+                    || deployment.urgency(other) >= deployment.urgency(task))
         };
         let rivals = parties.iter().filter(|party| is_rival(party.task));
         sum(rivals.map(|rival| moved(model, rival, responses[task], responses)))
@@ -143,7 +147,7 @@ fn retries(model: &Model, choices: &Choices, task: usize, transfer: Transfer, re
 }
 
 /// The most messages that can wait in `queue`, were it unlimited.
-fn backlog(model: &Model, queue: &Queue, responses: &[Ns]) -> u64 {
+fn backlog(model: &Model, queue: &Queue, responses: &PerTask<Ns>) -> u64 {
     let visits = queue.receivers.iter().filter_map(|&Party { task, count }| {
         let done = model.next_visit(queue, task)?.saturating_add(responses[task]);
         Some(Visits { done, gap: model.tasks[task].max_gap()?, count })
@@ -173,7 +177,7 @@ struct Visits {
 struct Traffic<'a> {
     model: &'a Model,
     queue: &'a Queue,
-    responses: &'a [Ns],
+    responses: &'a PerTask<Ns>,
     visits: Vec<Visits>,
 }
 

@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::busy::Worst;
-use super::demand::{Scratch, State, Window};
 use super::delays::{Cause, Delays, Parts};
+use super::demand::{Scratch, State};
 use super::memo::Memo;
 use super::system::System;
 use super::{Estimate, less};
+use crate::model::{PerTask, TaskId};
 use crate::time::{Ns, UNBOUNDED};
 
 /// After this many rounds over all tasks, a late task whose bound still grows is given none.
@@ -34,11 +35,11 @@ pub struct Solver<'a> {
     pub(super) goal: Goal,
     pub state: State,
     /// The responses. For [`Goal::Ranking`], `state` holds them cut off at the deadlines.
-    pub reached: Vec<Ns>,
+    pub reached: PerTask<Ns>,
     /// The length of each task's busy window of one job, so far.
-    pub windows: Vec<Ns>,
+    pub windows: PerTask<Ns>,
     pub missed: bool,
-    pub(super) worst: Vec<Option<Worst>>,
+    pub(super) worst: PerTask<Option<Worst>>,
     pub(super) scratch: Scratch,
     pub(super) memo: Memo,
     pub(super) terms_left: u64,
@@ -51,26 +52,26 @@ impl<'a> Solver<'a> {
     /// Raises all bounds from below until each holds given the others.
     pub fn solve(system: &'a System<'a>, goal: Goal, start: Option<&Estimate>) -> Self {
         let mut solver = Self::new(system, goal, start);
-        let order: Vec<usize> = system.cores.iter().flat_map(|core| &core.tasks).copied().collect();
+
         if goal == Goal::Bounds && system.sections.len() > MOST_SECTIONS_UNSPLIT {
-            solver.iterate_in_parts(&order);
+            solver.iterate_in_parts();
         } else {
-            solver.iterate(&order);
+            solver.iterate();
         }
         solver
     }
 
     fn new(system: &'a System<'a>, goal: Goal, start: Option<&Estimate>) -> Self {
         let least = || system.tasks.iter().map(|task| task.cost.saturating_add(task.jitter)).collect();
-        let responses: Vec<Ns> = start.map_or_else(least, |start| start.responses.clone());
+        let responses: PerTask<Ns> = start.map_or_else(least, |start| start.responses.clone());
         let mut solver = Self {
             system,
             goal,
             reached: responses.clone(),
             state: State { responses, jitters: system.tasks.iter().map(|task| task.jitter).collect() },
-            windows: start.map_or_else(|| vec![0; system.tasks.len()], |start| start.windows.clone()),
+            windows: start.map_or_else(|| vec![0; system.tasks.len()].into(), |start| start.windows.clone()),
             missed: false,
-            worst: vec![None; system.tasks.len()],
+            worst: vec![None; system.tasks.len()].into(),
             scratch: Scratch::default(),
             memo: Memo::new(system),
             terms_left: 0,
@@ -84,8 +85,8 @@ impl<'a> Solver<'a> {
 
     /// A few cheap steps that leave out the locks, so that the costly ones start near the end.
     fn start_without_locks(&mut self) {
-        let mut previous: Option<usize> = None;
-        for &task in self.system.cores.iter().flat_map(|core| &core.tasks) {
+        let mut previous: Option<TaskId> = None;
+        for task in self.system.by_core() {
             let info = &self.system.tasks[task];
             if !info.preemptive {
                 continue;
@@ -99,15 +100,7 @@ impl<'a> Solver<'a> {
             let mut length = before.map_or(0, |other| self.windows[other]).saturating_add(info.cost);
             for _ in 0..4 {
                 let mut delays = Delays::default();
-                Window {
-                    system: self.system,
-                    state: &self.state,
-                    task,
-                    jobs: 1,
-                    length,
-                    preemptible_for: length,
-                }
-                .work(&mut delays);
+                Worst::preemptive(1, length).window(self.system, &self.state, task).work(&mut delays);
                 if delays.total == length || delays.total.saturating_add(info.jitter) > info.deadline {
                     break;
                 }
@@ -119,13 +112,13 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn iterate(&mut self, order: &[usize]) {
+    fn iterate(&mut self) {
         // How many tasks in a row have kept their bounds.
-        let mut settled = 0;
-        for round in (0..).take_while(|_| !order.is_empty()) {
-            for &task in order {
+        let (system, mut settled) = (self.system, 0);
+        for round in (0..).take_while(|_| !system.tasks.is_empty()) {
+            for task in system.by_core() {
                 settled = if self.update(task, round) { 0 } else { settled + 1 };
-                if settled == order.len() || (self.missed && self.goal == Goal::Verdict) {
+                if settled == system.tasks.len() || (self.missed && self.goal == Goal::Verdict) {
                     return;
                 }
             }
@@ -133,7 +126,8 @@ impl<'a> Solver<'a> {
     }
 
     /// Each part updates its own tasks for a round, and then they tell each other.
-    fn iterate_in_parts(&mut self, order: &[usize]) {
+    fn iterate_in_parts(&mut self) {
+        let order: Vec<_> = self.system.by_core().collect();
         let shares = order.chunks(order.len().div_ceil(PARTS));
         let mut parts: Vec<_> =
             shares.map(|tasks| (tasks, Self::new(self.system, self.goal, None))).collect();
@@ -158,7 +152,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Bounds `task` again, and says whether other tasks could be affected.
-    fn update(&mut self, task: usize, round: usize) -> bool {
+    fn update(&mut self, task: TaskId, round: usize) -> bool {
         let system = self.system;
         let info = &system.tasks[task];
         let independent = !system.has_waits && !system.cores[info.core].is_coupled();
@@ -195,7 +189,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The longest time from an arrival of `task` until its job can run, and the reason.
-    fn jitter(&self, task: usize) -> (Ns, Cause) {
+    fn jitter(&self, task: TaskId) -> (Ns, Cause) {
         let reader = &self.system.tasks[task];
         let waits = self.system.waits[task].iter().map(|wait| {
             let writer = &self.system.tasks[wait.writer];
@@ -216,26 +210,25 @@ impl<'a> Solver<'a> {
     }
 
     /// Where the bound of `task` comes from.
-    pub fn parts(&mut self, task: usize, most_terms: usize) -> Parts {
+    pub fn parts(&mut self, task: TaskId, most_terms: usize) -> Parts {
         let info = &self.system.tasks[task];
         let mut delays = Delays::itemized();
         let worst = self.worst[task].filter(|_| self.reached[task] != UNBOUNDED);
         let bounded = self.state.clone();
         if worst.is_none() {
             // The demand within the deadline, if every other task met its own.
-            for (at, other) in self.system.tasks.iter().enumerate() {
+            for (at, other) in self.system.tasks.iter_enumerated() {
                 self.state.responses[at] = self.state.responses[at].min(other.deadline);
                 self.state.jitters[at] = self.state.jitters[at].min(other.deadline);
             }
         }
         let (jitter, cause) = self.jitter(task);
         delays.add(cause, jitter);
-        let Worst { jobs, length, preemptible_for } =
-            worst.unwrap_or(Worst { jobs: 1, length: info.deadline, preemptible_for: info.deadline });
-        let window = Window { system: self.system, state: &self.state, task, jobs, length, preemptible_for };
+        let worst = worst.unwrap_or(Worst::preemptive(1, info.deadline));
+        let window = worst.window(self.system, &self.state, task);
         window.work(&mut delays);
         window.blocking(&mut self.scratch, &mut delays);
         self.state = bounded;
-        delays.into_parts((jobs - 1).saturating_mul(info.period), most_terms)
+        delays.into_parts((worst.jobs - 1).saturating_mul(info.period), most_terms)
     }
 }

@@ -1,4 +1,4 @@
-//! The tasks and critical sections under one set of choices, laid out for the formulas.
+//! The tasks and critical sections of a deployment, laid out for the formulas.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -7,28 +7,36 @@ use std::sync::atomic::AtomicBool;
 use super::handlers::{Handlers, Source};
 use super::task::Task;
 use super::workload::Wait;
-use super::{Analyzer, Method, mpcp, msrp, sum};
-use crate::model::{Choices, Mechanism, MechanismSet, Model};
+use super::{Analyzer, Method, Open, mpcp, msrp, sum};
+use crate::deployment::{Deployment, Protocol, Scope};
+use crate::model::{CoreId, MechanismSet, Model, PerCore, PerResource, PerTask, ResourceId, TaskId};
 use crate::platform::{Costs, Platform};
 use crate::time::Ns;
 
 /// One task's critical sections on one lock.
 #[derive(Clone, Debug)]
 pub struct Section {
-    pub task: usize,
-    pub resource: usize,
-    pub core: usize,
+    pub task: TaskId,
+    pub resource: ResourceId,
+    pub core: CoreId,
     pub priority: i64,
     /// In each job.
     pub count: u64,
     /// With the lock's overheads.
     pub length: Ns,
-    /// The lock's ceiling on this core, if it is local or MPCP.
+    /// The lock's ceiling on this core.
     pub ceiling: i64,
     /// MSRP: the longest spin before it. MPCP: the longest time from its grant to the next one.
     pub worst: Ns,
     /// Where the lock's sections on the next core begin.
     pub next_core: usize,
+}
+
+impl Section {
+    /// The longest that a local or MSRP section keeps its core.
+    pub fn with_spin(&self) -> Ns {
+        self.length.saturating_add(self.worst)
+    }
 }
 
 /// What the innermost loops need of a global MPCP section, kept together with the rest of its task's.
@@ -37,7 +45,7 @@ pub struct Boosted {
     pub length: Ns,
     pub count: u64,
     pub ceiling: i64,
-    pub resource: usize,
+    pub resource: ResourceId,
     /// Its place in [`System::sections`].
     pub section: usize,
 }
@@ -45,7 +53,7 @@ pub struct Boosted {
 #[derive(Clone, Debug, Default)]
 pub struct Core {
     /// The most urgent first.
-    pub tasks: Vec<usize>,
+    pub tasks: Vec<TaskId>,
     /// The sections of its local locks.
     pub local: Vec<usize>,
     /// For each global MSRP lock that it uses, its own sections.
@@ -61,8 +69,6 @@ pub struct Core {
     pub cooperative_ceiling: Option<i64>,
     /// Whether any of its tasks waits for a device.
     pub has_devices: bool,
-    /// The priority of its least urgent handler. A local ceiling from there up masks.
-    pub lowest_handler: Option<i64>,
     pub handlers: Handlers,
     /// What each arrival costs it.
     pub release: Ns,
@@ -77,11 +83,6 @@ impl Core {
     pub fn is_coupled(&self) -> bool {
         self.has_global_locks() || self.has_devices
     }
-
-    /// Whether a `section` of one of its local locks masks a handler.
-    pub fn masks(&self, section: &Section) -> bool {
-        self.lowest_handler.is_some_and(|lowest| section.ceiling >= lowest)
-    }
 }
 
 pub struct System<'a> {
@@ -90,13 +91,13 @@ pub struct System<'a> {
     /// The longest on any core.
     pub wake_latency: Ns,
     pub method: Method,
-    pub waits: &'a [Vec<Wait>],
-    pub tasks: Vec<Task>,
-    pub cores: Vec<Core>,
+    pub waits: &'a PerTask<Vec<Wait>>,
+    pub tasks: PerTask<Task>,
+    pub cores: PerCore<Core>,
     /// By resource, then by core, then the longest first.
     pub sections: Vec<Section>,
     /// Each resource's range of `sections`. Empty if it is not a lock.
-    pub locks: Vec<Range<usize>>,
+    pub locks: PerResource<Range<usize>>,
     /// The global MPCP sections, by task.
     pub boosted: Vec<Boosted>,
     /// Whether an MPCP lock passes to its next holder in no time.
@@ -112,59 +113,57 @@ impl<'a> System<'a> {
     /// `retrying` is the time that each task's job spends on retries, or is empty.
     pub fn new(
         analyzer: &'a Analyzer<'_>,
-        choices: &Choices,
-        open: &[MechanismSet],
-        stolen: &[Ns],
-        retrying: &[Ns],
+        deployment: &Deployment<'_>,
+        open: Option<&Open>,
+        stolen: Option<&PerCore<Ns>>,
+        retrying: &PerTask<Ns>,
     ) -> Self {
         let (model, platform) = (analyzer.model, analyzer.platform);
-        let handover = |costs: &Costs| {
-            sum([
-                costs.wake_latency,
-                costs.context_switch,
-                costs.cache_refill,
-                costs.mpcp_lock,
-                costs.mpcp_unlock,
-            ])
+        let is_instant = |costs: &Costs| {
+            [costs.wake_latency, costs.context_switch, costs.cache_refill, costs.mpcp_lock, costs.mpcp_unlock]
+                == [0; 5]
         };
+        let core = |at| Core { cooperative_ceiling: deployment.cooperative_ceiling(at), ..Core::default() };
         let mut system = Self {
             model,
             platform,
             wake_latency: platform.all_costs().map(|costs| costs.wake_latency).max().unwrap_or(0),
             method: analyzer.method,
             waits: &analyzer.workload.waits,
-            tasks: (0..model.tasks.len()).map(|task| Task::new(analyzer, choices, task)).collect(),
-            cores: vec![Core::default(); model.cores],
+            tasks: model.tasks.keys().map(|task| Task::new(analyzer, deployment, task)).collect(),
+            cores: CoreId::all(model.cores).map(core).collect(),
             sections: Vec::with_capacity(analyzer.workload.uses.iter().map(Vec::len).sum()),
-            locks: Vec::with_capacity(model.resources.len()),
+            locks: PerResource::with_capacity(model.resources.len()),
             boosted: Vec::new(),
-            instant_handover: platform.all_costs().all(|costs| handover(costs) == 0),
+            instant_handover: platform.all_costs().all(is_instant),
             gave_up: &analyzer.gave_up,
             has_waits: analyzer.workload.waits.iter().any(|waits| !waits.is_empty()),
             has_handlers: platform.all_costs().any(|costs| costs.arrival(true) > 0)
                 || !platform.foreign.is_empty()
-                || stolen.iter().any(|&time| time > 0)
-                || model.tasks.iter().any(|task| task.interrupt),
+                || stolen.into_iter().flatten().any(|&time| time > 0)
+                || model.tasks.iter().any(|task| task.is_handler()),
         };
         for (task, &time) in system.tasks.iter_mut().zip(retrying) {
             task.cost = task.cost.saturating_add(time);
         }
         system.rank_tasks();
-        for (resource, &mechanism) in choices.mechanism.iter().enumerate() {
-            let possible = open.get(resource).copied().unwrap_or(MechanismSet::of(mechanism));
-            system.add_resource(analyzer, choices, resource, possible);
+        for resource in model.resources.keys() {
+            let possible =
+                open.map_or(MechanismSet::of(deployment.mechanism(resource)), |open| open[resource]);
+            system.add_resource(analyzer, deployment.scope(resource), resource, possible);
         }
         system.index_mpcp();
         if system.has_handlers {
-            (0..model.cores)
-                .for_each(|core| system.add_handlers(core, stolen.get(core).copied().unwrap_or(0)));
+            for core in system.cores.keys() {
+                system.add_handlers(core, stolen.and_then(|stolen| stolen.get(core).copied()).unwrap_or(0));
+            }
         }
         msrp::set_worst_spins(&mut system);
         mpcp::set_worst_holds(&mut system);
         system
     }
 
-    fn add_handlers(&mut self, at: usize, stolen: Ns) {
+    fn add_handlers(&mut self, at: CoreId, stolen: Ns) {
         let core = &mut self.cores[at];
         let has_sections = core.has_global_locks() || !core.local.is_empty() || core.has_raised_jobs;
         let cost = self.platform.costs_on(at).arrival(has_sections);
@@ -187,15 +186,11 @@ impl<'a> System<'a> {
     }
 
     fn rank_tasks(&mut self) {
-        for (at, task) in self.tasks.iter().enumerate() {
+        for (at, task) in self.tasks.iter_enumerated() {
             let core = &mut self.cores[task.core];
             core.tasks.push(at);
             core.has_raised_jobs |= task.raises_itself();
             core.has_devices |= task.device.time > 0;
-            core.cooperative_ceiling = core.cooperative_ceiling.max(task.stretch.map(|_| task.priority));
-            if task.is_handler && core.lowest_handler.is_none_or(|lowest| task.priority < lowest) {
-                core.lowest_handler = Some(task.priority);
-            }
         }
         for core in &mut self.cores {
             core.tasks.sort_by_key(|&task| Reverse(self.tasks[task].priority));
@@ -211,80 +206,71 @@ impl<'a> System<'a> {
     fn add_resource(
         &mut self,
         analyzer: &Analyzer<'_>,
-        choices: &Choices,
-        resource: usize,
+        scope: Scope,
+        resource: ResourceId,
         possible: MechanismSet,
     ) {
         let uses = &analyzer.workload.uses[resource];
-        let global = uses.iter().any(|one| choices.core[one.task] != choices.core[uses[0].task]);
         let overheads = |costs| {
             [false, true].map(|write| {
                 let each = possible
                     .iter()
-                    .map(|mechanism| analyzer.overhead(costs, resource, mechanism, global, write));
+                    .map(|mechanism| analyzer.overhead(costs, resource, mechanism, scope, write));
                 each.min().unwrap_or(0)
             })
         };
         let (platform, common) = (self.platform, overheads(&self.platform.costs));
-        let overheads = |task: usize| platform.core_costs.get(&choices.core[task]).map_or(common, overheads);
+        let overheads = |core: CoreId| platform.core_costs.get(&core).map_or(common, overheads);
         if common != [0, 0] || !platform.core_costs.is_empty() {
             for one in uses {
-                let (task, [read, write]) = (&mut self.tasks[one.task], overheads(one.task));
+                let task = &mut self.tasks[one.task];
+                let [read, write] = overheads(task.core);
                 task.cost =
                     sum([task.cost, one.reads.saturating_mul(read), one.writes.saturating_mul(write)]);
             }
         }
         let first = self.sections.len();
-        if let Some(mechanism) = possible.only().filter(|mechanism| mechanism.is_lock()) {
-            self.sections.extend(uses.iter().map(|one| Section {
-                task: one.task,
-                resource,
-                core: choices.core[one.task],
-                priority: self.tasks[one.task].priority,
-                count: one.reads + one.writes,
-                length: one.length.on(choices.core[one.task]).saturating_add(overheads(one.task)[0]),
-                ceiling: 0,
-                worst: 0,
-                next_core: 0,
+        if let Some(lock) = possible.only().filter(|mechanism| mechanism.is_lock()) {
+            self.sections.extend(uses.iter().map(|one| {
+                let Task { core, priority, .. } = self.tasks[one.task];
+                let (task, count) = (one.task, one.reads + one.writes);
+                let length = one.length.on(core).saturating_add(overheads(core)[0]);
+                Section { task, resource, core, priority, count, length, ceiling: 0, worst: 0, next_core: 0 }
             }));
-            self.index_lock(first, global.then_some(mechanism));
+            self.index_lock(first, lock.protocol(scope));
         }
         self.locks.push(first..self.sections.len());
     }
 
-    /// Tells the cores of the sections from `first` on. `protocol` is `None` for a local lock.
-    fn index_lock(&mut self, first: usize, protocol: Option<Mechanism>) {
+    /// Tells the cores of the sections from `first` on.
+    fn index_lock(&mut self, first: usize, protocol: Protocol) {
         let lock = &mut self.sections[first..];
         lock.sort_by_key(|section| (section.core, Reverse(section.length)));
-        let Some((top, top_core)) = lock.iter().map(|section| (section.priority, section.core)).max() else {
-            return;
-        };
-        let elsewhere =
-            lock.iter().filter(|section| section.core != top_core).map(|section| section.priority).max();
         let mut start = first;
         for group in lock.chunk_by_mut(|a, b| a.core == b.core) {
-            let own = start..start + group.len();
-            for section in group.iter_mut() {
-                section.next_core = own.end;
-                section.ceiling = elsewhere.filter(|_| section.core == top_core).unwrap_or(top);
-            }
+            let (own, core) = (start..start + group.len(), &mut self.cores[group[0].core]);
             start = own.end;
-            let core = &mut self.cores[group[0].core];
-            match protocol {
-                None => core.local.extend(own),
-                Some(Mechanism::Msrp) => core.msrp.push(own),
-                Some(_) => {
-                    core.has_mpcp = true;
-                    let boosted = |(one, section): (&Section, usize)| Boosted {
-                        length: one.length,
-                        count: one.count,
-                        ceiling: one.ceiling,
-                        resource: one.resource,
-                        section,
-                    };
-                    self.boosted.extend(group.iter().zip(own).map(boosted));
+            let ceiling = match protocol {
+                Protocol::Local { ceiling } => {
+                    core.local.extend(own);
+                    ceiling
                 }
-            }
+                Protocol::Msrp => {
+                    core.msrp.push(own);
+                    i64::MAX
+                }
+                Protocol::Mpcp(ceilings) => {
+                    let ceiling = ceilings.on(group[0].core);
+                    core.has_mpcp = true;
+                    self.boosted.extend(group.iter().zip(own).map(|(one, section)| {
+                        let Section { length, count, resource, .. } = *one;
+                        Boosted { length, count, ceiling, resource, section }
+                    }));
+                    ceiling
+                }
+                Protocol::Channel | Protocol::Atomic => unreachable!("only locks have sections"),
+            };
+            group.iter_mut().for_each(|section| (section.next_core, section.ceiling) = (start, ceiling));
         }
     }
 
@@ -306,35 +292,40 @@ impl<'a> System<'a> {
         }
     }
 
+    /// All tasks, by core and then the most urgent first.
+    pub fn by_core(&self) -> impl Iterator<Item = TaskId> {
+        self.cores.iter().flat_map(|core| &core.tasks).copied()
+    }
+
     /// The sections on `resource`, by core.
-    pub fn lock(&self, resource: usize) -> &[Section] {
+    pub fn lock(&self, resource: ResourceId) -> &[Section] {
         &self.sections[self.locks[resource].clone()]
     }
 
     /// The global MPCP sections of `task`, the longest first.
-    pub fn mpcp_of(&self, task: usize) -> &[Boosted] {
+    pub fn mpcp_of(&self, task: TaskId) -> &[Boosted] {
         &self.boosted[self.tasks[task].mpcp.clone()]
     }
 
     /// The global MSRP sections on `core`.
-    pub fn msrp_on(&self, core: usize) -> impl Iterator<Item = &Section> {
+    pub fn msrp_on(&self, core: CoreId) -> impl Iterator<Item = &Section> {
         self.cores[core].msrp.iter().flat_map(|own| &self.sections[own.clone()])
     }
 
     /// The other tasks on the core of `task` that are at least as urgent.
-    pub fn higher(&self, task: usize) -> impl Iterator<Item = usize> + Clone {
+    pub fn higher(&self, task: TaskId) -> impl Iterator<Item = TaskId> + Clone {
         let Task { core, rank, .. } = self.tasks[task];
         self.cores[core].tasks[..rank].iter().copied().filter(move |&other| other != task)
     }
 
     /// The less urgent tasks on the core of `task`.
-    pub fn lower(&self, task: usize) -> &[usize] {
+    pub fn lower(&self, task: TaskId) -> &[TaskId] {
         let Task { core, rank, .. } = self.tasks[task];
         &self.cores[core].tasks[rank..]
     }
 
     /// What a non-preemptive job on `core` costs before preemption is off.
-    pub fn prelude(&self, core: usize) -> Ns {
+    pub fn prelude(&self, core: CoreId) -> Ns {
         let costs = self.platform.costs_on(core);
         costs.job + costs.context_switch + costs.local_lock
     }

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::{Analyzer, sum};
-use crate::model::Choices;
+use crate::deployment::Deployment;
+use crate::model::{CoreId, Preemption, TaskId};
 use crate::time::Ns;
 
 #[derive(Clone, Debug)]
 pub struct Task {
-    pub core: usize,
+    pub core: CoreId,
     /// With every handler above every task.
     pub priority: i64,
     pub is_handler: bool,
@@ -44,17 +45,14 @@ pub struct Device {
 }
 
 impl Task {
-    pub fn new(analyzer: &Analyzer<'_>, choices: &Choices, at: usize) -> Self {
-        let (task, core, workload) = (&analyzer.model.tasks[at], choices.core[at], &analyzer.workload);
-        let costs = analyzer.platform.costs_on(core);
-        let device = match task.suspends {
-            0 => Device::default(),
-            time => Device {
-                time,
-                waits: task.suspensions.unwrap_or(u64::MAX),
-                paid: task.suspensions.unwrap_or(1),
-            },
-        };
+    pub fn new(analyzer: &Analyzer<'_>, deployment: &Deployment<'_>, at: TaskId) -> Self {
+        let (task, core, workload) = (&analyzer.model.tasks[at], deployment.core(at), &analyzer.workload);
+        let costs = deployment.costs(at);
+        let device = task.suspension().map_or_else(Device::default, |one| Device {
+            time: one.time,
+            waits: one.count.unwrap_or(u64::MAX),
+            paid: one.count.unwrap_or(1),
+        });
         // A job is switched in and out once, and once more for each task or device that it may wait for.
         // A wait for a task may end in another job's section.
         let waits = workload.waits[at].len() as u64;
@@ -63,13 +61,13 @@ impl Task {
             waits.saturating_mul(costs.lend),
             (1 + 2 * device.paid).saturating_mul(costs.cache_refill),
         ]);
-        let raises = !task.preemptive || task.cooperative.is_some();
+        let raises = task.preemption() != Preemption::Always;
         let raising = (1 + device.paid).saturating_mul(costs.local_lock).saturating_add(costs.local_unlock);
         let execution = workload.execution[at].on(core);
         Self {
             core,
-            priority: choices.urgency(analyzer.model, at),
-            is_handler: task.interrupt,
+            priority: deployment.urgency(at),
+            is_handler: task.is_handler(),
             period: task.period,
             deadline: task.deadline,
             jitter: analyzer.platform.release_jitter(task, core),
@@ -81,7 +79,7 @@ impl Task {
                 switches,
                 if raises { raising } else { 0 },
             ]),
-            preemptive: task.preemptive,
+            preemptive: task.preemption() != Preemption::Never,
             stretch: workload.stretches[at].as_ref().map(|stretch| stretch.on(core)),
             device,
             rank: 0,

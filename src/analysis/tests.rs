@@ -18,16 +18,17 @@ fn one_core(tasks: &[(&str, &str, &str)]) -> Vec<Option<Ns>> {
         format!("[[task]]\nname = 't{at}'\npriority = -{at}\nperiod = '{period}'\nwcet = '{wcet}'\n{more}\n")
     };
     let tasks: String = tasks.iter().enumerate().map(task).collect();
-    analysis_on(&Platform::default(), &format!("cores = 1\n{tasks}")).responses
+    analysis_on(&Platform::default(), &format!("cores = 1\n{tasks}")).responses.raw
 }
 
 /// Calls `check` with random models, every other one on a platform with overheads.
-fn random_models(count: u64, options: &Options, check: impl Fn(&Model, &Platform, &Choices, &mut Rng)) {
+fn random_models(count: u64, options: &Options, check: impl Fn(&Analyzer<'_>, &Deployment<'_>, &mut Rng)) {
     for seed in 0..count {
         let random = &mut Rng::with_seed(seed);
         let model = Model::parse(&format!("seed {seed}"), &generate::model(random, options)).unwrap();
         let platform = if seed % 2 == 0 { Platform::default() } else { generate::platform(random, 10) };
-        check(&model, &platform, &model.choices().unwrap(), random);
+        let deployment = &Deployment::of(&model, &platform).unwrap();
+        check(&Analyzer::of(deployment), deployment, random);
     }
 }
 
@@ -75,7 +76,9 @@ fn thirds_that_fill_a_core_are_seen_to_fill_it() {
     );
     let (model, platform) = (Model::parse("thirds", &text).unwrap(), Platform::default());
     let analyzer = Analyzer::new(&model, &platform, Method::Tight);
-    assert!(analyzer.feasible(&model.choices().unwrap(), &[], None).is_none() && !analyzer.has_given_up());
+    assert!(
+        analyzer.feasible(&Deployment::of(&model, &platform).unwrap()).is_none() && !analyzer.has_given_up()
+    );
 }
 
 #[test]
@@ -105,7 +108,7 @@ fn a_further_request_takes_no_spin_away_from_several_blockers() {
                 {{ name = 'y', period = '10ms', wcet = '1us', core = 2, priority = 1, writes = [{{ resource = 'm', count = 5 }}, 'z'] }},
             ]"
         );
-        analysis_on(&Platform::default(), &body).responses[1].unwrap()
+        analysis_on(&Platform::default(), &body).responses[TaskId(1)].unwrap()
     };
     assert!(bound("dbp") <= bound("mpcp"));
 }
@@ -153,11 +156,8 @@ fn each_mechanism_has_its_buffers() {
             ]"
         );
         let analysis = analysis_on(&Platform::default(), &body);
-        (
-            analysis.buffers[0].count.unwrap(),
-            analysis.memory.unwrap(),
-            analysis.buffers[0].fast_readers.clone(),
-        )
+        let Buffers { count, fast_readers, .. } = &analysis.buffers[ResourceId(0)];
+        (count.unwrap(), analysis.memory.unwrap(), Vec::from_iter(fast_readers.iter().map(|task| task.0)))
     };
     assert_eq!(buffers("msrp"), (1, 10, vec![]));
     assert_eq!(buffers("dbp"), (5, 50, vec![]));
@@ -167,9 +167,9 @@ fn each_mechanism_has_its_buffers() {
 
 #[test]
 fn the_parts_add_up_to_the_bound() {
-    random_models(1500, &Options::default(), |model, platform, choices, _| {
+    random_models(1500, &Options::default(), |&Analyzer { model, platform, .. }, deployment, _| {
         for method in [Method::Tight, Method::Classic] {
-            let (analysis, parts) = Analyzer::new(model, platform, method).explain(choices, usize::MAX);
+            let (analysis, parts) = Analyzer::new(model, platform, method).explain(deployment, usize::MAX);
             for (response, parts) in analysis.responses.iter().zip(parts) {
                 let total = sum(parts.terms.iter().map(|term| term.1));
                 assert_eq!(total, sum(parts.totals));
@@ -185,10 +185,11 @@ fn the_parts_add_up_to_the_bound() {
 
 #[test]
 fn the_tight_bounds_are_never_above_the_classic_ones() {
-    random_models(1500, &light(), |model, _, choices, _| {
+    random_models(1500, &light(), |&Analyzer { model, .. }, _, _| {
         let platform = Platform::default();
+        let deployment = &Deployment::of(model, &platform).unwrap();
         let [tight, classic] = [Method::Tight, Method::Classic]
-            .map(|method| Analyzer::new(model, &platform, method).analyze(choices));
+            .map(|method| Analyzer::new(model, &platform, method).analyze(deployment));
         let never_above = tight
             .responses
             .iter()
@@ -201,57 +202,54 @@ fn the_tight_bounds_are_never_above_the_classic_ones() {
 /// The planner's proofs rest on this.
 #[test]
 fn making_a_choice_never_lowers_a_bound() {
-    random_models(3000, &light(), |model, platform, choices, random| {
-        let analyzer = Analyzer::new(model, platform, Method::Tight);
-        let analysis = analyzer.analyze(choices);
-        let Some(complete) = analyzer.feasible(choices, &[], None) else {
+    random_models(3000, &light(), |analyzer, deployment, random| {
+        let analysis = analyzer.analyze(deployment);
+        let Some(complete) = analyzer.feasible(deployment) else {
             return assert!(!analysis.schedulable);
         };
-        assert_eq!(analysis.responses, complete.responses.iter().copied().map(Some).collect::<Vec<_>>());
+        assert_eq!(analysis.responses, complete.responses.iter().copied().map(Some).collect::<PerTask<_>>());
         let widen = |&chosen: &Mechanism| {
             if random.bool() { MechanismSet::of(chosen) } else { Mechanism::ALL.into_iter().collect() }
         };
-        let open: Vec<_> = choices.mechanism.iter().map(widen).collect();
-        let relaxed = analyzer.feasible(choices, &open, None).unwrap();
+        let open: Open = deployment.choices().mechanism.iter().map(widen).collect();
+        let relaxed = analyzer.verdict(deployment, Some(&open), None).unwrap();
         let both = analyzer.against_deadlines(&relaxed).zip(analyzer.against_deadlines(&complete));
-        assert!(both.into_iter().all(|(relaxed, complete)| relaxed <= complete), "{}", model.source.text);
-        assert_eq!(analyzer.feasible(choices, &[], Some(&relaxed)).unwrap().responses, complete.responses);
-        assert_eq!(analyzer.estimate(choices, &[]).responses, complete.responses);
+        assert!(
+            both.into_iter().all(|(relaxed, complete)| relaxed <= complete),
+            "{}",
+            analyzer.model.source.text
+        );
+        assert_eq!(analyzer.verdict(deployment, None, Some(&relaxed)).unwrap().responses, complete.responses);
+        assert_eq!(analyzer.estimate(deployment, None).responses, complete.responses);
     });
 }
 
 #[test]
 fn what_is_certain_holds_for_any_choices() {
-    random_models(1500, &Options::default(), |model, platform, choices, _| {
-        let analyzer = Analyzer::new(model, platform, Method::Tight);
-        let analysis = analyzer.analyze(choices);
-        assert!(
-            analysis
-                .responses
-                .iter()
-                .enumerate()
-                .all(|(at, bound)| bound.is_none_or(|bound| bound >= analyzer.least_response(at)))
-        );
-        let mut locks = (0..model.resources.len()).filter(|&at| choices.mechanism[at].is_lock());
+    random_models(1500, &Options::default(), |analyzer, deployment, _| {
+        let analysis = analyzer.analyze(deployment);
+        let mut bounds = analysis.responses.iter_enumerated();
+        assert!(bounds.all(|(at, bound)| bound.is_none_or(|bound| bound >= analyzer.least_response(at))));
+        let mut locks = analyzer.model.resources.keys().filter(|&at| deployment.mechanism(at).is_lock());
         assert!(
             !(analysis.schedulable && locks.any(|at| analyzer.is_too_long_to_lock(at))),
             "{}",
-            model.source.text
+            analyzer.model.source.text
         );
     });
 }
 
 #[test]
 fn a_largest_wcet_is_schedulable_and_little_more_is_not() {
-    random_models(150, &light(), |model, platform, choices, _| {
-        let margins = Analyzer::new(model, platform, Method::Tight).margins(choices);
-        let holds_with = |task: usize, wcet| {
+    random_models(150, &light(), |analyzer, deployment, _| {
+        let (model, margins) = (analyzer.model, analyzer.margins(deployment));
+        let holds_with = |task: TaskId, wcet| {
             let mut changed = model.clone();
             changed.tasks[task].wcet = wcet;
-            Analyzer::new(&changed, platform, Method::Tight).analyze(choices).schedulable
+            crate::analyze(&changed, analyzer.platform).unwrap().schedulable
         };
-        assert_eq!(margins.factor >= 1000, holds_with(0, model.tasks[0].wcet));
-        for (task, largest) in margins.largest_wcets.into_iter().enumerate() {
+        assert_eq!(margins.factor >= 1000, holds_with(TaskId(0), model.tasks[TaskId(0)].wcet));
+        for (task, largest) in margins.largest_wcets.into_iter_enumerated() {
             assert!(largest.map_or(!holds_with(task, 1), |wcet| holds_with(task, wcet)
                 && !holds_with(task, wcet + wcet / 1000 + 1)));
         }
@@ -263,13 +261,14 @@ fn time_stolen_from_a_core_delays_only_those_who_depend_on_it() {
     let model = Model::parse("pedal", include_str!("../../examples/pedal.toml")).unwrap();
     let (platform, mut choices) = (Platform::default(), model.choices().unwrap());
     let analyzer = Analyzer::new(&model, &platform, Method::Tight);
-    let added = |choices: &Choices| {
-        let before = analyzer.analyze(choices).responses;
-        let after = analyzer.responses_with_stolen(choices, &[0, MS]);
-        [0, 2].map(|task| after[task].unwrap() - before[task].unwrap())
+    let added = |choices: &crate::model::Choices| {
+        let deployment = &Deployment::borrowing(&model, &platform, choices);
+        let before = analyzer.analyze(deployment).responses;
+        let after = analyzer.responses_with_stolen(deployment, &vec![0, MS].into());
+        [0, 2].map(TaskId).map(|task| after[task].unwrap() - before[task].unwrap())
     };
     assert_eq!(added(&choices), [MS, MS]);
-    choices.mechanism[2] = Mechanism::Dbp;
+    choices.mechanism[ResourceId(2)] = Mechanism::Dbp;
     assert_eq!(added(&choices), [0, MS]);
 }
 
@@ -294,7 +293,7 @@ fn a_large_model_has_the_same_bounds_in_parts_as_whole() {
         text += &format!("wcet = '1ms'\nreads = {reads:?}\n");
     }
     let (model, platform) = (Model::parse("large", &text).unwrap(), Platform::default());
-    let (analyzer, choices) = (Analyzer::new(&model, &platform, Method::Tight), model.choices().unwrap());
-    let whole = analyzer.feasible(&choices, &[], None).unwrap().responses;
-    assert_eq!(analyzer.analyze(&choices).responses, whole.into_iter().map(Some).collect::<Vec<_>>());
+    let deployment = &Deployment::of(&model, &platform).unwrap();
+    let whole = Analyzer::of(deployment).feasible(deployment).unwrap().responses;
+    assert_eq!(Bounds::of(deployment).responses, whole.into_iter().map(Some).collect::<PerTask<_>>());
 }

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use super::by_core::ByCore;
 use super::{Cause, sum};
-use crate::model::Model;
+use crate::model::{Model, PerResource, PerTask, TaskId};
 use crate::platform::Platform;
 use crate::time::Ns;
 
 /// All that one job does with one resource.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Use {
-    pub task: usize,
+    pub task: TaskId,
     pub reads: u64,
     pub writes: u64,
     /// The longest of these accesses.
@@ -24,47 +24,38 @@ pub struct Use {
 #[derive(Clone, Debug)]
 pub struct Wait {
     pub cause: Cause,
-    pub writer: usize,
+    pub writer: TaskId,
     /// The writer's job arrives at least this long before the reader's.
     pub lead: Ns,
 }
 
 #[derive(Clone, Debug)]
 pub struct Workload {
-    /// For each task, with the stages of its pool.
-    pub execution: Vec<ByCore>,
-    /// For each task, what queues without retries and waking its followers add to a job.
-    pub signals: Vec<ByCore>,
-    /// For each task that is cooperative.
-    pub stretches: Vec<Option<ByCore>>,
-    /// For each task.
-    pub waits: Vec<Vec<Wait>>,
-    /// For each resource, by their least lengths, the longest first.
-    pub uses: Vec<Vec<Use>>,
+    /// With the stages of the task's pool.
+    pub execution: PerTask<ByCore>,
+    /// What queues without retries and waking its followers add to a job.
+    pub signals: PerTask<ByCore>,
+    /// If the task is cooperative.
+    pub stretches: PerTask<Option<ByCore>>,
+    pub waits: PerTask<Vec<Wait>>,
+    /// By their least lengths, the longest first.
+    pub uses: PerResource<Vec<Use>>,
 }
 
 impl Workload {
     pub fn new(model: &Model, platform: &Platform) -> Self {
-        let mut uses: Vec<Vec<Use>> =
+        let mut uses: PerResource<Vec<Use>> =
             model.resources.iter().map(|resource| Vec::with_capacity(resource.users().count())).collect();
-        let mut waits = vec![Vec::new(); model.tasks.len()];
+        let mut waits: PerTask<_> = vec![Vec::new(); model.tasks.len()].into();
         let unequal = !platform.core_costs.is_empty();
-        for (at, task) in model.tasks.iter().enumerate() {
-            waits[at].extend(task.after.map(|writer| Wait {
-                cause: Cause::Predecessor(writer),
-                writer,
-                lead: 0,
-            }));
+        for (at, task) in model.tasks.iter_enumerated() {
+            let earlier =
+                task.after().map(|writer| Wait { cause: Cause::Predecessor(writer), writer, lead: 0 });
+            waits[at].extend(earlier);
             for access in &task.accesses {
                 let list = &mut uses[access.resource];
                 if list.last().is_none_or(|last| last.task != at) {
-                    list.push(Use {
-                        task: at,
-                        reads: 0,
-                        writes: 0,
-                        length: ByCore::default(),
-                        delays: [false; 2],
-                    });
+                    list.push(Use { task: at, ..Use::default() });
                 }
                 let last = list.len() - 1;
                 let merged = &mut list[last];
@@ -87,7 +78,7 @@ impl Workload {
             }
         }
         uses.iter_mut().for_each(|list| list.sort_by_key(|one| Reverse(one.length.least)));
-        let (mut execution, mut signals, mut stretches) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut execution, mut signals, mut stretches) = (PerTask::new(), PerTask::new(), PerTask::new());
         for (task, followers) in model.tasks.iter().zip(model.followers()) {
             execution.push(ByCore::new(&task.cores, unequal || !task.wcets.is_empty(), |core| {
                 platform.execution(model, task, core).saturating_add(platform.pool_time(model, task, core))
@@ -99,7 +90,7 @@ impl Workload {
                 sum(transfers.chain([costs.flow_wake.saturating_mul(followers.len() as u64)]))
             }));
             let stretch = |core| platform.stretch(model, task, core).unwrap_or(0);
-            stretches.push(task.cooperative.map(|_| ByCore::new(&task.cores, unequal, stretch)));
+            stretches.push(task.stretch().map(|_| ByCore::new(&task.cores, unequal, stretch)));
         }
         Self { execution, signals, stretches, waits, uses }
     }

@@ -1,6 +1,6 @@
 //! The order in which a core serves its jobs, and that order as consecutive levels of the system.
 
-use super::{Deployment, HANDLER_LIFT, Protocol, Urgency};
+use super::{Deployment, Protocol, Urgency, is_above_threads};
 use crate::model::{CoreId, PerCore, Preemption, ResourceId, TaskId};
 
 /// How urgent a job is at one moment, from the least urgent kind to the most.
@@ -24,10 +24,22 @@ pub enum Level {
 
 impl Level {
     fn of(urgency: Urgency, above: bool) -> Self {
-        if urgency > HANDLER_LIFT / 2 {
+        if is_above_threads(urgency) {
             Self::Handler { urgency }
         } else {
             Self::Thread { priority: urgency, above }
+        }
+    }
+}
+
+impl Protocol {
+    /// The level of a section on `core`, if it is a lock. With `above`, a local ceiling lies just above its priority.
+    pub fn section_level(self, core: CoreId, above: bool) -> Option<Level> {
+        match self {
+            Self::Local { ceiling } => Some(Level::of(ceiling, above)),
+            Self::Msrp => Some(Level::Msrp),
+            Self::Mpcp(ceilings) => Some(Level::Mpcp { ceiling: ceilings.on(core) }),
+            Self::Channel | Self::Atomic => None,
         }
     }
 }
@@ -51,12 +63,7 @@ impl Deployment<'_> {
     /// The level at which a user of `resource` on `core` holds it, if it is a lock. A job that is
     /// running at a higher one stays there.
     pub fn section_level(&self, resource: ResourceId, core: CoreId) -> Option<Level> {
-        match self.protocol(resource) {
-            Protocol::Local { ceiling } => Some(self.ceiling(ceiling, core)),
-            Protocol::Msrp => Some(Level::Msrp),
-            Protocol::Mpcp(ceilings) => Some(Level::Mpcp { ceiling: ceilings.on(core) }),
-            Protocol::Channel | Protocol::Atomic => None,
-        }
+        self.protocol(resource).section_level(core, self.cores[core].has_mpcp)
     }
 
     /// A job that leaves an MPCP section goes to the front of its own level, where it would overtake

@@ -9,7 +9,7 @@ mod protocol;
 use std::borrow::Cow;
 
 pub use levels::{Level, Levels};
-pub use protocol::Protocol;
+pub use protocol::{Pinning, Protocol, Scope};
 
 use crate::error::{Error, Result};
 use crate::model::{Choices, CoreId, Mechanism, Model, PerCore, PerResource, ResourceId, TaskId};
@@ -21,12 +21,18 @@ pub type Urgency = i64;
 /// Far more than any two priorities differ by.
 const HANDLER_LIFT: Urgency = 1 << 40;
 
+/// Whether `urgency` is a handler's, so that a local lock with this ceiling masks one.
+#[inline]
+pub fn is_above_threads(urgency: Urgency) -> bool {
+    urgency > HANDLER_LIFT / 2
+}
+
 #[derive(Clone, Debug)]
 pub struct Deployment<'a> {
     pub model: &'a Model,
     pub platform: &'a Platform,
     choices: Cow<'a, Choices>,
-    protocols: PerResource<Protocol>,
+    scopes: PerResource<Scope>,
     cores: PerCore<Core>,
 }
 
@@ -56,10 +62,16 @@ impl<'a> Deployment<'a> {
 
     fn resolve(model: &'a Model, platform: &'a Platform, choices: Cow<'a, Choices>) -> Self {
         let cores = vec![Core::default(); model.cores].into();
-        let mut this = Self { model, platform, choices, protocols: PerResource::new(), cores };
-        this.protocols = model.resources.keys().map(|resource| Protocol::of(&this, resource)).collect();
-        for (resource, protocol) in model.resources.iter().zip(&this.protocols) {
-            if let Protocol::Mpcp(_) = protocol {
+        let mut this = Self {
+            model,
+            platform,
+            choices,
+            scopes: PerResource::with_capacity(model.resources.len()),
+            cores,
+        };
+        for (at, resource) in model.resources.iter_enumerated() {
+            this.scopes.push(Scope::of(resource.users().map(|task| (this.urgency(task), this.core(task)))));
+            if let Protocol::Mpcp(_) = this.protocol(at) {
                 resource.users().for_each(|task| this.cores[this.choices.core[task]].has_mpcp = true);
             }
         }
@@ -116,7 +128,12 @@ impl<'a> Deployment<'a> {
 
     #[inline]
     pub fn protocol(&self, resource: ResourceId) -> Protocol {
-        self.protocols[resource]
+        self.mechanism(resource).protocol(self.scope(resource))
+    }
+
+    #[inline]
+    pub fn scope(&self, resource: ResourceId) -> Scope {
+        self.scopes[resource]
     }
 
     /// The urgency of a cooperative job on `core` between two yield points.

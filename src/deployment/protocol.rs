@@ -1,7 +1,7 @@
 //! What a resource's mechanism comes to, once its users have cores and priorities.
 
-use super::{Deployment, Urgency};
-use crate::model::{CoreId, Mechanism, ResourceId};
+use super::Urgency;
+use crate::model::{CoreId, Mechanism};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -15,6 +15,22 @@ pub enum Protocol {
     Channel,
     /// A plain load or store.
     Atomic,
+}
+
+/// Where a resource's users are, whatever its mechanism, with the ceilings that a lock would have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Local { ceiling: Urgency },
+    Global(RemoteCeilings),
+}
+
+/// Which readers of a channel pin the buffer that they read. Its ring must outlast the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pinning {
+    All,
+    Nobody,
+    /// Those for whom it saves buffers.
+    Slowest,
 }
 
 /// For each core, the highest priority of a lock's users on the other cores.
@@ -33,25 +49,59 @@ impl RemoteCeilings {
     }
 }
 
-impl Protocol {
-    pub(super) fn of(deployment: &Deployment<'_>, resource: ResourceId) -> Self {
-        let lock = |global: fn(RemoteCeilings) -> Self| {
-            let users = deployment.model.resources[resource].users();
-            let users = users.map(|task| (deployment.urgency(task), deployment.core(task)));
-            let (top, top_core) = users.clone().max().unwrap_or((Urgency::MIN, CoreId(0)));
-            match users.filter(|&(_, core)| core != top_core).max() {
-                Some((elsewhere, _)) => global(RemoteCeilings { top, top_core, elsewhere }),
-                None => Self::Local { ceiling: top },
-            }
+impl Scope {
+    /// Stand-ins for a resource whose users have no cores yet.
+    pub const LOCAL: Self = Self::Local { ceiling: 0 };
+    pub const GLOBAL: Self = Self::Global(RemoteCeilings { top: 0, top_core: CoreId(0), elsewhere: 0 });
+
+    pub fn of(mut users: impl Iterator<Item = (Urgency, CoreId)>) -> Self {
+        let Some((mut top, mut top_core)) = users.next() else {
+            return Self::Local { ceiling: Urgency::MIN };
         };
-        match deployment.mechanism(resource) {
-            Mechanism::Msrp => lock(|_| Self::Msrp),
-            Mechanism::Mpcp => lock(Self::Mpcp),
-            Mechanism::Dbp | Mechanism::Tccp | Mechanism::Hybrid => Self::Channel,
-            Mechanism::Atomic => Self::Atomic,
+        let mut elsewhere = None;
+        users.for_each(|(urgency, core)| {
+            if core != top_core {
+                elsewhere = elsewhere.max(Some(urgency.min(top)));
+            }
+            if urgency > top {
+                (top, top_core) = (urgency, core);
+            }
+        });
+        match elsewhere {
+            Some(elsewhere) => Self::Global(RemoteCeilings { top, top_core, elsewhere }),
+            None => Self::Local { ceiling: top },
         }
     }
 
+    pub fn is_global(self) -> bool {
+        matches!(self, Self::Global(_))
+    }
+}
+
+impl Mechanism {
+    #[inline]
+    pub fn protocol(self, scope: Scope) -> Protocol {
+        match (self, scope) {
+            (Self::Msrp | Self::Mpcp, Scope::Local { ceiling }) => Protocol::Local { ceiling },
+            (Self::Msrp, Scope::Global(_)) => Protocol::Msrp,
+            (Self::Mpcp, Scope::Global(ceilings)) => Protocol::Mpcp(ceilings),
+            (Self::Dbp | Self::Tccp | Self::Hybrid, _) => Protocol::Channel,
+            (Self::Atomic, _) => Protocol::Atomic,
+        }
+    }
+
+    /// `None` unless it is a channel.
+    pub fn pinning(self) -> Option<Pinning> {
+        match self {
+            Self::Dbp => Some(Pinning::All),
+            Self::Tccp => Some(Pinning::Nobody),
+            Self::Hybrid => Some(Pinning::Slowest),
+            Self::Msrp | Self::Mpcp | Self::Atomic => None,
+        }
+    }
+}
+
+impl Protocol {
     pub fn is_local_lock(self) -> bool {
         matches!(self, Self::Local { .. })
     }

@@ -8,7 +8,8 @@ use super::control::Control;
 use super::judge::{Aim, Found, Judge, WHOLE_SLACK};
 use super::placement::Rules;
 use super::priorities::Order;
-use crate::model::{Choices, Mechanism, MechanismSet};
+use crate::analysis::Open;
+use crate::model::{Choices, Mechanism, MechanismSet, ResourceId, TaskId};
 
 /// A candidate, acceptable or not.
 #[derive(Clone)]
@@ -19,16 +20,16 @@ pub struct Point {
     /// How far it is from acceptable. Zero if it is.
     pub distance: f64,
     /// The tasks that are late or, if none is, the one that is closest.
-    tight: Vec<usize>,
+    tight: Vec<TaskId>,
 }
 
 /// What a walk may change, and what it is after.
 pub struct Landscape<'a> {
     pub judge: &'a Judge<'a>,
     rules: &'a Rules,
-    menu: Vec<MechanismSet>,
+    menu: Open,
     /// The resources with more than one mechanism on the menu.
-    switchable: Vec<usize>,
+    switchable: Vec<ResourceId>,
     /// The memory that counts as one unit.
     scale: f64,
 }
@@ -45,15 +46,17 @@ impl<'a> Landscape<'a> {
     pub fn new(
         judge: &'a Judge<'a>,
         rules: &'a Rules,
-        narrow: impl Fn(usize, MechanismSet) -> MechanismSet,
+        narrow: impl Fn(ResourceId, MechanismSet) -> MechanismSet,
     ) -> Self {
-        let menu: Vec<MechanismSet> = (0..judge.allowed.len())
+        let menu: Open = judge
+            .allowed
+            .keys()
             .map(|at| {
                 let all = judge.worthwhile(at, None);
                 Some(narrow(at, all)).filter(|narrowed| !narrowed.is_empty()).unwrap_or(all)
             })
             .collect();
-        let switchable = (0..menu.len()).filter(|&at| menu[at].only().is_none()).collect();
+        let switchable = menu.keys().filter(|&at| menu[at].only().is_none()).collect();
         let scale = judge.model().resources.iter().map(|resource| resource.size as f64).sum::<f64>().max(1.0);
         Self { judge, rules, menu, switchable, scale }
     }
@@ -72,24 +75,23 @@ impl<'a> Landscape<'a> {
 
     /// Judges `choices`, and keeps them in `best` if they are acceptable and better.
     fn point(&self, choices: Choices, best: &mut Option<Found>) -> Point {
-        let judge = self.judge;
-        let estimate = judge.analyzer.estimate(&choices, &[]);
-        let (mut distance, mut tight, mut closest, mut count) = (0.0, Vec::new(), (0.0, 0), 0.0);
+        let (judge, deployment) = (self.judge, &self.judge.deploy(&choices));
+        let estimate = judge.analyzer.estimate(deployment, None);
+        let (mut distance, mut tight, mut closest, mut count) = (0.0, Vec::new(), (0.0, TaskId(0)), 0.0);
         for (at, (time, deadline)) in judge.analyzer.against_deadlines(&estimate).enumerate() {
             let (share, is_task) = (time as f64 / deadline as f64, at < choices.core.len());
             if time > deadline {
                 // Grows without limit, but ever more slowly: one hopeless task must not hide the rest.
                 distance += PER_MISS + 2.0 * (share.sqrt() - 1.0);
-                tight.extend(is_task.then_some(at));
+                tight.extend(is_task.then_some(TaskId(at)));
             } else if is_task && share > closest.0 {
-                closest = (share, at);
+                closest = (share, TaskId(at));
             }
             count += 1.0;
         }
         tight.extend(tight.is_empty().then_some(closest.1));
-        let score = judge.score(&estimate, judge.memory(&choices, &estimate.responses));
-        let missing_levels = judge.missing_levels(&choices);
-        distance += missing_levels as f64;
+        let score = judge.score_of(&choices, &estimate);
+        distance += judge.missing_levels(deployment) as f64;
         if score.memory > judge.budget {
             distance += PER_MISS + ((score.memory - judge.budget) as f64 / self.scale).sqrt();
         }
@@ -142,7 +144,7 @@ impl<'a> Landscape<'a> {
     /// One change to `here`, most often near a task that is tight. `None` if the rules forbid it.
     fn neighbour(&self, here: &Point, random: &mut Rng) -> Option<Choices> {
         let mut choices = here.choices.clone();
-        let (tight, anyone) = (*random.choice(&here.tight)?, random.usize(..choices.core.len()));
+        let (tight, anyone) = (*random.choice(&here.tight)?, self.any_task(random));
         let task = match random.u8(..10) {
             0..2 => tight,
             2..7 => self.beside(&choices, tight, random).unwrap_or(tight),
@@ -157,16 +159,22 @@ impl<'a> Landscape<'a> {
         (choices != here.choices).then_some(choices)
     }
 
+    fn any_task(&self, random: &mut Rng) -> TaskId {
+        TaskId(random.usize(..self.rules.group_of.len()))
+    }
+
     /// Another task on the core of `task`.
-    fn beside(&self, choices: &Choices, task: usize, random: &mut Rng) -> Option<usize> {
-        let others: Vec<usize> = (0..choices.core.len())
+    fn beside(&self, choices: &Choices, task: TaskId, random: &mut Rng) -> Option<TaskId> {
+        let others: Vec<_> = choices
+            .core
+            .keys()
             .filter(|&other| other != task && choices.core[other] == choices.core[task])
             .collect();
         random.choice(others)
     }
 
     /// Moves `task` to any core, or to that of a task that it shares data with.
-    fn relocate(&self, choices: &mut Choices, task: usize, random: &mut Rng) -> Option<()> {
+    fn relocate(&self, choices: &mut Choices, task: TaskId, random: &mut Rng) -> Option<()> {
         let (model, group) = (self.judge.model(), self.rules.group_of[task]);
         let access = random.choice(&model.tasks[task].accesses).filter(|_| random.bool());
         let partner = access
@@ -177,13 +185,11 @@ impl<'a> Landscape<'a> {
     }
 
     /// Swaps the cores of `task` and another, more likely one of similar load.
-    fn exchange(&self, choices: &mut Choices, task: usize, random: &mut Rng) -> Option<()> {
+    fn exchange(&self, choices: &mut Choices, task: TaskId, random: &mut Rng) -> Option<()> {
         let rules = self.rules;
         let (ours, from) = (rules.group_of[task], choices.core[task]);
         let tries = random.usize(1..6);
-        let others = (0..tries)
-            .map(|_| random.usize(..choices.core.len()))
-            .filter(|&other| choices.core[other] != from);
+        let others = (0..tries).map(|_| self.any_task(random)).filter(|&other| choices.core[other] != from);
         let other = others.min_by_key(|&other| {
             rules.groups[rules.group_of[other]].load.abs_diff(rules.groups[ours].load)
         })?;
@@ -194,16 +200,12 @@ impl<'a> Landscape<'a> {
     }
 
     /// Moves the priority of `task` just past that of a near one or, if levels are scarce, onto it.
-    fn reorder(&self, choices: &mut Choices, task: usize, random: &mut Rng) -> Option<()> {
+    fn reorder(&self, choices: &mut Choices, task: TaskId, random: &mut Rng) -> Option<()> {
         let model = self.judge.model();
         model.tasks[task].priority.is_none().then_some(())?;
         let priority = choices.priority[task];
         let others = (0..3).filter_map(|_| {
-            if random.u8(..4) == 0 {
-                Some(random.usize(..model.tasks.len()))
-            } else {
-                self.beside(choices, task, random)
-            }
+            if random.u8(..4) == 0 { Some(self.any_task(random)) } else { self.beside(choices, task, random) }
         });
         let other = others
             .filter(|&other| other != task)
@@ -217,31 +219,18 @@ impl<'a> Landscape<'a> {
             choices.priority[other] > priority
         };
         let join = self.judge.levels_are_scarce() && random.bool();
-        order.insert(
-            task,
-            if join {
-                place
-            } else if up {
-                place - 1
-            } else {
-                place + 1
-            },
-        );
+        let beside = if up { place - 1 } else { place + 1 };
+        order.insert(task, if join { place } else { beside });
         choices.priority = order.numbered(model);
         Some(())
     }
 
     /// Changes the mechanism of a resource of `task` or, if nothing is late, takes a lock somewhere.
-    fn switch(&self, choices: &mut Choices, task: usize, late: bool, random: &mut Rng) -> Option<()> {
+    fn switch(&self, choices: &mut Choices, task: TaskId, late: bool, random: &mut Rng) -> Option<()> {
         let own = random.choice(&self.judge.model().tasks[task].accesses).map(|access| access.resource);
-        let buffered = || {
-            self.switchable
-                .iter()
-                .copied()
-                .filter(|&at| choices.mechanism[at].is_buffered())
-                .collect::<Vec<_>>()
-        };
-        let resource = if late || random.bool() { own? } else { random.choice(buffered())? };
+        let buffered =
+            || Vec::from_iter(self.switchable.iter().filter(|&&at| choices.mechanism[at].is_buffered()));
+        let resource = if late || random.bool() { own? } else { *random.choice(buffered())? };
         let others: Vec<Mechanism> =
             self.menu[resource].iter().filter(|&other| other != choices.mechanism[resource]).collect();
         choices.mechanism[resource] = random.choice(others)?;

@@ -10,12 +10,13 @@ use rayon::prelude::*;
 
 use super::control::Control;
 use super::judge::{Aim, Found, Judge, Score};
-use crate::analysis::Estimate;
-use crate::model::{Choices, Mechanism, MechanismSet};
+use crate::analysis::{Estimate, Open};
+use crate::deployment::Deployment;
+use crate::model::{Choices, Mechanism, MechanismSet, PerResource, ResourceId};
 
 #[derive(Clone)]
 struct Node {
-    open: Vec<MechanismSet>,
+    open: Open,
     estimate: Estimate,
     score: Score,
 }
@@ -23,7 +24,7 @@ struct Node {
 pub struct Tree<'a> {
     judge: &'a Judge<'a>,
     /// Gives the cores and priorities.
-    placed: &'a Choices,
+    placed: Deployment<'a>,
     /// The nodes that are left, the next last.
     stack: Vec<Node>,
     pub best: Option<Found>,
@@ -33,8 +34,8 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// A search for plans that are better than `best`.
     pub fn new(judge: &'a Judge<'a>, placed: &'a Choices, best: Option<Found>) -> Self {
-        let mut tree = Self { judge, placed, stack: Vec::new(), best, analyses: 0 };
-        tree.stack.extend(tree.node(judge.menu(placed), None));
+        let mut tree = Self { judge, placed: judge.deploy(placed), stack: Vec::new(), best, analyses: 0 };
+        tree.stack.extend(tree.node(judge.menu(&tree.placed), None));
         tree
     }
 
@@ -82,7 +83,9 @@ impl<'a> Tree<'a> {
                 _ if is_over => narrowed(&|possible| {
                     if possible.wait_free().is_empty() { possible } else { possible.wait_free() }
                 }),
-                [_] => lock(0).or_else(|| lock(1)).or_else(|| narrowed(&MechanismSet::wait_free)),
+                &[at] => (0..node.open[at].locks().iter().count())
+                    .find_map(lock)
+                    .or_else(|| narrowed(&MechanismSet::wait_free)),
                 _ => lock(0),
             };
             match next {
@@ -97,20 +100,25 @@ impl<'a> Tree<'a> {
     }
 
     /// The node for `open`, unless it can hold no acceptable plan that is better than `best`.
-    fn node(&self, open: Vec<MechanismSet>, parent: Option<&Node>) -> Option<Node> {
+    fn node(&self, open: Open, parent: Option<&Node>) -> Option<Node> {
         if open.iter().any(|possible| possible.is_empty()) {
             return None;
         }
         let estimate =
-            self.judge.analyzer.feasible(self.placed, &open, parent.map(|parent| &parent.estimate))?;
+            self.judge.analyzer.verdict(&self.placed, Some(&open), parent.map(|one| &one.estimate)).ok()?;
         let score = self.judge.score(&estimate, self.judge.least_memory(&open, &estimate.responses));
         (self.is_promising(&score) && self.has_levels(&open)).then_some(Node { open, estimate, score })
     }
 
-    fn has_levels(&self, open: &[MechanismSet]) -> bool {
+    fn with(&self, mechanism: PerResource<Mechanism>) -> Choices {
+        let Choices { core, priority, .. } = self.placed.choices();
+        Choices { core: core.clone(), priority: priority.clone(), mechanism }
+    }
+
+    fn has_levels(&self, open: &Open) -> bool {
         !self.judge.levels_are_scarce() || {
             let mechanism = open.iter().map(|possible| possible.only().unwrap_or(Mechanism::Dbp)).collect();
-            self.judge.missing_levels(&Choices { mechanism, ..self.placed.clone() }) == 0
+            self.judge.missing_levels(&self.judge.deploy(&self.with(mechanism))) == 0
         }
     }
 
@@ -120,7 +128,7 @@ impl<'a> Tree<'a> {
             && self.best.as_ref().is_none_or(|best| self.judge.cost(score) < self.judge.cost(&best.score))
     }
 
-    fn child(&self, node: &Node, resource: usize, possible: MechanismSet) -> Option<Node> {
+    fn child(&self, node: &Node, resource: ResourceId, possible: MechanismSet) -> Option<Node> {
         let mut open = node.open.clone();
         open[resource] = possible;
         self.node(open, Some(node))
@@ -131,25 +139,25 @@ impl<'a> Tree<'a> {
         let smallest = |(at, &possible)| {
             self.judge.smallest(at, possible, &node.estimate.responses).map(|(_, mechanism)| mechanism)
         };
-        let mechanism: Vec<_> = node.open.iter().enumerate().filter_map(smallest).collect();
+        let mechanism: PerResource<_> = node.open.iter_enumerated().filter_map(smallest).collect();
         self.analyses += 1;
         if let Some(leaf) = self.node(mechanism.iter().copied().map(MechanismSet::of).collect(), Some(node)) {
-            self.best =
-                Some(Found { choices: Choices { mechanism, ..self.placed.clone() }, score: leaf.score });
+            self.best = Some(Found { choices: self.with(mechanism), score: leaf.score });
         }
     }
 
     /// The bytes that a lock saves on `resource`.
-    fn saving(&self, node: &Node, resource: usize) -> u64 {
+    fn saving(&self, node: &Node, resource: ResourceId) -> u64 {
         let wait_free =
             self.judge.smallest(resource, node.open[resource].wait_free(), &node.estimate.responses);
         wait_free.map_or(u64::MAX, |(bytes, _)| bytes - self.judge.model().resources[resource].size)
     }
 
     /// The open resources that may yet be locks: first those that must be, then by what it saves.
-    fn lockable(&self, node: &Node) -> Vec<usize> {
-        let is_lockable = |&at: &usize| node.open[at].only().is_none() && !node.open[at].locks().is_empty();
-        let mut lockable: Vec<usize> = (0..node.open.len()).filter(is_lockable).collect();
+    fn lockable(&self, node: &Node) -> Vec<ResourceId> {
+        let is_lockable =
+            |&at: &ResourceId| node.open[at].only().is_none() && !node.open[at].locks().is_empty();
+        let mut lockable: Vec<ResourceId> = node.open.keys().filter(is_lockable).collect();
         lockable.sort_by_cached_key(|&at| Reverse(self.saving(node, at)));
         lockable
     }
@@ -160,7 +168,7 @@ impl<'a> Tree<'a> {
             return;
         }
         let Some((node, decisive)) = self.tighten(node, control) else { return };
-        let undecided = || (0..node.open.len()).find(|&at| node.open[at].only().is_none());
+        let undecided = || node.open.keys().find(|&at| node.open[at].only().is_none());
         let Some(resource) = decisive.or_else(|| self.lockable(&node).first().copied()).or_else(undecided)
         else {
             return self.complete(&node);
@@ -181,7 +189,7 @@ impl<'a> Tree<'a> {
 
     /// Tries each lock of `resource` alone. Gives those that can be part of a better plan, and the
     /// least that one of them presses on the deadlines.
-    fn probe(&self, node: &Node, resource: usize) -> (MechanismSet, u64) {
+    fn probe(&self, node: &Node, resource: ResourceId) -> (MechanismSet, u64) {
         let mut pressure = u64::MAX;
         let locks = node.open[resource].locks().filter(|lock| {
             let child = self.child(node, resource, MechanismSet::of(lock));
@@ -204,7 +212,7 @@ impl<'a> Tree<'a> {
     /// Drops the mechanisms that cannot be part of a better plan even if all else stays open. Also
     /// names the resource to decide next: one whose lock both saves much and presses hard, so that
     /// either decision settles much.
-    fn tighten(&mut self, mut node: Node, control: &Control<'_>) -> Option<(Node, Option<usize>)> {
+    fn tighten(&mut self, mut node: Node, control: &Control<'_>) -> Option<(Node, Option<ResourceId>)> {
         loop {
             let lockable = self.lockable(&node);
             let to_beat = self
@@ -231,7 +239,7 @@ impl<'a> Tree<'a> {
             for &(at, _) in pressures.iter().filter(|&&(at, _)| self.saving(&node, at) > spare) {
                 open[at] = open[at].locks();
             }
-            let weight = |&&(at, pressure): &&(usize, u64)| {
+            let weight = |&&(at, pressure): &&(ResourceId, u64)| {
                 self.saving(&node, at).min(spare).max(1) as u128 * u128::from(pressure + 1)
             };
             let decisive = pressures

@@ -10,8 +10,8 @@ use super::judge::{Found, Judge};
 use super::mechanisms::Outcome;
 use super::placement::{Rules, UNPLACED};
 use super::priorities::Order;
-use crate::analysis::FULL_LOAD;
-use crate::model::{Choices, Mechanism, MechanismSet, Task};
+use crate::analysis::{FULL_LOAD, Open};
+use crate::model::{Choices, CoreId, Mechanism, PerCore, PerTask, Task, TaskId};
 
 /// A model with more placements times orders than this, before any is ruled out, is not tried.
 const MOST_CANDIDATES: u64 = 200_000_000;
@@ -32,8 +32,8 @@ pub fn all(
     let most = MOST_PLACEMENTS.min((MOST_CANDIDATES / orders) as usize);
     let mut walk = Walk {
         rules,
-        cores: vec![UNPLACED; model.tasks.len()],
-        loads: vec![0; model.cores],
+        cores: vec![UNPLACED; model.tasks.len()].into(),
+        loads: vec![0; model.cores].into(),
         steps_left: 20 * most,
         found: Vec::new(),
     };
@@ -43,22 +43,14 @@ pub fn all(
     }
 
     let stopped = AtomicBool::new(false);
-    let relaxed = vec![Mechanism::ALL.into_iter().collect(); model.resources.len()];
+    let relaxed: &Open = &model.resources.iter().map(|_| Mechanism::ALL.into_iter().collect()).collect();
     for batch in walk.found.chunks(16) {
         let each = batch.par_iter().map(|cores| {
-            let choices = Choices {
-                core: cores.clone(),
-                priority: Vec::new(),
-                mechanism: vec![Mechanism::Msrp; model.resources.len()],
-            };
-            let mut orders = Orders {
-                judge,
-                control,
-                relaxed: &relaxed,
-                order: order.clone(),
-                choices,
-                best: best.clone(),
-            };
+            // No mechanism is chosen here, so any will do.
+            let mechanism = vec![Mechanism::Atomic; relaxed.len()].into();
+            let choices = Choices { core: cores.clone(), priority: PerTask::new(), mechanism };
+            let mut orders =
+                Orders { judge, control, relaxed, order: order.clone(), choices, best: best.clone() };
             stopped.fetch_or(orders.insert(&open).is_none(), Ordering::Relaxed);
             orders.best
         });
@@ -73,10 +65,10 @@ pub fn all(
 /// Lists the placements that overload no core, without those that only rename cores.
 struct Walk<'a> {
     rules: &'a Rules,
-    cores: Vec<usize>,
-    loads: Vec<u128>,
+    cores: PerTask<CoreId>,
+    loads: PerCore<u128>,
     steps_left: usize,
-    found: Vec<Vec<usize>>,
+    found: Vec<PerTask<CoreId>>,
 }
 
 impl Walk<'_> {
@@ -110,7 +102,7 @@ struct Orders<'a> {
     judge: &'a Judge<'a>,
     control: &'a Control<'a>,
     /// Every resource open, so that nothing blocks.
-    relaxed: &'a [MechanismSet],
+    relaxed: &'a Open,
     order: Order,
     choices: Choices,
     best: Option<Found>,
@@ -118,7 +110,7 @@ struct Orders<'a> {
 
 impl Orders<'_> {
     /// Puts the tasks `open` in every place. `None` if it was stopped.
-    fn insert(&mut self, open: &[usize]) -> Option<()> {
+    fn insert(&mut self, open: &[TaskId]) -> Option<()> {
         if self.control.must_stop() {
             return None;
         }
@@ -142,16 +134,16 @@ impl Orders<'_> {
     }
 
     /// Whether a task that has its place is late even with no locks and all of `open` below it.
-    fn is_hopeless(&self, open: &[usize]) -> bool {
+    fn is_hopeless(&self, open: &[TaskId]) -> bool {
         let model = self.judge.model();
         // Raising a task can help those that wait for it or that it blocks again and again, and a handler
         // outranks its number.
-        let is_special = |task: &Task| task.after.is_some() || task.suspends > 0 || task.interrupt;
+        let is_special = |task: &Task| task.after().is_some() || task.suspends() > 0 || task.is_handler();
         if model.resources.iter().any(|resource| resource.flow) || model.tasks.iter().any(is_special) {
             return false;
         }
-        let responses = self.judge.analyzer.estimate(&self.choices, self.relaxed).responses;
-        (0..model.tasks.len())
-            .any(|task| !open.contains(&task) && responses[task] > model.tasks[task].deadline)
+        let responses =
+            self.judge.analyzer.estimate(&self.judge.deploy(&self.choices), Some(self.relaxed)).responses;
+        model.tasks.keys().any(|task| !open.contains(&task) && responses[task] > model.tasks[task].deadline)
     }
 }

@@ -7,7 +7,7 @@ use super::judge::{Aim, Judge};
 use super::placement::Rules;
 use super::{Method, Plan, search};
 use crate::error::Result;
-use crate::model::Model;
+use crate::model::{CoreId, Model};
 use crate::platform::Platform;
 
 /// Where cores differ, at most so many sets of one size are tried.
@@ -56,7 +56,7 @@ pub fn plan(
     let lower_bound = judge.ideal().map_or(0, |ideal| ideal.memory);
     let memory = |plan: &Plan| plan.score.map_or(u64::MAX, |score| score.memory);
     let leaner =
-        confined(model, &best.choices.core).and_then(|model| attempt(&model, Aim::Memory, control).ok());
+        confined(model, &best.choices.core.raw).and_then(|model| attempt(&model, Aim::Memory, control).ok());
     let best = leaner.filter(|leaner| memory(leaner) <= memory(&best)).unwrap_or(best);
     Ok(Plan {
         proved: best.cores_used() == ruled_out + 1,
@@ -67,10 +67,10 @@ pub fn plan(
 }
 
 /// The cores in the order in which they are taken into use, and how many of them some task is fixed to.
-fn preference(model: &Model, rules: &Rules) -> (Vec<usize>, usize) {
-    let is_forced = |core: usize| rules.groups.iter().any(|group| group.cores == [core]);
-    let takers = |core: usize| rules.groups.iter().filter(|group| group.cores.contains(&core)).count();
-    let mut cores: Vec<usize> = (0..model.cores).filter(|&core| takers(core) > 0).collect();
+fn preference(model: &Model, rules: &Rules) -> (Vec<CoreId>, usize) {
+    let is_forced = |core: CoreId| rules.groups.iter().any(|group| group.cores == [core]);
+    let takers = |core: CoreId| rules.groups.iter().filter(|group| group.cores.contains(&core)).count();
+    let mut cores: Vec<CoreId> = CoreId::all(model.cores).filter(|&core| takers(core) > 0).collect();
     cores.sort_by_cached_key(|&core| {
         (
             !is_forced(core),
@@ -84,7 +84,13 @@ fn preference(model: &Model, rules: &Rules) -> (Vec<usize>, usize) {
 
 /// Adds to `sets` each way to bring `chosen` up to `count` cores from `rest`, apart from those that only
 /// swap twins. It stops once there are more than [`MOST_SETS`].
-fn extend(rules: &Rules, chosen: &mut Vec<usize>, rest: &[usize], count: usize, sets: &mut Vec<Vec<usize>>) {
+fn extend(
+    rules: &Rules,
+    chosen: &mut Vec<CoreId>,
+    rest: &[CoreId],
+    count: usize,
+    sets: &mut Vec<Vec<CoreId>>,
+) {
     if sets.len() > MOST_SETS || chosen.len() + rest.len() < count {
         return;
     }
@@ -100,7 +106,7 @@ fn extend(rules: &Rules, chosen: &mut Vec<usize>, rest: &[usize], count: usize, 
 }
 
 /// `model` with its tasks kept to `cores`, if each may use one of them.
-fn confined(model: &Model, cores: &[usize]) -> Option<Model> {
+fn confined(model: &Model, cores: &[CoreId]) -> Option<Model> {
     let mut model = model.clone();
     model.tasks.iter_mut().for_each(|task| task.cores.retain(|core| cores.contains(core)));
     model.tasks.iter().all(|task| !task.cores.is_empty()).then_some(model)

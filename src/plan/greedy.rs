@@ -7,11 +7,13 @@ use rayon::prelude::*;
 
 use super::control::Control;
 use super::judge::{Aim, Found, Judge};
-use crate::model::{Choices, Mechanism, MechanismSet, Model};
+use crate::analysis::Open;
+use crate::deployment::Scope;
+use crate::model::{Choices, Mechanism, Model, PerResource, ResourceId};
 use crate::platform::Platform;
 
 /// The depth of the refinement, beyond which the paper finds little gain.
-pub(super) const DEPTH: usize = 5;
+const DEPTH: usize = 5;
 
 /// How the first solution is improved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,13 +31,8 @@ pub fn memory(model: &Model, platform: &Platform, placed: &Choices, improvement:
         .map(|found| found.score.memory)
 }
 
-pub(super) fn refined(
-    judge: &Judge<'_>,
-    placed: &Choices,
-    depth: usize,
-    control: &Control<'_>,
-) -> Option<Found> {
-    let found = solve(&judge.aiming(Aim::Memory, u64::MAX), placed, Improvement::Refinement(depth), control)?;
+pub(super) fn refined(judge: &Judge<'_>, placed: &Choices, control: &Control<'_>) -> Option<Found> {
+    let found = solve(&judge.aiming(Aim::Memory, u64::MAX), placed, Improvement::Refinement(DEPTH), control)?;
     judge.accept(found.choices)
 }
 
@@ -43,13 +40,13 @@ pub(super) fn refined(
 struct Setting<'a> {
     judge: &'a Judge<'a>,
     control: &'a Control<'a>,
-    menu: Vec<MechanismSet>,
+    menu: Open,
     /// Every resource on its preferred wait-free mechanism, if it has one.
     start: Choices,
     /// The resources for which a lock saves memory, or is the only way, by decreasing saving.
-    by_saving: Vec<usize>,
+    by_saving: Vec<ResourceId>,
     /// Each resource's place by decreasing length of its longest section.
-    length_rank: Vec<usize>,
+    length_rank: PerResource<usize>,
 }
 
 fn solve(
@@ -65,7 +62,7 @@ fn solve(
         (0..=setting.by_saving.len()).into_par_iter().filter(|&split| split == 0 || !control.must_stop());
     let (first, split) = splits.filter_map(pass).min_by_key(by_rank)?;
 
-    let locks: Vec<usize> =
+    let locks: Vec<ResourceId> =
         setting.by_saving.iter().copied().filter(|&at| first.choices.mechanism[at].is_lock()).collect();
     let (chosen, kept) = match improvement {
         Improvement::Refinement(depth) => (&locks[..depth.min(locks.len())], &locks[..0]),
@@ -80,7 +77,7 @@ fn solve(
         .last()
         .and_then(|last| setting.by_saving.iter().position(|at| at == last))
         .map_or(0, |at| at + 1);
-    let rest: Vec<usize> =
+    let rest: Vec<ResourceId> =
         setting.by_saving[from..].iter().copied().filter(|at| !chosen.contains(at)).collect();
     let mut best = Some(first);
     if !chosen.is_empty() {
@@ -91,17 +88,18 @@ fn solve(
 
 impl<'a> Setting<'a> {
     fn new(judge: &'a Judge<'a>, placed: &Choices, control: &'a Control<'a>) -> Option<Self> {
-        let (model, menu) = (judge.model(), judge.menu(placed));
-        let responses = judge.analyzer.feasible(placed, &menu, None)?.responses;
-        let wait_free: Vec<_> =
-            (0..menu.len()).map(|at| judge.smallest(at, menu[at].wait_free(), &responses)).collect();
+        let deployment = &judge.deploy(placed);
+        let (model, menu) = (judge.model(), judge.menu(deployment));
+        let responses = judge.analyzer.verdict(deployment, Some(&menu), None).ok()?.responses;
+        let wait_free: PerResource<_> =
+            menu.keys().map(|at| judge.smallest(at, menu[at].wait_free(), &responses)).collect();
         let saving =
-            |at: usize| wait_free[at].map_or(u64::MAX, |(bytes, _)| bytes - model.resources[at].size);
-        let mut by_saving: Vec<usize> =
-            (0..menu.len()).filter(|&at| !menu[at].locks().is_empty() && saving(at) > 0).collect();
+            |at: ResourceId| wait_free[at].map_or(u64::MAX, |(bytes, _)| bytes - model.resources[at].size);
+        let mut by_saving: Vec<ResourceId> =
+            menu.keys().filter(|&at| !menu[at].locks().is_empty() && saving(at) > 0).collect();
         by_saving.sort_by_key(|&at| Reverse(saving(at)));
 
-        let mut longest = vec![0; menu.len()];
+        let mut longest: PerResource<_> = vec![0; menu.len()].into();
         for (task, &core) in model.tasks.iter().zip(&placed.core) {
             for access in &task.accesses {
                 longest[access.resource] =
@@ -110,37 +108,28 @@ impl<'a> Setting<'a> {
         }
         let mut by_length = by_saving.clone();
         by_length.sort_by_key(|&at| Reverse(longest[at]));
-        let mut length_rank = vec![0; menu.len()];
+        let mut length_rank: PerResource<_> = vec![0; menu.len()].into();
         by_length.into_iter().enumerate().for_each(|(rank, at)| length_rank[at] = rank);
 
         let mechanism = wait_free
             .iter()
             .map(|smallest| smallest.map_or(Mechanism::Msrp, |(_, mechanism)| mechanism))
             .collect();
-        Some(Self {
-            judge,
-            control,
-            menu,
-            start: Choices { mechanism, ..placed.clone() },
-            by_saving,
-            length_rank,
-        })
+        let start = Choices { mechanism, ..placed.clone() };
+        Some(Self { judge, control, menu, start, by_saving, length_rank })
     }
 
-    /// The locks of `resource`, the preferred one first: MPCP for the `split` longest, else MSRP.
-    fn locks(&self, resource: usize, split: usize) -> impl Iterator<Item = Mechanism> {
-        let order = if self.length_rank[resource] < split {
-            [Mechanism::Mpcp, Mechanism::Msrp]
-        } else {
-            [Mechanism::Msrp, Mechanism::Mpcp]
-        };
-        order.into_iter().filter(move |&lock| self.menu[resource].contains(lock))
+    /// The locks of `resource`, the preferred ones first: those that suspend only for the `split` longest.
+    fn locks(&self, resource: ResourceId, split: usize) -> impl Iterator<Item = Mechanism> {
+        let (locks, is_long) = (self.menu[resource].locks(), self.length_rank[resource] < split);
+        let those = |suspend| locks.filter(|lock| lock.protocol(Scope::GLOBAL).suspends() == suspend).iter();
+        those(is_long).chain(those(!is_long))
     }
 
     fn start_for(&self, split: usize) -> Choices {
         let mut choices = self.start.clone();
         for (at, mechanism) in
-            choices.mechanism.iter_mut().enumerate().filter(|(_, mechanism)| mechanism.is_lock())
+            choices.mechanism.iter_mut_enumerated().filter(|(_, mechanism)| mechanism.is_lock())
         {
             *mechanism = self.locks(at, split).next().unwrap_or(*mechanism);
         }
@@ -148,7 +137,7 @@ impl<'a> Setting<'a> {
     }
 
     /// Lines 6 to 14: each resource in turn takes a lock if the system stays schedulable.
-    fn pass(&self, mut choices: Choices, resources: &[usize], split: usize) -> Option<Found> {
+    fn pass(&self, mut choices: Choices, resources: &[ResourceId], split: usize) -> Option<Found> {
         let mut score = self.judge.assess(&choices);
         for &at in resources.iter().take_while(|_| !self.control.must_stop()) {
             let before = choices.mechanism[at];
@@ -165,7 +154,13 @@ impl<'a> Setting<'a> {
     }
 
     /// The best of all mechanisms for `chosen`, each followed by a pass over `rest`.
-    fn explore(&self, choices: Choices, chosen: &[usize], rest: &[usize], split: usize) -> Option<Found> {
+    fn explore(
+        &self,
+        choices: Choices,
+        chosen: &[ResourceId],
+        rest: &[ResourceId],
+        split: usize,
+    ) -> Option<Found> {
         let Some((&at, chosen)) = chosen.split_first() else { return self.pass(choices, rest, split) };
         let wait_free = Some(self.start.mechanism[at]).filter(|mechanism| !mechanism.is_lock());
         let options: Vec<Mechanism> = self.locks(at, split).chain(wait_free).collect();

@@ -1,8 +1,8 @@
 //! What makes a candidate acceptable, and one better than another.
 
-use crate::analysis::{Analyzer, Estimate, FULL_LOAD, Method};
-use crate::model::{Choices, Mechanism, MechanismSet, Model};
-use crate::deployment::Levels;
+use crate::analysis::{Analyzer, Estimate, FULL_LOAD, Method, Open};
+use crate::deployment::{Deployment, Pinning, Protocol, Scope};
+use crate::model::{Choices, Mechanism, MechanismSet, Model, PerTask, ResourceId};
 use crate::platform::Platform;
 use crate::time::Ns;
 
@@ -43,14 +43,13 @@ pub struct Judge<'a> {
     pub budget: u64,
     /// The least slack that is acceptable to a search over mechanisms.
     pub least_slack: u64,
-    /// For each resource, all that the model and the platform allow.
-    pub allowed: Vec<MechanismSet>,
+    /// All that the model and the platform allow.
+    pub allowed: Open,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(model: &'a Model, platform: &'a Platform, aim: Aim, budget: u64) -> Self {
-        let allowed =
-            (0..model.resources.len()).map(|resource| platform.mechanisms(model, resource)).collect();
+        let allowed = model.resources.keys().map(|resource| platform.mechanisms(model, resource)).collect();
         Self { analyzer: Analyzer::new(model, platform, Method::Tight), aim, budget, least_slack: 0, allowed }
     }
 
@@ -60,6 +59,10 @@ impl<'a> Judge<'a> {
 
     pub fn model(&self) -> &'a Model {
         self.analyzer.model
+    }
+
+    pub fn deploy<'c>(&'c self, choices: &'c Choices) -> Deployment<'c> {
+        Deployment::borrowing(self.model(), self.analyzer.platform, choices)
     }
 
     /// How many analyses of this model cost about `work`, which counts tasks and accesses visited.
@@ -100,17 +103,17 @@ impl<'a> Judge<'a> {
         self.analyzer.platform.priority_levels.is_some_and(|limit| limit < 3 * self.model().tasks.len() + 2)
     }
 
-    /// By how many levels the platform is short of what `choices` need.
-    pub fn missing_levels(&self, choices: &Choices) -> usize {
+    /// By how many levels the platform is short of what `deployment` needs.
+    pub fn missing_levels(&self, deployment: &Deployment<'_>) -> usize {
         let limit = self.analyzer.platform.priority_levels.filter(|_| self.levels_are_scarce());
-        limit.map_or(0, |limit| Levels::new(self.model(), choices).needed().saturating_sub(limit))
+        limit.map_or(0, |limit| deployment.levels().needed().saturating_sub(limit))
     }
 
     /// The score of complete choices, if they are acceptable.
     pub fn assess(&self, choices: &Choices) -> Option<Score> {
-        let estimate = self.analyzer.feasible(choices, &[], None)?;
-        let score = self.score(&estimate, self.memory(choices, &estimate.responses));
-        (score.memory <= self.budget && self.missing_levels(choices) == 0).then_some(score)
+        let deployment = &self.deploy(choices);
+        let score = self.score_of(choices, &self.analyzer.feasible(deployment)?);
+        (score.memory <= self.budget && self.missing_levels(deployment) == 0).then_some(score)
     }
 
     pub fn accept(&self, choices: Choices) -> Option<Found> {
@@ -130,21 +133,19 @@ impl<'a> Judge<'a> {
         Score { memory, slack: WHOLE_SLACK - most, strain }
     }
 
-    pub fn memory(&self, choices: &Choices, responses: &[Ns]) -> u64 {
-        let each = choices
-            .mechanism
-            .iter()
-            .enumerate()
-            .map(|(at, &mechanism)| self.analyzer.bytes(at, mechanism, responses));
-        each.fold(self.analyzer.queue_bytes(responses), u64::saturating_add)
+    pub fn score_of(&self, choices: &Choices, estimate: &Estimate) -> Score {
+        let responses = &estimate.responses;
+        let each =
+            choices.mechanism.iter_enumerated().map(|(at, &one)| self.analyzer.bytes(at, one, responses));
+        self.score(estimate, each.fold(self.analyzer.queue_bytes(responses), u64::saturating_add))
     }
 
     /// The one of `possible` that needs the fewest bytes with these responses, and those bytes.
     pub fn smallest(
         &self,
-        resource: usize,
+        resource: ResourceId,
         possible: MechanismSet,
-        responses: &[Ns],
+        responses: &PerTask<Ns>,
     ) -> Option<(u64, Mechanism)> {
         match possible.iter().find(|mechanism| !mechanism.is_buffered()) {
             Some(single) => Some((self.model().resources[resource].size, single)),
@@ -156,64 +157,60 @@ impl<'a> Judge<'a> {
     }
 
     /// The least memory of any choice from `open`, if no response is below these.
-    pub fn least_memory(&self, open: &[MechanismSet], responses: &[Ns]) -> u64 {
+    pub fn least_memory(&self, open: &Open, responses: &PerTask<Ns>) -> u64 {
         let each =
-            open.iter().enumerate().filter_map(|(at, &possible)| self.smallest(at, possible, responses));
+            open.iter_enumerated().filter_map(|(at, &possible)| self.smallest(at, possible, responses));
         each.fold(self.analyzer.queue_bytes(responses), |total, (bytes, _)| total.saturating_add(bytes))
     }
 
-    /// The mechanisms of `resource` that no other is always as good as. `global` says whether its
-    /// users are on several cores, if that is known.
-    pub fn worthwhile(&self, resource: usize, global: Option<bool>) -> MechanismSet {
+    /// The mechanisms of `resource` that no other is always as good as, in its `scope` if that is known.
+    pub fn worthwhile(&self, resource: ResourceId, scope: Option<Scope>) -> MechanismSet {
+        let scopes = scope.as_ref().map_or(&[Scope::LOCAL, Scope::GLOBAL][..], std::slice::from_ref);
         let unwritten = self.model().resources[resource].writers.is_empty();
-        let no_worse = |a: Mechanism, b: Mechanism| {
-            let memory_and_blocking = match a {
-                Mechanism::Msrp | Mechanism::Mpcp => b.is_lock() && global == Some(false),
-                Mechanism::Atomic => true,
-                Mechanism::Hybrid => b.is_buffered() || unwritten,
-                Mechanism::Dbp | Mechanism::Tccp => unwritten,
-            };
-            let placements = [global.unwrap_or(false), global.unwrap_or(true)];
-            memory_and_blocking
-                && placements.into_iter().all(|global| self.costs_no_more(resource, a, b, global))
+        let memory_and_blocking = |a: Mechanism, b: Mechanism, scope| match a.protocol(scope) {
+            lock @ (Protocol::Local { .. } | Protocol::Msrp | Protocol::Mpcp(_)) => lock == b.protocol(scope),
+            Protocol::Channel => unwritten || (a.pinning() == Some(Pinning::Slowest) && b.is_buffered()),
+            Protocol::Atomic => true,
+        };
+        let no_worse = |a, b| {
+            scopes
+                .iter()
+                .all(|&scope| memory_and_blocking(a, b, scope) && self.costs_no_more(resource, a, b, scope))
         };
         let allowed = self.allowed[resource];
         // Of two that are as good as each other, an atomic stays, or else the first.
-        let precedes = |a: Mechanism, b: Mechanism| (a != Mechanism::Atomic, a) < (b != Mechanism::Atomic, b);
+        let order = |one: Mechanism| (one.is_lock() || one.is_buffered(), one);
         allowed.filter(|b| {
-            !allowed.iter().any(|a| a != b && no_worse(a, b) && (precedes(a, b) || !no_worse(b, a)))
+            !allowed.iter().any(|a| a != b && no_worse(a, b) && (order(a) < order(b) || !no_worse(b, a)))
         })
     }
 
-    /// Whether no access to `resource`, on any core, costs more with `one` than with `other`.
-    pub fn costs_no_more(&self, resource: usize, one: Mechanism, other: Mechanism, global: bool) -> bool {
+    /// Whether no access to `resource`, on any core, costs more with `a` than with `b`.
+    pub fn costs_no_more(&self, resource: ResourceId, a: Mechanism, b: Mechanism, scope: Scope) -> bool {
         self.analyzer.platform.all_costs().all(|costs| {
-            let overhead =
-                |mechanism, write| self.analyzer.overhead(costs, resource, mechanism, global, write);
-            [false, true].into_iter().all(|write| overhead(one, write) <= overhead(other, write))
+            let overhead = |one, write| self.analyzer.overhead(costs, resource, one, scope, write);
+            [false, true].into_iter().all(|write| overhead(a, write) <= overhead(b, write))
         })
     }
 
-    /// [`Self::worthwhile`] for every resource, with the tasks on the cores of `choices`.
-    pub fn menu(&self, choices: &Choices) -> Vec<MechanismSet> {
-        (0..self.allowed.len())
-            .map(|at| self.worthwhile(at, Some(choices.is_global(self.model(), at))))
-            .collect()
+    /// [`Self::worthwhile`] for every resource, with the tasks on the cores of `placed`.
+    pub fn menu(&self, placed: &Deployment<'_>) -> Open {
+        self.allowed.keys().map(|at| self.worthwhile(at, Some(placed.scope(at)))).collect()
     }
 
     /// The best score that any cores and priorities could have. `None` if surely none is acceptable.
     pub fn ideal(&self) -> Option<Score> {
         let model = self.model();
-        let responses: Vec<Ns> =
-            (0..model.tasks.len()).map(|task| self.analyzer.least_response(task)).collect();
-        let usable = |(at, &allowed): (usize, &MechanismSet)| {
+        let responses: PerTask<Ns> =
+            model.tasks.keys().map(|task| self.analyzer.least_response(task)).collect();
+        let usable = |(at, &allowed): (ResourceId, &MechanismSet)| {
             if self.analyzer.is_too_long_to_lock(at) { allowed.wait_free() } else { allowed }
         };
-        let open: Vec<_> = self.allowed.iter().enumerate().map(usable).collect();
+        let open: Open = self.allowed.iter_enumerated().map(usable).collect();
         let memory = self.least_memory(&open, &responses);
         let cores: std::collections::BTreeSet<_> = model.tasks.iter().flat_map(|task| &task.cores).collect();
         let possible = responses.iter().zip(&model.tasks).all(|(&response, task)| response <= task.deadline)
-            && (0..model.tasks.len()).all(|task| self.analyzer.load(task) <= FULL_LOAD)
+            && model.tasks.keys().all(|task| self.analyzer.load(task) <= FULL_LOAD)
             && self.cores_for_load() <= cores.len()
             && open.iter().all(|possible| !possible.is_empty())
             && self.analyzer.overflows(&responses).next().is_none()
@@ -222,7 +219,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn cores_for_load(&self) -> usize {
-        let load: u128 = (0..self.model().tasks.len()).map(|task| self.analyzer.load(task)).sum();
+        let load: u128 = self.model().tasks.keys().map(|task| self.analyzer.load(task)).sum();
         (load.div_ceil(FULL_LOAD) as usize).max(1)
     }
 }

@@ -6,6 +6,7 @@ use super::branch::Tree;
 use super::control::Control;
 use super::greedy;
 use super::judge::{Aim, Found, Judge};
+use crate::deployment::{Pinning, Scope};
 use crate::model::{Choices, Mechanism};
 
 /// The work spent on breaking ties among plans that are equally good for the aim.
@@ -19,6 +20,12 @@ pub struct Outcome {
     pub proved: bool,
     /// No acceptable plan in that space uses fewer bytes. Zero if nothing is known.
     pub lower_bound: u64,
+}
+
+impl Outcome {
+    pub fn unproved(best: Option<Found>) -> Self {
+        Self { best, proved: false, lower_bound: 0 }
+    }
 }
 
 /// Searches until it has a proof or `control` stops it.
@@ -36,8 +43,7 @@ pub fn exact(judge: &Judge<'_>, placed: &Choices, control: &Control<'_>) -> Outc
     run(&mut tree, &control.share(3));
     // The heuristic has its turn only now, and does not steer the tree: the clock must not change
     // the outcome of a search that finishes.
-    let fallback =
-        if tree.is_finished() { None } else { greedy::refined(judge, placed, greedy::DEPTH, control) };
+    let fallback = if tree.is_finished() { None } else { greedy::refined(judge, placed, control) };
     run(&mut tree, control);
     let lower_bound = tree.least_memory().filter(|_| judge.aim == Aim::Memory).unwrap_or(0);
     let mut outcome = Outcome { proved: tree.is_finished(), best: tree.best, lower_bound };
@@ -87,18 +93,15 @@ pub fn break_ties(judge: &Judge<'_>, found: Found, control: &Control<'_>) -> Fou
 /// Replaces each hybrid that is no better than plain DBP or TCCP.
 fn simplify(judge: &Judge<'_>, found: Found) -> Found {
     let analyzer = &judge.analyzer;
-    let Some(estimate) = analyzer.feasible(&found.choices, &[], None) else { return found };
+    let Some(estimate) = analyzer.feasible(&judge.deploy(&found.choices)) else { return found };
     let mut choices = found.choices.clone();
-    for (at, chosen) in
-        choices.mechanism.iter_mut().enumerate().filter(|(_, chosen)| **chosen == Mechanism::Hybrid)
-    {
+    let is_hybrid = |one: Mechanism| one.pinning() == Some(Pinning::Slowest);
+    for (at, chosen) in choices.mechanism.iter_mut_enumerated().filter(|(_, chosen)| is_hybrid(**chosen)) {
         let bytes = |mechanism| analyzer.bytes(at, mechanism, &estimate.responses);
-        let as_good = |&plain: &Mechanism| {
-            judge.allowed[at].contains(plain)
-                && bytes(plain) <= bytes(Mechanism::Hybrid)
-                && judge.costs_no_more(at, plain, Mechanism::Hybrid, true)
-        };
-        *chosen = [Mechanism::Dbp, Mechanism::Tccp].into_iter().find(as_good).unwrap_or(*chosen);
+        let plain = judge.allowed[at].filter(|one| one.is_buffered() && !is_hybrid(one));
+        let as_good =
+            |&one: &_| bytes(one) <= bytes(*chosen) && judge.costs_no_more(at, one, *chosen, Scope::GLOBAL);
+        *chosen = plain.iter().find(as_good).unwrap_or(*chosen);
     }
     judge.accept(choices).unwrap_or(found)
 }
@@ -107,7 +110,7 @@ fn simplify(judge: &Judge<'_>, found: Found) -> Found {
 pub fn exhaustive(judge: &Judge<'_>, placed: &Choices, control: &Control<'_>) -> Outcome {
     const BATCH: u64 = 4096;
     let menu: Vec<Vec<Mechanism>> =
-        judge.menu(placed).iter().map(|possible| possible.iter().collect()).collect();
+        judge.menu(&judge.deploy(placed)).iter().map(|possible| possible.iter().collect()).collect();
     let count = menu.iter().fold(1u64, |count, options| count.saturating_mul(options.len() as u64));
     let combination = |mut number: u64| {
         let digit = |options: &Vec<Mechanism>| {
@@ -126,7 +129,7 @@ pub fn exhaustive(judge: &Judge<'_>, placed: &Choices, control: &Control<'_>) ->
         judge.keep(&mut best, found);
         control.report(best.as_ref().map(|best| best.score), 0);
         if control.must_stop() {
-            return Outcome { best, proved: false, lower_bound: 0 };
+            return Outcome::unproved(best);
         }
     }
     let lower_bound = best.as_ref().filter(|_| judge.aim == Aim::Memory).map_or(0, |best| best.score.memory);

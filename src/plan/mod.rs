@@ -24,7 +24,8 @@ pub use judge::{Score, WHOLE_SLACK};
 pub use reasons::{Obstacle, Reason, reasons};
 pub use trade_off::{TradeOff, trade_off};
 
-use crate::analysis::Analysis;
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
 use crate::error::Result;
 use crate::model::{Choices, Model};
 use crate::platform::Platform;
@@ -65,7 +66,7 @@ pub struct Options {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub choices: Choices,
-    pub analysis: Analysis,
+    pub bounds: Bounds,
     /// `None` if it is only the closest.
     pub score: Option<Score>,
     /// Whether the analysis accepts no better plan or, with no `score`, none at all.
@@ -92,16 +93,13 @@ impl Plan {
 pub fn plan(model: &Model, platform: &Platform, options: &Options, control: &Control<'_>) -> Result<Plan> {
     platform.admit(model)?;
     let budget = options.memory_budget.unwrap_or(u64::MAX);
+    let aiming = |aim| search::plan(&Judge::new(model, platform, aim, budget), options.method, control);
     let plan = match options.objective {
-        Objective::Cores => fewest_cores::plan(model, platform, options.method, budget, control)?,
-        Objective::Memory => {
-            search::plan(&Judge::new(model, platform, Aim::Memory, budget), options.method, control)?
-        }
-        Objective::Slack => {
-            search::plan(&Judge::new(model, platform, Aim::Slack, budget), options.method, control)?
-        }
-    };
-    platform.admit_choices(model, &plan.choices)?;
+        Objective::Cores => fewest_cores::plan(model, platform, options.method, budget, control),
+        Objective::Memory => aiming(Aim::Memory),
+        Objective::Slack => aiming(Aim::Slack),
+    }?;
+    Deployment::borrowing(model, platform, &plan.choices).admitted()?;
     Ok(plan)
 }
 

@@ -2,26 +2,26 @@
 
 use std::cmp::Reverse;
 
-use crate::model::Model;
+use crate::model::{Model, PerTask, TaskId};
 
 /// The tasks by urgency, the most urgent first. Those in one tier have equal priorities.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Order {
-    tiers: Vec<Vec<usize>>,
+    tiers: Vec<Vec<TaskId>>,
 }
 
 impl Order {
     /// Only the tasks whose priorities the model fixes.
     pub fn of_fixed(model: &Model) -> Self {
-        let fixed = model.tasks.iter().enumerate().filter_map(|(at, task)| Some((at, task.priority?)));
+        let fixed = model.tasks.iter_enumerated().filter_map(|(at, task)| Some((at, task.priority?)));
         Self::of(fixed.collect())
     }
 
-    pub fn of_priorities(priorities: &[i64]) -> Self {
-        Self::of(priorities.iter().copied().enumerate().collect())
+    pub fn of_priorities(priorities: &PerTask<i64>) -> Self {
+        Self::of(priorities.keys().zip(priorities.iter().copied()).collect())
     }
 
-    fn of(mut tasks: Vec<(usize, i64)>) -> Self {
+    fn of(mut tasks: Vec<(TaskId, i64)>) -> Self {
         tasks.sort_by_key(|&(_, priority)| Reverse(priority));
         Self {
             tiers: tasks
@@ -32,9 +32,9 @@ impl Order {
     }
 
     /// The tasks whose priorities are open, the one with the least time after its release first.
-    pub fn open_tasks(model: &Model) -> Vec<usize> {
-        let mut open: Vec<usize> =
-            (0..model.tasks.len()).filter(|&task| model.tasks[task].priority.is_none()).collect();
+    pub fn open_tasks(model: &Model) -> Vec<TaskId> {
+        let mut open: Vec<TaskId> =
+            model.tasks.keys().filter(|&task| model.tasks[task].priority.is_none()).collect();
         open.sort_by_key(|&task| urgency(model, task));
         open
     }
@@ -60,11 +60,11 @@ impl Order {
     }
 
     /// The place of the tier that holds `task`.
-    pub fn place_of(&self, task: usize) -> usize {
+    pub fn place_of(&self, task: TaskId) -> usize {
         2 * self.tiers.iter().take_while(|tier| !tier.contains(&task)).count() + 1
     }
 
-    pub fn insert(&mut self, task: usize, place: usize) {
+    pub fn insert(&mut self, task: TaskId, place: usize) {
         if place.is_multiple_of(2) {
             self.tiers.insert(place / 2, vec![task])
         } else {
@@ -72,7 +72,7 @@ impl Order {
         }
     }
 
-    pub fn remove(&mut self, task: usize) {
+    pub fn remove(&mut self, task: TaskId) {
         let at = self.place_of(task) / 2;
         self.tiers[at].retain(|&other| other != task);
         if self.tiers[at].is_empty() {
@@ -82,10 +82,10 @@ impl Order {
 
     /// A priority for each task. Where fixed numbers leave too little room, tiers share one. Tasks
     /// that are not in the order get less than all that are.
-    pub fn numbered(&self, model: &Model) -> Vec<i64> {
+    pub fn numbered(&self, model: &Model) -> PerTask<i64> {
         let fixed: Vec<Option<i64>> =
             self.tiers.iter().map(|tier| tier.iter().find_map(|&task| model.tasks[task].priority)).collect();
-        let mut priorities = vec![i64::MIN; model.tasks.len()];
+        let mut priorities: PerTask<_> = vec![i64::MIN; model.tasks.len()].into();
         let (mut above, mut start) = (None, 0);
         while start < fixed.len() {
             let open = fixed[start..].iter().take_while(|fixed| fixed.is_none()).count();
@@ -104,8 +104,8 @@ impl Order {
     }
 }
 
-fn urgency(model: &Model, at: usize) -> (bool, u64, u64, usize) {
+fn urgency(model: &Model, at: TaskId) -> (bool, u64, u64, usize) {
     let task = &model.tasks[at];
-    let window = task.deadline.saturating_sub(task.jitter + task.suspends);
-    (!task.interrupt, window, task.period, model.line_of(at).count())
+    let window = task.deadline.saturating_sub(task.jitter + task.suspends());
+    (!task.is_handler(), window, task.period, model.line_of(at).count())
 }

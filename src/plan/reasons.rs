@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::judge::{Aim, Judge};
 use super::{Control, Plan};
-use crate::analysis::Late;
-use crate::model::{Mechanism, MechanismSet, Model};
+use crate::analysis::{Late, Open};
+use crate::model::{Mechanism, MechanismSet, Model, ResourceId};
 use crate::platform::Platform;
 
 /// What happens if one resource takes a lock and the rest of the plan stays.
@@ -26,7 +26,7 @@ pub enum Obstacle {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reason {
-    pub resource: usize,
+    pub resource: ResourceId,
     /// Beyond one buffer.
     pub extra_bytes: u64,
     /// For each lock that the model allows it.
@@ -43,31 +43,31 @@ pub fn reasons(
 ) -> Vec<Reason> {
     let Some(score) = plan.score else { return Vec::new() };
     let judge = Judge::new(model, platform, Aim::Memory, u64::MAX);
-    let is_costly = |resource: usize| plan.analysis.buffers[resource].count != Some(1);
+    let is_costly = |resource: ResourceId| plan.bounds.buffers[resource].count != Some(1);
     // With the costly resources open, the bounds are a common start for every trial.
     let possible = |(at, &chosen)| if is_costly(at) { judge.allowed[at] } else { MechanismSet::of(chosen) };
-    let open: Vec<_> = plan.choices.mechanism.iter().enumerate().map(possible).collect();
-    let start = judge.analyzer.feasible(&plan.choices, &open, None);
-    let obstacle = |resource: usize, lock: Mechanism| {
+    let open: Open = plan.choices.mechanism.iter_enumerated().map(possible).collect();
+    let start = judge.analyzer.verdict(&judge.deploy(&plan.choices), Some(&open), None).ok();
+    let obstacle = |resource: ResourceId, lock: Mechanism| {
         if control.must_stop() {
             return Obstacle::Unexamined;
         }
         let mut choices = plan.choices.clone();
         choices.mechanism[resource] = lock;
-        let locked = judge.analyzer.verdict(&choices, &[], start.as_ref());
-        match locked.map(|estimate| judge.score(&estimate, judge.memory(&choices, &estimate.responses))) {
+        let deployment = &judge.deploy(&choices);
+        let locked = judge.analyzer.verdict(deployment, None, start.as_ref());
+        match locked.map(|estimate| judge.score_of(&choices, &estimate)) {
             Err(late) => Obstacle::Late(late),
-            Ok(_) if judge.missing_levels(&choices) > 0 => Obstacle::TooManyLevels,
+            Ok(_) if judge.missing_levels(deployment) > 0 => Obstacle::TooManyLevels,
             Ok(locked) if locked.memory >= score.memory => Obstacle::MoreBuffers,
             Ok(locked) if for_slack && locked.slack < score.slack => Obstacle::LessSlack,
             Ok(_) => Obstacle::Untried,
         }
     };
-    let extra = |at: usize| Some((at, plan.analysis.buffers[at].bytes? - model.resources[at].size));
-    let mut costly: Vec<(usize, u64)> =
-        (0..model.resources.len()).filter(|&at| is_costly(at)).filter_map(extra).collect();
+    let extra = |at: ResourceId| Some((at, plan.bounds.buffers[at].bytes? - model.resources[at].size));
+    let mut costly: Vec<_> = model.resources.keys().filter(|&at| is_costly(at)).filter_map(extra).collect();
     costly.sort_by_key(|&(_, bytes)| Reverse(bytes));
-    let reason = |&(resource, extra_bytes): &(usize, u64)| {
+    let reason = |&(resource, extra_bytes): &(ResourceId, u64)| {
         let obstacles =
             judge.allowed[resource].locks().iter().map(|lock| (lock, obstacle(resource, lock))).collect();
         Reason { resource, extra_bytes, obstacles }

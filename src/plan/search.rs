@@ -10,7 +10,7 @@ use super::placement::Rules;
 use super::priorities::Order;
 use super::{Method, Plan, enumerate, greedy};
 use crate::error::Result;
-use crate::model::{Choices, Mechanism, MechanismSet};
+use crate::model::{Choices, Mechanism, MechanismSet, PerTask, ResourceId};
 
 /// How many walks a round has. It is fixed so that the number of CPUs does not change the plan.
 const WALKS: u64 = 8;
@@ -40,22 +40,15 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
                 search.find_placement(PATIENCE);
             }
             let outcome = if method == Method::Greedy {
-                Outcome {
-                    best: greedy::refined(judge, &search.closest, greedy::DEPTH, control),
-                    proved: false,
-                    lower_bound: 0,
-                }
+                Outcome::unproved(greedy::refined(judge, &search.closest, control))
             } else {
                 mechanisms::exhaustive(judge, &search.closest, control)
             };
-            if is_placed { outcome } else { Outcome { proved: false, lower_bound: 0, ..outcome } }
+            if is_placed { outcome } else { Outcome::unproved(outcome.best) }
         }
     };
-    let Outcome { mut best, mut proved, lower_bound } = if judge.analyzer.has_given_up() {
-        Outcome { proved: false, lower_bound: 0, ..outcome }
-    } else {
-        outcome
-    };
+    let Outcome { mut best, mut proved, lower_bound } =
+        if judge.analyzer.has_given_up() { Outcome::unproved(outcome.best) } else { outcome };
     if method == Method::Exact {
         best = best.map(|found| mechanisms::break_ties(judge, found, control));
     }
@@ -70,8 +63,8 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
         _ => lower_bound.max(ideal.map_or(one_buffer_each, |ideal| ideal.memory)),
     };
     let choices = best.map_or(search.closest, |found| found.choices);
-    let analysis = judge.analyzer.analyze(&choices);
-    Ok(Plan { choices, analysis, score, proved, lower_bound, cut_short: control.must_stop() })
+    let bounds = judge.analyzer.analyze(&judge.deploy(&choices));
+    Ok(Plan { choices, bounds, score, proved, lower_bound, cut_short: control.must_stop() })
 }
 
 /// Cores by load, priorities by deadline, and the mechanisms that block least.
@@ -81,13 +74,13 @@ fn first_choices(judge: &Judge<'_>, rules: &Rules) -> Result<Choices> {
         let possible = judge.worthwhile(at, None);
         possible.wait_free().iter().last().or(possible.iter().next()).unwrap_or(Mechanism::Msrp)
     };
-    let mechanism = (0..model.resources.len()).map(gentlest).collect();
-    let mut choices = Choices { core: rules.spread(judge)?, priority: Vec::new(), mechanism };
+    let mechanism = model.resources.keys().map(gentlest).collect();
+    let mut choices = Choices { core: rules.spread(judge)?, priority: PerTask::new(), mechanism };
     // Tasks share priorities only as far as the platform's levels make them.
     let mut per_tier = 1;
     loop {
         choices.priority = Order::by_deadline(model, per_tier).numbered(model);
-        if per_tier >= model.tasks.len() || judge.missing_levels(&choices) == 0 {
+        if per_tier >= model.tasks.len() || judge.missing_levels(&judge.deploy(&choices)) == 0 {
             return Ok(choices);
         }
         per_tier += per_tier.div_ceil(4);
@@ -129,14 +122,8 @@ impl<'a> Track<'a> {
         let walks = (0..WALKS).into_par_iter().map(|walk| {
             // From a plain descent to a walk that leaves its valley.
             let heat = 0.0005 * (1 << walk) as f64;
-            self.landscape.walk(
-                &self.lowest,
-                steps,
-                heat,
-                u64::from(self.round) * WALKS + walk,
-                enough,
-                control,
-            )
+            let seed = u64::from(self.round) * WALKS + walk;
+            self.landscape.walk(&self.lowest, steps, heat, seed, enough, control)
         });
         let before = self.lowest.energy;
         for walked in walks.collect::<Vec<_>>() {
@@ -163,6 +150,10 @@ impl Search<'_> {
         self.judge.keep(&mut self.best, found);
         self.control
             .report(self.best.as_ref().map(|best| best.score), self.ideal.map_or(0, |ideal| ideal.memory));
+    }
+
+    fn choose_mechanisms(&mut self, placed: &Choices, work: u64, control: &Control<'_>) {
+        self.offer(mechanisms::within(self.judge, placed, self.best.clone(), work, control));
     }
 
     /// Moves `closest` until it meets the deadlines, or comes no closer for `patience` rounds.
@@ -196,14 +187,8 @@ impl Search<'_> {
             proved = self.improve(enough);
             if !proved && !self.is_settled() {
                 // On these cores and priorities, so that the plan is never worse than the greedy one.
-                self.offer(mechanisms::within(
-                    judge,
-                    &first,
-                    self.best.clone(),
-                    10 * MECHANISM_WORK,
-                    control,
-                ));
-                self.offer(greedy::refined(judge, &first, greedy::DEPTH, control));
+                self.choose_mechanisms(&first, 10 * MECHANISM_WORK, control);
+                self.offer(greedy::refined(judge, &first, control));
             }
         }
         self.polish();
@@ -218,7 +203,7 @@ impl Search<'_> {
         // One track keeps to single buffers and works off the lateness. The other trades both.
         let single = |at, possible: MechanismSet| {
             let lockable = !judge.analyzer.is_too_long_to_lock(at);
-            possible.filter(|mechanism| mechanism == Mechanism::Atomic || (mechanism.is_lock() && lockable))
+            possible.filter(|mechanism| if mechanism.is_lock() { lockable } else { !mechanism.is_buffered() })
         };
         let mut tracks =
             vec![Track::new(Landscape::new(judge, self.rules, |_, possible| possible), start.clone())];
@@ -234,13 +219,7 @@ impl Search<'_> {
             track.advance(enough, control);
             self.offer(track.best.clone());
             if !self.is_settled() && track.lowest.choices != before {
-                self.offer(mechanisms::within(
-                    judge,
-                    &track.lowest.choices,
-                    self.best.clone(),
-                    MECHANISM_WORK,
-                    control,
-                ));
+                self.choose_mechanisms(&track.lowest.choices, MECHANISM_WORK, control);
             }
             if !self.is_settled()
                 && track.idle == BRIEFLY
@@ -268,7 +247,7 @@ impl Search<'_> {
     fn polish(&mut self) {
         let Some(best) = self.best.clone().filter(|_| self.judge.aim == Aim::Memory) else { return };
         let judge = self.judge.aiming(Aim::Slack, best.score.memory);
-        let as_now = |at: usize, possible: MechanismSet| {
+        let as_now = |at: ResourceId, possible: MechanismSet| {
             possible.filter(|other| other.is_buffered() == best.choices.mechanism[at].is_buffered())
         };
         let mut track = Track::new(Landscape::new(&judge, self.rules, as_now), best.choices.clone());

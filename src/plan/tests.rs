@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::priorities::Order;
 use super::*;
 use crate::evidence::generate;
-use crate::model::Mechanism;
+use crate::model::{CoreId, Mechanism, TaskId};
 
 /// A random model with the lines of the keys `open` removed, and every other time some overheads.
 /// Every third has all kinds of task, on unequal cores.
@@ -44,9 +44,9 @@ fn brute_force(model: &Model, platform: &Platform) -> Vec<judge::Found> {
             priorities.iter().flat_map(|one| mechanisms.iter().map(move |other| (one, other)))
         {
             found.extend(judge.accept(Choices {
-                core: core.clone(),
-                priority: priority.clone(),
-                mechanism: mechanism.clone(),
+                core: core.clone().into(),
+                priority: priority.clone().into(),
+                mechanism: mechanism.clone().into(),
             }));
         }
     }
@@ -76,7 +76,7 @@ fn mechanisms_are_optimal_and_never_worse_than_the_heuristic() {
             );
         }
         let Some((least, _)) = best else { continue };
-        assert_eq!((exact.analysis.memory, exact.lower_bound), (Some(least), least));
+        assert_eq!((exact.bounds.memory, exact.lower_bound), (Some(least), least));
         assert!(greedy.lower_bound <= least && greedy.score.is_none_or(|score| score.memory >= least));
         let reasons = reasons(model, platform, &exact, false, &Control::unlimited());
         assert!(
@@ -119,14 +119,16 @@ fn small_models_are_proved_over_cores_and_priorities_too() {
         outcomes[usize::from(least.is_some())] += 1;
 
         let plan = planned(model, platform, Options { objective: Objective::Cores, ..Options::default() });
-        let fewest = all
-            .iter()
-            .map(
-                |found| {
-                    if found.choices.core.iter().all(|&core| core == found.choices.core[0]) { 1 } else { 2 }
-                },
-            )
-            .min();
+        let fewest =
+            all.iter()
+                .map(|found| {
+                    if found.choices.core.iter().all(|&core| core == found.choices.core.raw[0]) {
+                        1
+                    } else {
+                        2
+                    }
+                })
+                .min();
         assert_eq!((plan.score.map(|_| plan.cores_used()), plan.proved), (fewest, true), "seed {seed}");
     }
     assert!(outcomes.iter().all(|&count| count >= 3), "{outcomes:?}");
@@ -140,7 +142,7 @@ fn engine_with(edit: impl FnOnce(&mut Model)) -> Model {
 
 fn four_cores(model: &mut Model) {
     model.cores = 4;
-    model.tasks.iter_mut().for_each(|task| task.cores = vec![0, 1, 2, 3]);
+    model.tasks.iter_mut().for_each(|task| task.cores = CoreId::all(4).collect());
 }
 
 #[test]
@@ -153,8 +155,8 @@ fn the_engine_fits_four_cores_at_240_mhz_with_the_same_plan_on_any_cpus() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| planned(&model, &Platform::default(), Options::default()))
     });
-    assert!(one.is_optimal() && one.analysis.schedulable);
-    assert_eq!(one.analysis.memory, Some(6198));
+    assert!(one.is_optimal() && one.bounds.schedulable);
+    assert_eq!(one.bounds.memory, Some(6198));
     assert_eq!(one.choices, three.choices);
 }
 
@@ -162,18 +164,19 @@ fn the_engine_fits_four_cores_at_240_mhz_with_the_same_plan_on_any_cpus() {
 fn what_the_user_fixed_or_narrowed_is_kept() {
     let model = engine_with(|model| {
         four_cores(model);
-        model.tasks[0].own_core = true;
-        model.tasks[1].cores = vec![1, 3];
-        model.tasks[2].same_core_as = vec![3, 4];
-        model.tasks[5].apart_from = vec![1, 2];
-        model.tasks[6].priority = Some(100);
-        model.tasks[15].priority = Some(97);
-        model.resources[0].mechanisms = vec![Mechanism::Dbp, Mechanism::Tccp];
+        model.tasks.raw[0].own_core = true;
+        model.tasks.raw[1].cores = vec![CoreId(1), CoreId(3)];
+        model.tasks.raw[2].same_core_as = vec![TaskId(3), TaskId(4)];
+        model.tasks.raw[5].apart_from = vec![TaskId(1), TaskId(2)];
+        model.tasks.raw[6].priority = Some(100);
+        model.tasks.raw[15].priority = Some(97);
+        model.resources.raw[0].mechanisms = vec![Mechanism::Dbp, Mechanism::Tccp];
     });
     let plan = planned(&model, &Platform::default(), Options::default());
-    let Choices { core, priority, mechanism } = &plan.choices;
-    assert!(plan.analysis.schedulable);
-    assert!(!core[1..].contains(&core[0]) && [1, 3].contains(&core[1]));
+    let (core, priority, mechanism) =
+        (plan.choices.core.raw, plan.choices.priority.raw, plan.choices.mechanism.raw);
+    assert!(plan.bounds.schedulable);
+    assert!(!core[1..].contains(&core[0]) && [1, 3].contains(&core[1].0));
     assert!(core[2] == core[3] && core[2] == core[4] && core[5] != core[1] && core[5] != core[2]);
     assert!(priority[6] == 100 && priority[15] == 97 && mechanism[0].is_buffered());
 }
@@ -183,7 +186,9 @@ fn tasks_share_priorities_where_levels_are_few() {
     let (model, platform) =
         (engine_with(|_| ()), Platform { priority_levels: Some(5), ..Platform::default() });
     let plan = planned(&model, &platform, Options::default());
-    assert!(plan.analysis.schedulable && crate::platform::Levels::new(&model, &plan.choices).needed() <= 5);
+    assert!(
+        plan.bounds.schedulable && Deployment::new(&model, &platform, plan.choices).levels().needed() <= 5
+    );
 }
 
 #[test]
@@ -209,12 +214,12 @@ fn an_analysis_that_gave_up_proves_nothing() {
             { name = 'b', core = 1, priority = 1, period = '1ms', wcet = '200us', reads = { resource = 'q', length = '100us' } },
         ]";
     let plan = planned(&Model::parse("full", text).unwrap(), &Platform::default(), Options::default());
-    assert_eq!((plan.analysis.memory, plan.proved, plan.lower_bound), (Some(24), false, 8));
+    assert_eq!((plan.bounds.memory, plan.proved, plan.lower_bound), (Some(24), false, 8));
 }
 
 #[test]
 fn open_priorities_are_numbered_around_fixed_ones() {
     let mut model = engine_with(|model| model.tasks.truncate(7));
-    (model.tasks[1].priority, model.tasks[5].priority) = (Some(10), Some(7));
-    assert_eq!(Order::by_deadline(&model, 1).numbered(&model), [11, 10, 10, 9, 8, 7, 6]);
+    (model.tasks.raw[1].priority, model.tasks.raw[5].priority) = (Some(10), Some(7));
+    assert_eq!(Order::by_deadline(&model, 1).numbered(&model).raw, [11, 10, 10, 9, 8, 7, 6]);
 }

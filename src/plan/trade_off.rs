@@ -2,7 +2,7 @@
 
 use super::control::Control;
 use super::{Objective, Options, Plan, Score, plan};
-use crate::model::Model;
+use crate::model::{CoreId, Model};
 use crate::platform::Platform;
 
 /// How many budgets are tried between the least memory and that of the most slack.
@@ -13,8 +13,8 @@ pub struct TradeOff {
     /// Plans found, by rising memory, each with more slack than the one before.
     pub curve: Vec<Score>,
     /// With one more core, which every task may use that may use all now, at its longest wcet:
-    /// the plan with the least
-    /// memory, and the one with the most slack. `None` if no task could move there.
+    /// the plan with the least memory, and the one with the most slack.
+    /// `None` if no task could move there.
     pub one_more_core: Option<[Option<Score>; 2]>,
 }
 
@@ -52,11 +52,11 @@ pub fn trade_off(model: &Model, platform: &Platform, chosen: &Plan, control: &Co
     }
 
     let mut wider = Model { cores: model.cores + 1, ..model.clone() };
-    let reserved: usize = model.tasks.iter().filter_map(|task| Some(task.pool.as_ref()?.cores.len())).sum();
+    let reserved: usize = model.tasks.iter().filter_map(|task| Some(task.pool()?.cores.len())).sum();
     let free: Vec<_> =
         wider.tasks.iter_mut().filter(|task| task.cores.len() + reserved == model.cores).collect();
     let can_move = !free.is_empty();
-    free.into_iter().for_each(|task| task.cores.push(model.cores));
+    free.into_iter().for_each(|task| task.cores.push(CoreId(model.cores)));
     let larger = Platform { cpus: None, ..platform.clone() };
     let one_more_core = can_move.then(|| {
         [Objective::Memory, Objective::Slack].map(|objective| best(&wider, &larger, objective, None))

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::model::Step;
+use crate::model::{CoreId, PerCore, PerStep, Step};
 
 /// The lower bounds look at no more sets of cores than this.
 const MOST_GROUPS: usize = 12;
@@ -12,9 +12,8 @@ const MOST_GROUPS: usize = 12;
 #[derive(Debug)]
 pub struct Cores {
     /// The cores of each class.
-    pub members: Vec<Vec<usize>>,
-    /// The class of each core.
-    pub class_of: Vec<usize>,
+    pub members: Vec<Vec<CoreId>>,
+    pub class_of: PerCore<usize>,
     /// The classes that each kind of step may use, those that tied steps need least first.
     pub kinds: Vec<Vec<usize>>,
     pub groups: Vec<Group>,
@@ -30,11 +29,11 @@ pub struct Group {
 
 impl Cores {
     /// The classes of `count` cores, and the kind of each step.
-    pub fn new(steps: &[Step], count: usize) -> (Self, Vec<usize>) {
-        let all: Vec<usize> = (0..count).collect();
+    pub fn new(steps: &PerStep<Step>, count: usize) -> (Self, PerStep<usize>) {
+        let all: Vec<_> = CoreId::all(count).collect();
         let (mut sets, mut work) = (vec![&all[..]], vec![0]);
         let mut known = HashMap::from([(&all[..], 0)]);
-        let mut kind_of = vec![0; steps.len()];
+        let mut kind_of: PerStep<_> = vec![0; steps.len()].into();
         for (step, kind) in steps.iter().zip(&mut kind_of).filter(|(step, _)| step.tied) {
             *kind = *known.entry(&step.cores).or_insert_with(|| {
                 sets.push(&step.cores);
@@ -45,7 +44,7 @@ impl Cores {
         }
         let pressure = |kind: usize| work[kind] / sets[kind].len() as u64;
 
-        let mut users = vec![Vec::new(); count];
+        let mut users: PerCore<_> = vec![Vec::new(); count].into();
         for (kind, set) in sets.iter().enumerate() {
             set.iter().for_each(|&core| users[core].push(kind));
         }
@@ -55,7 +54,7 @@ impl Cores {
         });
         let members: Vec<_> =
             cores.chunk_by(|&one, &other| users[one] == users[other]).map(<[_]>::to_vec).collect();
-        let (mut class_of, mut kinds) = (vec![0; count], vec![Vec::new(); sets.len()]);
+        let (mut class_of, mut kinds) = (PerCore::from(vec![0; count]), vec![Vec::new(); sets.len()]);
         for (class, cores) in members.iter().enumerate() {
             cores.iter().for_each(|&core| class_of[core] = class);
             users[cores[0]].iter().for_each(|&kind| kinds[kind].push(class));

@@ -5,8 +5,8 @@
 
 use super::cores::Cores;
 use super::schedule::{Schedule, in_order};
-use crate::model::Step;
-use crate::time::Ns;
+use crate::model::{CoreId, PerCore, PerStep, Step, StepId};
+use crate::time::{Ns, gcd};
 
 /// The exact search is left out above this many steps.
 pub const MOST_EXACT: usize = 1000;
@@ -34,7 +34,7 @@ pub struct Set(Box<[u64]>);
 /// The way between a model's steps and a graph's.
 pub struct Numbering {
     /// The model's index of each of the graph's steps.
-    original: Vec<usize>,
+    original: Vec<StepId>,
     pub unit: Ns,
 }
 
@@ -65,19 +65,16 @@ impl Set {
 }
 
 impl Numbering {
-    pub fn new(steps: &[Step]) -> Self {
-        fn gcd(one: u64, other: u64) -> u64 {
-            if other == 0 { one } else { gcd(other, one % other) }
-        }
+    pub fn new(steps: &PerStep<Step>) -> Self {
         Self {
             original: in_order(steps, |_| 0),
             unit: steps.iter().map(|step| step.time).fold(0, gcd).max(1),
         }
     }
 
-    pub fn graph<'a>(&self, steps: &[Step], cores: &'a Cores, kind_of: &[usize]) -> Graph<'a> {
+    pub fn graph<'a>(&self, steps: &PerStep<Step>, cores: &'a Cores, kind_of: &PerStep<usize>) -> Graph<'a> {
         let count = steps.len();
-        let mut number = vec![0; count];
+        let mut number: PerStep<_> = vec![0; count].into();
         self.original.iter().enumerate().for_each(|(at, &step)| number[step] = at);
         let mut graph = Graph {
             cores,
@@ -108,7 +105,7 @@ impl Numbering {
 
     /// Gives each step a core of its class: if it is free, that of the step that it waits for
     /// longest, which saves a signal.
-    pub fn schedule(&self, steps: &[Step], graph: &Graph<'_>, timing: &Timing) -> Schedule {
+    pub fn schedule(&self, steps: &PerStep<Step>, graph: &Graph<'_>, timing: &Timing) -> Schedule {
         let mut start = timing.start.clone();
         let last_before = |start: &[u64], step: usize| {
             graph.before[step].iter().map(|&earlier| (start[earlier] + graph.time[earlier], earlier)).max()
@@ -118,16 +115,18 @@ impl Numbering {
         }
         let mut order: Vec<usize> = (0..graph.len()).collect();
         order.sort_by_key(|&step| (start[step], graph.time[step] > 0));
-        let (mut core, mut free_at) = (vec![0; graph.len()], vec![0; graph.cores.class_of.len()]);
+        let mut core: PerStep<_> = vec![CoreId(0); graph.len()].into();
+        let mut free_at: PerCore<_> = vec![0; graph.cores.class_of.len()].into();
         for &step in &order {
             let near = last_before(&start, step).map(|(_, earlier)| core[self.original[earlier]]);
             let class = timing.class[step];
             let chosen = if graph.time[step] == 0 {
-                near.unwrap_or(0)
+                near.unwrap_or_default()
             } else {
                 let free = graph.cores.members[class].iter().copied();
-                let chosen =
-                    free.min_by_key(|&core| (free_at[core] > start[step], Some(core) != near)).unwrap_or(0);
+                let chosen = free
+                    .min_by_key(|&core| (free_at[core] > start[step], Some(core) != near))
+                    .unwrap_or_default();
                 free_at[chosen] = start[step] + graph.time[step];
                 chosen
             };

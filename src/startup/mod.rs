@@ -18,7 +18,7 @@ mod tests;
 
 pub use schedule::{Schedule, by_urgency, critical_path};
 
-use crate::model::{MOST_CORES, Step};
+use crate::model::{MOST_CORES, PerStep, Step, StepId};
 use crate::time::Ns;
 
 /// The effort for each other number of cores.
@@ -62,20 +62,20 @@ impl Plan {
 }
 
 /// The shortest schedule on `cores` cores. One that is written in the model is kept unless it is beaten.
-pub fn plan(steps: &[Step], cores: usize, limits: &Limits<'_>) -> Plan {
+pub fn plan(steps: &PerStep<Step>, cores: usize, limits: &Limits<'_>) -> Plan {
     search::shortest(steps, cores, Schedule::written(steps), limits)
 }
 
 /// The schedule that the steps run by: the one that is written in the model, or else what a short
 /// search finds, which is the same on every machine.
-pub fn in_force(steps: &[Step], cores: usize) -> Plan {
+pub fn in_force(steps: &PerStep<Step>, cores: usize) -> Plan {
     let found = plan(steps, cores, &Limits::of_effort(UNASKED));
     Plan { schedule: Schedule::written(steps).unwrap_or(found.schedule), ..found }
 }
 
 /// What a short search finds on more and more cores, until one more can buy nothing. Tied steps
 /// stay on their cores.
-pub fn on_more_cores(steps: &[Step], cores: usize, plan: &Plan, stop: Stop<'_>) -> Vec<(usize, Plan)> {
+pub fn on_more_cores(steps: &PerStep<Step>, cores: usize, plan: &Plan, stop: Stop<'_>) -> Vec<(usize, Plan)> {
     let limits = Limits { stop, ..Limits::of_effort(GLANCE) };
     let shortest = length(steps, &critical_path(steps));
     let mut counts = vec![cores + 1, cores + 2, 2 * cores, 4 * cores, 8 * cores];
@@ -94,6 +94,6 @@ pub fn on_more_cores(steps: &[Step], cores: usize, plan: &Plan, stop: Stop<'_>) 
 }
 
 /// How long the steps `those` take, one after the other.
-pub fn length(steps: &[Step], those: &[usize]) -> Ns {
+pub fn length(steps: &PerStep<Step>, those: &[StepId]) -> Ns {
     those.iter().map(|&step| steps[step].time).sum()
 }

@@ -7,7 +7,7 @@ use super::improve::Improver;
 use super::prove::Prover;
 use super::schedule::Schedule;
 use super::{Limits, Plan, Stop};
-use crate::model::Step;
+use crate::model::{PerStep, Step};
 
 /// The effort of each search in the first round, and in the longest. A unit takes about a nanosecond.
 const ROUND: [u64; 2] = [200_000, 200_000_000];
@@ -39,7 +39,7 @@ impl<'a> Side<'a> {
 }
 
 /// The shortest schedule on `count` cores that the limits allow it to find. None of `known` is shorter.
-pub fn shortest(steps: &[Step], count: usize, known: Option<Schedule>, limits: &Limits<'_>) -> Plan {
+pub fn shortest(steps: &PerStep<Step>, count: usize, known: Option<Schedule>, limits: &Limits<'_>) -> Plan {
     let first = known.into_iter().chain([Schedule::dynamic(steps, count)]).min_by_key(|known| known.makespan);
     let first = first.unwrap_or_default();
     let (cores, kind_of) = &Cores::new(steps, count);

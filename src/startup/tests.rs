@@ -6,6 +6,7 @@ use super::branch::{Answer, Tree};
 use super::cores::Cores;
 use super::graph::{MOST_EXACT, Numbering};
 use super::*;
+use crate::model::CoreId;
 
 const UNLIMITED: u64 = u64::MAX;
 
@@ -13,8 +14,12 @@ fn step(time: Ns, after: &[usize], tied_to: &[usize], cores: usize) -> Step {
     Step {
         name: String::new(),
         time,
-        after: after.to_vec(),
-        cores: if tied_to.is_empty() { (0..cores).collect() } else { tied_to.to_vec() },
+        after: after.iter().copied().map(StepId).collect(),
+        cores: if tied_to.is_empty() {
+            CoreId::all(cores).collect()
+        } else {
+            tied_to.iter().copied().map(CoreId).collect()
+        },
         tied: !tied_to.is_empty(),
         planned: None,
         span: 0..0,
@@ -22,7 +27,7 @@ fn step(time: Ns, after: &[usize], tied_to: &[usize], cores: usize) -> Step {
 }
 
 /// Steps in no particular order. Some take no time, many take the same, and some are tied.
-fn random_steps(random: &mut Rng, count: usize, cores: usize) -> Vec<Step> {
+fn random_steps(random: &mut Rng, count: usize, cores: usize) -> PerStep<Step> {
     let (longest, links, ties) = (random.choice([2, 5, 40]).unwrap(), random.usize(1..5), random.u8(..3));
     let mut number: Vec<_> = (0..count).collect();
     random.shuffle(&mut number);
@@ -37,20 +42,20 @@ fn random_steps(random: &mut Rng, count: usize, cores: usize) -> Vec<Step> {
         let tied_to: Vec<_> = (0..cores).filter(|_| tied && random.bool()).collect();
         steps[number[at]] = step(time, &after, &tied_to, cores);
     }
-    steps
+    steps.into()
 }
 
 /// Lowers `best` to the shortest schedule that goes on from this one with no start before `last`.
-fn brute_force(steps: &[Step], ends: &mut [Option<Ns>], free_at: &mut [Ns], last: Ns, best: &mut Ns) {
+fn brute_force(steps: &PerStep<Step>, ends: &mut [Option<Ns>], free_at: &mut [Ns], last: Ns, best: &mut Ns) {
     let so_far = free_at.iter().copied().max().unwrap();
     if so_far >= *best || ends.iter().all(Option::is_some) {
         *best = so_far.min(*best);
         return;
     }
     for (at, step) in steps.iter().enumerate() {
-        let ready = step.after.iter().try_fold(0, |ready: Ns, &earlier| Some(ready.max(ends[earlier]?)));
+        let ready = step.after.iter().try_fold(0, |ready: Ns, &earlier| Some(ready.max(ends[earlier.0]?)));
         let (Some(ready), None) = (ready, ends[at]) else { continue };
-        for &core in &step.cores {
+        for &CoreId(core) in &step.cores {
             let (before, start) = (free_at[core], ready.max(free_at[core]));
             if start >= last {
                 (ends[at], free_at[core]) = (Some(start + step.time), start + step.time);
@@ -62,7 +67,7 @@ fn brute_force(steps: &[Step], ends: &mut [Option<Ns>], free_at: &mut [Ns], last
 }
 
 /// Small graphs, each with its cores and its shortest makespan.
-fn solved_cases() -> impl Iterator<Item = (u64, Vec<Step>, usize, Ns)> {
+fn solved_cases() -> impl Iterator<Item = (u64, PerStep<Step>, usize, Ns)> {
     let seeds = std::env::var("STARTUP_SEEDS").map_or(400, |seeds| seeds.parse().unwrap());
     (0..seeds).map(|seed| {
         let random = &mut Rng::with_seed(seed);
@@ -74,15 +79,17 @@ fn solved_cases() -> impl Iterator<Item = (u64, Vec<Step>, usize, Ns)> {
 }
 
 #[track_caller]
-fn assert_valid(steps: &[Step], schedule: &Schedule) {
-    let (mut done, mut free_at) = (vec![false; steps.len()], [0; MOST_CORES]);
+fn assert_valid(steps: &PerStep<Step>, schedule: &Schedule) {
+    let (mut done, mut free_at) = (PerStep::from(vec![false; steps.len()]), [0; MOST_CORES]);
     for &at in &schedule.sequence {
         let (core, start) = (schedule.core[at], schedule.start[at]);
-        assert!(!done[at] && free_at[core] <= start && (!steps[at].tied || steps[at].cores.contains(&core)));
+        assert!(
+            !done[at] && free_at[core.0] <= start && (!steps[at].tied || steps[at].cores.contains(&core))
+        );
         assert!(
             steps[at].after.iter().all(|&before| done[before] && schedule.finish(steps, before) <= start)
         );
-        (done[at], free_at[core]) = (true, start + steps[at].time);
+        (done[at], free_at[core.0]) = (true, start + steps[at].time);
     }
     assert!(done.iter().all(|&done| done));
     assert_eq!(free_at.into_iter().max(), Some(schedule.makespan));
@@ -126,14 +133,15 @@ fn the_exact_search_alone_refutes_only_what_cannot_be_done() {
 fn a_core_is_left_idle_where_that_pays() {
     // Core 1 must wait for the short first step, and not begin the long one.
     let steps =
-        [step(1, &[], &[0], 2), step(1, &[0], &[1], 2), step(8, &[1], &[0], 2), step(8, &[], &[1], 2)];
+        vec![step(1, &[], &[0], 2), step(1, &[0], &[1], 2), step(8, &[1], &[0], 2), step(8, &[], &[1], 2)]
+            .into();
     assert_eq!(Schedule::dynamic(&steps, 2).makespan, 17);
-    assert_eq!(plan(&steps, 2, &Limits::of_effort(UNLIMITED)).schedule.start, [0, 1, 2, 2]);
+    assert_eq!(plan(&steps, 2, &Limits::of_effort(UNLIMITED)).schedule.start.raw, [0, 1, 2, 2]);
 }
 
 #[test]
 fn a_search_that_is_stopped_claims_no_proof() {
-    let steps = [3, 3, 2, 2, 2].map(|time| step(time, &[], &[], 2));
+    let steps = [3, 3, 2, 2, 2].into_iter().map(|time| step(time, &[], &[], 2)).collect();
     let plan = plan(&steps, 2, &Limits { stop: &|| true, ..Limits::of_effort(UNLIMITED) });
     assert_valid(&steps, &plan.schedule);
     assert_eq!(
@@ -153,10 +161,10 @@ fn a_written_schedule_reads_back_and_stays_valid_after_edits() {
         assert_eq!((&read.core, &read.start), (&planned.core, &planned.start), "{seed}");
 
         let mut edited = random_steps(random, 14, 3);
-        edited.iter_mut().for_each(|step| step.cores = vec![0, 1, 2]);
+        edited.iter_mut().for_each(|step| step.cores = CoreId::all(3).collect());
         planned.write(&mut edited);
         assert_valid(&edited, &Schedule::written(&edited).unwrap());
-        edited[5].cores.retain(|&core| core != planned.core[5]);
+        edited[StepId(5)].cores.retain(|&core| core != planned.core[StepId(5)]);
         assert_eq!(Schedule::written(&edited), None);
     }
 }
@@ -164,13 +172,14 @@ fn a_written_schedule_reads_back_and_stays_valid_after_edits() {
 #[test]
 fn more_cores_help_until_the_critical_path_or_a_tie_stops_them() {
     let makespans = |tied_to: &[usize]| {
-        let steps = [
+        let steps = vec![
             step(2, &[], &[], 1),
             step(5, &[0], tied_to, 1),
             step(4, &[0], tied_to, 1),
             step(3, &[0], &[], 1),
-        ];
-        assert_eq!(critical_path(&steps), [0, 1]);
+        ]
+        .into();
+        assert_eq!(critical_path(&steps), [0, 1].map(StepId));
         let more = on_more_cores(&steps, 1, &in_force(&steps, 1), &|| false);
         more.iter().for_each(|(_, plan)| assert_valid(&steps, &plan.schedule));
         more.iter().map(|(cores, plan)| (*cores, plan.schedule.makespan)).collect::<Vec<_>>()

@@ -33,12 +33,14 @@ pub fn memory(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
         ("locks", Mechanism::Msrp),
     ];
     let measured = sweep.measure(&recipes(), |model, placed| {
-        let analyzer = Analyzer::new(model, platform, Method::Tight);
+        let analyzer = &Analyzer::new(model, platform, Method::Tight);
         // Buffer counts mean little where deadlines are missed.
-        let fits = analyzer.feasible(placed, &[], None).is_some();
+        let fits = analyzer.feasible(&all_on(analyzer, placed, Mechanism::Dbp)).is_some();
         Ok(CURVES
             .iter()
-            .map(|&(_, mechanism)| analyzer.analyze(&all_on(placed, mechanism)).memory.filter(|_| fits))
+            .map(|&(_, mechanism)| {
+                analyzer.analyze(&all_on(analyzer, placed, mechanism)).memory.filter(|_| fits)
+            })
             .collect::<Option<Vec<_>>>())
     })?;
     let charts = SCHEMES.iter().zip(measured.chunks(RESOURCES.len())).map(|(scheme, points)| {

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::{Chart, Sweep};
-use crate::analysis::{Analyzer, Method};
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Mechanism, Model};
+use crate::model::{Mechanism, Model, Preemption, TaskKind};
 use crate::plan::{self, Control, Options};
 use crate::platform::Platform;
 
@@ -36,7 +37,7 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
                 .zip(&model.resources)
                 .filter(|(_, resource)| resource.mechanisms.contains(&wanted));
             able.for_each(|(mechanism, _)| *mechanism = wanted);
-            Analyzer::new(model, platform, Method::Tight).analyze(&choices).memory
+            Bounds::of(&Deployment::new(model, platform, choices)).memory
         };
         let greedy = planned(plan::Method::Greedy)?.score.map(|score| score.memory);
         points.push([
@@ -71,7 +72,11 @@ fn scaled(model: &Model, platform: &Platform, percent: u32) -> Model {
     let factor = f64::from(percent) / 100.0 * model.cores as f64 / load;
     let mut model = model.clone();
     for task in &mut model.tasks {
-        for wcet in task.wcets.iter_mut().chain([&mut task.wcet]).chain(&mut task.cooperative) {
+        let stretch = match &mut task.kind {
+            TaskKind::Thread { preemption: Preemption::Cooperative { stretch }, .. } => Some(stretch),
+            TaskKind::Thread { .. } | TaskKind::Handler => None,
+        };
+        for wcet in task.wcets.iter_mut().chain([&mut task.wcet]).chain(stretch) {
             *wcet = ((*wcet as f64 * factor) as u64).max(1);
         }
         task.accesses

@@ -13,6 +13,8 @@ use rayon::prelude::*;
 
 pub use chart::Chart;
 
+use crate::analysis::Analyzer;
+use crate::deployment::Deployment;
 use crate::error::Result;
 use crate::model::{Choices, Mechanism, Model};
 use crate::platform::Platform;
@@ -69,7 +71,7 @@ impl Sweep<'_> {
             let placed = Choices {
                 core: model.tasks.iter().map(|task| task.cores[0]).collect(),
                 priority: model.tasks.iter().filter_map(|task| task.priority).collect(),
-                mechanism: vec![Mechanism::Dbp; model.resources.len()],
+                mechanism: vec![Mechanism::Dbp; model.resources.len()].into(),
             };
             let measured = measure(&model, &placed);
             (self.on_progress)(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1, all);
@@ -79,9 +81,10 @@ impl Sweep<'_> {
     }
 }
 
-/// The same cores and priorities, with every resource on `mechanism`.
-fn all_on(placed: &Choices, mechanism: Mechanism) -> Choices {
-    Choices { mechanism: vec![mechanism; placed.mechanism.len()], ..placed.clone() }
+/// The cores and priorities of `placed`, with every resource on `mechanism`.
+fn all_on<'a>(analyzer: &Analyzer<'a>, placed: &Choices, mechanism: Mechanism) -> Deployment<'a> {
+    let mechanism = vec![mechanism; placed.mechanism.len()].into();
+    Deployment::new(analyzer.model, analyzer.platform, Choices { mechanism, ..placed.clone() })
 }
 
 /// `None` for no values.

@@ -28,7 +28,8 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
     });
     let verdicts = |model: &Model, placed: &Choices| {
         let holds = |mechanism, method| {
-            Analyzer::new(model, platform, method).feasible(&all_on(placed, mechanism), &[], None).is_some()
+            let analyzer = &Analyzer::new(model, platform, method);
+            analyzer.feasible(&all_on(analyzer, placed, mechanism)).is_some()
         };
         CURVES.map(|(_, mechanism, method)| holds(mechanism, method))
     };
@@ -50,11 +51,7 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
     // As in the paper, only systems that are schedulable with wait-free mechanisms count.
     let measured = sweep.measure(&at_each_load(Recipe::for_selection()), |model, placed| {
         let [wait_free, _, msrp, _, mpcp, _] = verdicts(model, placed);
-        Ok(if wait_free {
-            Some([msrp || mpcp || locks_can_do(model, platform, placed), msrp, mpcp])
-        } else {
-            None
-        })
+        Ok(wait_free.then(|| [msrp || mpcp || locks_can_do(model, platform, placed), msrp, mpcp]))
     })?;
     let mut chart =
         empty("schedulable-locks-only".into(), "Schedulable with locks only: 20 global resources".into());

@@ -26,7 +26,8 @@ fn systems_follow_the_papers_distributions() {
         );
         assert!((mean(resources().map(|one| one.size as f64)).unwrap() / size - 1.0).abs() < 0.08);
         for (model, core) in models.iter().zip([0, 1].repeat(100)) {
-            let tasks: Vec<_> = model.tasks.iter().filter(|task| task.cores == [core]).collect();
+            let tasks: Vec<_> =
+                model.tasks.iter().filter(|task| task.cores == [crate::model::CoreId(core)]).collect();
             assert!((4..=20).contains(&tasks.len()));
             assert!(
                 (tasks.iter().map(|task| task.wcet as f64 / task.period as f64).sum::<f64>() - 0.7).abs()

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use crate::analysis::handlers::Source;
 use crate::analysis::system::{Boosted, Section, System};
 use crate::analysis::{Method, sum};
+use crate::deployment::is_above_threads;
+use crate::model::{ResourceId, TaskId};
 use crate::time::{Ns, UNBOUNDED};
 
 /// Beyond this many steps, one request's wait is taken to have no bound of its own.
@@ -12,7 +14,7 @@ const MOST_STEPS: usize = 1000;
 
 /// Whether `other` can run on a core while a holder of `resource`, at `ceiling`, is ready there.
 #[inline]
-pub fn holds_up(system: &System<'_>, other: &Boosted, resource: usize, ceiling: i64) -> bool {
+pub fn holds_up(system: &System<'_>, other: &Boosted, resource: ResourceId, ceiling: i64) -> bool {
     // The lock has one holder, so another section of it only counts for its lock and unlock calls.
     let exclusive = system.instant_handover && system.method == Method::Tight;
     other.ceiling >= ceiling && !(exclusive && other.resource == resource)
@@ -22,16 +24,16 @@ pub fn holds_up(system: &System<'_>, other: &Boosted, resource: usize, ceiling: 
 /// the holder is done, so each other task holds it up at most once, and only one with a section
 /// that outranks MPCP.
 pub fn set_worst_holds(system: &mut System<'_>) {
-    for core in 0..system.cores.len() {
+    for core in system.cores.keys() {
         if !system.cores[core].has_mpcp {
             continue;
         }
-        let with_spin = |at: usize| system.sections[at].length.saturating_add(system.sections[at].worst);
+        let with_spin = |at: usize| system.sections[at].with_spin();
         let about = &system.cores[core];
-        let masking = about.local.iter().copied().filter(|&at| about.masks(&system.sections[at]));
+        let masking = about.local.iter().copied().filter(|&at| is_above_threads(system.sections[at].ceiling));
         let mut spinners: Vec<usize> = about.msrp.iter().cloned().flatten().chain(masking).collect();
         spinners.sort_unstable_by_key(|&at| (Reverse(with_spin(at)), at));
-        if about.lowest_handler.is_some() {
+        if system.tasks[about.tasks[0]].is_handler {
             let handlers = about.tasks.iter().map(|&task| &system.tasks[task]).filter(|task| task.is_handler);
             let sources = handlers.map(|task| Source {
                 cost: task.whole_job(),
@@ -46,7 +48,7 @@ pub fn set_worst_holds(system: &mut System<'_>) {
             let holder = system.cores[core].tasks[position];
             let spinner =
                 spinners.iter().map(|&at| &system.sections[at]).find(|section| section.task != holder);
-            let spinner = spinner.map_or(0, |section| section.length.saturating_add(section.worst));
+            let spinner = spinner.map_or(0, Section::with_spin);
             for slot in system.tasks[holder].mpcp.clone() {
                 let Boosted { resource, ceiling, length, section: at, .. } = system.boosted[slot];
                 let others = system.cores[core]
@@ -72,7 +74,7 @@ pub fn set_worst_holds(system: &mut System<'_>) {
 /// that is at least as urgent and comes in that time. `jobs` counts those of a task in an interval.
 ///
 /// Gives up once the wait exceeds `limit`.
-pub fn request_wait(system: &System<'_>, own: &Section, limit: Ns, jobs: impl Fn(Ns, usize) -> u64) -> Ns {
+pub fn request_wait(system: &System<'_>, own: &Section, limit: Ns, jobs: impl Fn(Ns, TaskId) -> u64) -> Ns {
     let others = system.lock(own.resource).iter().filter(|other| other.task != own.task);
     // A less urgent holder on the same core would be running, unless it is still being woken.
     let may_hold = |other: &&Section| {

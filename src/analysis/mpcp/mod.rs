@@ -17,10 +17,11 @@ mod visits;
 
 pub use holds::{request_wait, set_worst_holds};
 
-use super::demand::Window;
 use super::delays::{Cause, Delays};
+use super::demand::Window;
 use super::less;
 use super::local::{Blockers, Opportunities};
+use crate::model::{PerCore, PerTask, ResourceId};
 use openings::Openings;
 use packing::Packing;
 
@@ -45,7 +46,7 @@ impl Direct {
 /// What one lock does on one other core while the task waits for it.
 #[derive(Clone, Copy)]
 struct Visits {
-    resource: usize,
+    resource: ResourceId,
     ceiling: i64,
     /// The sum over the lock's sections on that core.
     direct: Direct,
@@ -66,14 +67,13 @@ impl Visits {
 
 #[derive(Default)]
 pub struct Scratch {
-    /// For each core.
-    visits: Vec<Vec<Visits>>,
+    visits: PerCore<Vec<Visits>>,
     /// For each task, its part in the `visits` of its core, by their place there.
-    holders: Vec<Vec<(usize, Direct)>>,
+    holders: PerTask<Vec<(usize, Direct)>>,
     /// For each section of one lock.
     direct: Vec<Direct>,
     /// The sequences in which one task can hold up a holder: their lock, its ceiling and their number.
-    exposed: Vec<(usize, i64, u64)>,
+    exposed: Vec<(ResourceId, i64, u64)>,
     /// For one core, by rising ceiling: how many sequences have at most that ceiling, and how many of
     /// those remain with no less urgent holder.
     ladder: Vec<(i64, u64, u64)>,
@@ -98,7 +98,8 @@ pub fn waiting_and_blocking(
 ) {
     let system = window.system;
     let empty = || delays.alternative();
-    let mut bounds = WaitBounds { by_request: empty(), by_hold: empty(), by_sequence: empty(), common: empty() };
+    let mut bounds =
+        WaitBounds { by_request: empty(), by_hold: empty(), by_sequence: empty(), common: empty() };
     let mut opportunities = Opportunities::without_mpcp(window);
     scratch.visits.resize_with(system.cores.len(), Vec::new);
     scratch.holders.resize_with(system.tasks.len(), Vec::new);
@@ -107,7 +108,7 @@ pub fn waiting_and_blocking(
     for own in system.mpcp_of(window.task) {
         scratch.add_lock(window, &system.sections[own.section], &mut opportunities, &mut bounds);
     }
-    for core in 0..system.cores.len() {
+    for core in system.cores.keys() {
         if !scratch.visits[core].is_empty() {
             scratch.add_core(window, core, &mut bounds);
         }

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use crate::analysis::delays::{Cause, Delays};
 use crate::analysis::system::Boosted;
+use crate::model::{CoreId, ResourceId};
 use crate::time::Ns;
 
 /// With more openings than this, every core is charged as if it had them all.
@@ -14,11 +15,11 @@ const MOST_SHARED: u64 = 64;
 
 /// A section that delays the task in the openings `first..first + count` of its core.
 struct Entry {
-    core: usize,
+    core: CoreId,
     first: u64,
     count: u64,
     length: Ns,
-    resource: usize,
+    resource: ResourceId,
 }
 
 #[derive(Default)]
@@ -28,12 +29,12 @@ pub struct Openings {
     /// By core.
     entries: Vec<Entry>,
     /// What each opening of each core costs.
-    costs: Vec<(Ns, usize)>,
+    costs: Vec<(Ns, CoreId)>,
 }
 
 impl Openings {
     #[inline]
-    pub fn add(&mut self, core: usize, section: &Boosted, first: u64, count: u64) {
+    pub fn add(&mut self, core: CoreId, section: &Boosted, first: u64, count: u64) {
         if count > 0 {
             self.entries.push(Entry {
                 core,

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use crate::model::ResourceId;
 use crate::time::Ns;
 
 /// One of the two places where copies of an item can go.
@@ -27,7 +28,7 @@ pub struct Item {
     pub weight: Ns,
     pub copies: u64,
     pub slots: [Slot; 2],
-    pub label: usize,
+    pub label: ResourceId,
 }
 
 #[derive(Default)]
@@ -142,7 +143,7 @@ mod tests {
             rooms.iter().for_each(|&room| _ = packing.add_bin(room));
             let mut program = Problem::new(OptimizationDirection::Maximize);
             let mut contents = vec![Vec::new(); bins];
-            for label in 0..random.usize(1..10) {
+            for label in (0..random.usize(1..10)).map(ResourceId) {
                 let first = random.usize(..bins);
                 let second = (first + random.usize(1..bins)) % bins;
                 let slots = [first, second].map(|bin| Slot::new(bin, random.u64(0..5)));

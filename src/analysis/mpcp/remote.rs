@@ -3,11 +3,12 @@
 use super::holds::holds_up;
 use super::openings::Openings;
 use super::packing::{Item, Slot};
-use super::{WaitBounds, Direct, Scratch};
-use crate::analysis::demand::Window;
+use super::{Direct, Scratch, WaitBounds};
 use crate::analysis::delays::{Cause, Delays};
+use crate::analysis::demand::Window;
 use crate::analysis::system::Boosted;
 use crate::analysis::{less, sum};
+use crate::model::{CoreId, TaskId};
 
 /// The sequences in which one task on another core can still delay the waiter.
 #[derive(Default)]
@@ -24,7 +25,7 @@ impl Tally {
     #[inline]
     fn meet(
         &mut self,
-        core: usize,
+        core: CoreId,
         section: &Boosted,
         most: u64,
         by_sequence: &mut Delays,
@@ -45,11 +46,13 @@ impl Tally {
 
 impl Scratch {
     /// Adds the holders on another core, and all that can hold them up.
-    pub(super) fn add_core(&mut self, window: &Window<'_>, core: usize, bounds: &mut WaitBounds) {
+    pub(super) fn add_core(&mut self, window: &Window<'_>, core: CoreId, bounds: &mut WaitBounds) {
         let system = window.system;
         self.ladder.clear();
         self.ladder.extend(
-            self.visits[core].iter().map(|one| (one.ceiling, one.sequences, one.direct.higher.min(one.sequences))),
+            self.visits[core]
+                .iter()
+                .map(|one| (one.ceiling, one.sequences, one.direct.higher.min(one.sequences))),
         );
         self.ladder.sort_unstable();
         let (mut sequences, mut unopened) = (0u64, 0u64);
@@ -71,11 +74,7 @@ impl Scratch {
                 break;
             }
             let met = window.instances(section).min(sequences);
-            bounds.common.add_each(
-                Cause::Waiting(section.resource),
-                met,
-                section.length.saturating_add(section.worst),
-            );
+            bounds.common.add_each(Cause::Waiting(section.resource), met, section.with_spin());
             sequences -= met;
         }
         if system.has_handlers {
@@ -89,7 +88,7 @@ impl Scratch {
 
     /// Adds the MPCP sections of a task on another core that uses none of the locks waited for.
     /// This is [`Self::add_holder`] for the common case.
-    fn add_bystander(&mut self, window: &Window<'_>, task: usize, bounds: &mut WaitBounds) {
+    fn add_bystander(&mut self, window: &Window<'_>, task: TaskId, bounds: &mut WaitBounds) {
         let info = &window.system.tasks[task];
         let up_to = |ceiling: i64| {
             self.ladder.iter().rfind(|rung| rung.0 <= ceiling).map_or((0, 0), |rung| (rung.1, rung.2))
@@ -112,7 +111,7 @@ impl Scratch {
     }
 
     /// Adds the MPCP sections of a task on another core that can hold a lock waited for.
-    fn add_holder(&mut self, window: &Window<'_>, task: usize, bounds: &mut WaitBounds) {
+    fn add_holder(&mut self, window: &Window<'_>, task: TaskId, bounds: &mut WaitBounds) {
         let system = window.system;
         let core = system.tasks[task].core;
         let (holders, visits) = (&self.holders[task], &self.visits[core]);
@@ -133,7 +132,8 @@ impl Scratch {
             } else {
                 exposed = 0;
             }
-            tally.sequences = tally.sequences.saturating_add(sum([exposed, own.higher, own.lower]).min(visits.sequences));
+            tally.sequences =
+                tally.sequences.saturating_add(sum([exposed, own.higher, own.lower]).min(visits.sequences));
             let by_higher = if exposed > 0 { visits.direct.higher } else { own.higher };
             tally.unopened = tally.unopened.saturating_add(by_higher.min(visits.sequences));
         }

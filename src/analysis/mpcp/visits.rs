@@ -1,8 +1,8 @@
 //! Who holds a lock while the task waits for it, on which cores, and how often.
 
-use super::{WaitBounds, Direct, Scratch, Visits};
-use crate::analysis::demand::Window;
+use super::{Direct, Scratch, Visits, WaitBounds};
 use crate::analysis::delays::Cause;
+use crate::analysis::demand::Window;
 use crate::analysis::local::Opportunities;
 use crate::analysis::system::Section;
 use crate::analysis::{less, sum};
