@@ -1,0 +1,53 @@
+#include "levels.h"
+
+#include <hemiola/msrp.h>
+
+static bool is_served(hm_msrp *lock, uint32_t ticket) {
+    /* Pairs with the release in hm_msrp_unlock(). */
+    return atomic_load_explicit(&lock->serving, memory_order_acquire) == ticket;
+}
+
+static void spin_once(hm_actor *actor) {
+    if (actor->on_spin != NULL) {
+        actor->on_spin(actor);
+    }
+    if (actor->level == HM_LEVEL_NORMAL) {
+        /* The holder may have been preempted, and be waiting for this very CPU. */
+        hm_yield();
+    } else {
+        hm_relax();
+    }
+}
+
+hm_status hm_msrp_lock(hm_msrp *lock, hm_actor *actor, hm_level top) {
+    if (!hm_actor_holds_nothing(actor)) {
+        return HM_NESTED;
+    }
+    const hm_level before = actor->level;
+    if (hm_actor_raise(actor, top) != HM_OK) {
+        return HM_REFUSED;
+    }
+    const uint32_t ticket = atomic_fetch_add_explicit(&lock->next, 1, memory_order_relaxed);
+    if (!is_served(lock, ticket)) {
+        actor->waits++;
+        do {
+            spin_once(actor);
+        } while (!is_served(lock, ticket));
+    }
+    lock->restore = before;
+    hm_actor_set_global(actor, lock);
+    return HM_OK;
+}
+
+hm_status hm_msrp_unlock(hm_msrp *lock, hm_actor *actor) {
+    if (actor->innermost != lock) {
+        return HM_NOT_HELD;
+    }
+    hm_actor_set_global(actor, NULL);
+    const hm_level before = lock->restore;
+    const uint32_t ticket = atomic_load_explicit(&lock->serving, memory_order_relaxed);
+    /* Pairs with the acquire in is_served(). */
+    atomic_store_explicit(&lock->serving, ticket + 1, memory_order_release);
+    hm_actor_lower(actor, before);
+    return HM_OK;
+}
