@@ -1,294 +1,343 @@
-//! The C declarations in runtime/include/hemiola and profiler/profiler.h, which document them.
-#![allow(unsafe_code)]
+//! Written by `.ci/checks/bindings --write`. The C headers document it.
+#![allow(dead_code, non_camel_case_types, unsafe_code)]
 
-use std::ffi::{c_char, c_uint, c_void};
+use std::ffi::*;
 
-use crate::tables::c::mirror;
-pub use crate::tables::c::{AccessSpec, QUEUE, QueueSpec};
+pub use crate::tables::c::*;
 
-mirror! {
-    ResourceSpec = "hm_resource_spec" {
-        data: *mut c_void,
-        size: usize,
-        buffers: u32,
-        protection: u32,
-    }
-    Stage = "hm_stage" {
-        item: unsafe extern "C" fn(*mut c_void, u32, *mut c_void),
-        r#loop: *const c_void,
-        context: *mut c_void,
-        graph: *mut c_void,
-        times: *const i64,
-        iterations: usize,
-        time: i64,
-        items: u32,
-        sharing: u32,
-        forks: bool,
-    }
-    PoolCosts = "hm_pool_costs" {
-        stage: i64,
-        item: i64,
-    }
-    TaskPool = "hm_task_pool" {
-        cores: *const u32,
-        stages: *const Stage,
-        costs: PoolCosts,
-        worker_count: u32,
-        stage_count: u32,
-        fork_depth: u32,
-        trace_events: u32,
-    }
-    TaskSpec = "hm_task_spec" {
-        body: unsafe extern "C" fn(*mut c_void, *mut c_void),
-        context: *mut c_void,
-        accesses: *const AccessSpec,
-        pool: *const TaskPool,
-after: *const c_void,
-        access_count: u32,
-        core: u32,
-        priority: i64,
-        level: i32,
-        job_level: i32,
-        period: i64,
-        offset: i64,
-        jitter: i64,
-        wcet: i64,
-        deadline: i64,
-        stretch: i64,
-suspends: i64,
-        stack_bytes: usize,
-        trace_events: u32,
-        backlog: u32,
-overrun: u32,
-event: bool,
-interrupt: bool,
-    }
-    StepSpec = "hm_step_spec" {
-        name: *const c_char,
-        body: unsafe extern "C" fn(*mut c_void) -> bool,
-        context: *mut c_void,
-        after: *const u32,
-        cores: *const u32,
-        after_count: u32,
-        core_count: u32,
-        core: u32,
-    }
-    StepRecord = "hm_step_record" {
-        outcome: u32,
-        core: u32,
-        start: i64,
-        finish: i64,
-    }
-    Startup = "hm_startup" {
-        cpus: *const u32,
-        steps: *const StepSpec,
-        sequence: *const u32,
-        records: *mut StepRecord,
-        stack_bytes: usize,
-        core_count: u32,
-        step_count: u32,
-        mode: u32,
-        signal: u32,
-    }
-    System = "hm_system" {
-        cpus: *const u32,
-        tasks: *const TaskSpec,
-        resources: *const ResourceSpec,
-        startup: *const Startup,
-        core_count: u32,
-        task_count: u32,
-        resource_count: u32,
-        watchdog_cpu: u32,
-        watchdog: i64,
-        duration: i64,
-        release_latency: i64,
-        context_switch: i64,
-        sampling: i64,
-        on_miss: *const c_void,
-        on_excess: *const c_void,
-on_runaway: *const c_void,
-        realtime: bool,
-        lock_memory: bool,
-        stay_awake: bool,
-        witness: bool,
-        trace_accesses: bool,
-        cooperative: bool,
-recorder: bool,
-    }
-    Progress = "hm_progress" {
-        elapsed: i64,
-        resolution: i64,
-        ending: u32,
-        memory_locked: bool,
-    }
-    Event = "hm_event" {
-        kind: u32,
-        task: u32,
-        dropped: u32,
-        torn_reads: u32,
-        overrun_reads: u32,
-        waits: u32,
-        stage: u32,
-        item: u32,
-        worker: u32,
-        arrival: i64,
-        start: i64,
-        finish: i64,
-        cpu: i64,
-        execution: i64,
-    }
-    Profiler = "hm_profiler" {
-        port: *const c_void,
-        cpus: *const u32,
-        cpu_count: u32,
-        realtime: bool,
-        clocks_disagree: bool,
-        samples: *mut i64,
-        capacity: usize,
-        memory: *mut c_void,
-        memory_bytes: usize,
-        time: i64,
-        inject: i64,
-    }
-    Case = "hm_case" {
-        name: *const c_char,
-        label: [u8; 48],
-        cross: bool,
-        cold: bool,
-        cost: bool,
-        basic: bool,
-        weight: u32,
-        operations: u32,
-        procedure: u32,
-        first: u32,
-        second: u32,
-        choices: [u32; 3],
-        numbers: [u32; 3],
-    }
-    CaseResult = "hm_result" {
-        skipped: *const c_char,
-        count: usize,
-        cache_misses: i64,
-    }
-}
-
-/// Room for an `hm_queue` or an `hm_consumer`, whose fields only C reads.
-pub type QueueHandle = [u64; 32];
-
-// The values of C's enumerations are written out there, and never change.
-pub const OK: c_uint = 0;
-pub const REFUSED: c_uint = 2;
-pub const EXHAUSTED: c_uint = 3;
-pub const UNFINISHED: c_uint = 32;
-
-pub const STEP_SKIPPED: u32 = 0;
-pub const STEP_DONE: u32 = 1;
-
-pub const RUNNING: u32 = 0;
-pub const COMPLETED: u32 = 1;
-pub const STOPPED: u32 = 2;
-
-pub const EVENT_JOB: u32 = 0;
-pub const EVENT_TAKEN: u32 = 1;
-pub const EVENT_IDLE: u32 = 2;
-pub const EVENT_END: u32 = 3;
-pub const EVENT_ACCESS: u32 = 8;
-pub const EVENT_WAIT: u32 = 12;
-pub const EVENT_WAITED: u32 = 13;
-pub const EVENT_SKIPPED: u32 = 14;
-pub const EVENT_HALTED: u32 = 15;
-pub const EVENT_FAULTS: u32 = 18;
-pub const EVENT_ITEM: u32 = 16;
-pub const EVENT_STAGE: u32 = 17;
-
-pub const DYNAMIC: u32 = 0;
-
-pub const LEVEL_NORMAL: i32 = -1;
-pub const LEVEL_IDLE: i32 = -2;
-
+pub const HM_LEVEL_NORMAL: i32 = -1;
+pub const HM_LEVEL_IDLE: i32 = -2;
+pub type hm_output = Option<unsafe extern "C" fn(text: *const c_char, length: usize)>;
+pub const HM_OK: hm_status = 0;
+pub const HM_OVERRUN: hm_status = 1;
+pub const HM_REFUSED: hm_status = 2;
+pub const HM_EXHAUSTED: hm_status = 3;
+pub const HM_INVALID: hm_status = 4;
+pub const HM_NESTED: hm_status = 5;
+pub const HM_NOT_HELD: hm_status = 6;
+pub const HM_DEADLOCK: hm_status = 7;
+pub const HM_TIMEOUT: hm_status = 8;
+pub const HM_FULL: hm_status = 16;
+pub const HM_EMPTY: hm_status = 17;
+pub const HM_MISSING: hm_status = 18;
+pub const HM_EXISTS: hm_status = 19;
+pub const HM_MISMATCH: hm_status = 20;
+pub const HM_UNFINISHED: hm_status = 32;
+pub type hm_status = c_uint;
 unsafe extern "C" {
-    pub safe fn hm_tick() -> i64;
-    pub safe fn hm_levels() -> i32;
-    pub safe fn hm_levels_granted() -> i32;
-    pub safe fn hm_set_level(level: i32) -> c_uint;
-    pub safe fn hm_use_priorities(lowest: i32, highest: i32) -> c_uint;
-    pub safe fn hm_set_backstop(limit: i64);
-    fn hm_allowed_cpus(cpus: *mut u32, capacity: usize) -> usize;
-    fn hm_confine(cpus: *const u32, count: usize) -> c_uint;
-
-    pub fn hm_synthetic_job(job: *mut c_void, context: *mut c_void);
-    pub fn hm_synthetic_item(worker: *mut c_void, item: u32, context: *mut c_void);
-    pub fn hm_executive_size(system: *const System) -> usize;
-    pub fn hm_executive_start(
-        executive: *mut *mut c_void,
-        system: *const System,
+    pub safe fn hm_tick() -> hm_time;
+    pub safe fn hm_set_level(level: hm_level) -> hm_status;
+    pub fn hm_allowed_cpus(cpus: *mut u32, capacity: usize) -> usize;
+    pub fn hm_confine(cpus: *const u32, count: usize) -> hm_status;
+    pub safe fn hm_levels() -> hm_level;
+    pub safe fn hm_levels_granted() -> hm_level;
+    pub safe fn hm_use_priorities(lowest: i32, highest: i32) -> hm_status;
+    pub safe fn hm_set_backstop(limit: hm_time);
+}
+#[repr(C)]
+pub struct hm_worker {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+pub struct hm_graph {
+    _unused: [u8; 0],
+}
+pub const HM_DYNAMIC: hm_sharing = 0;
+pub const HM_STATIC: hm_sharing = 1;
+pub type hm_sharing = c_uint;
+#[repr(C)]
+pub struct hm_stage {
+    pub item: Option<unsafe extern "C" fn(worker: *mut hm_worker, item: u32, context: *mut c_void)>,
+    pub loop_:
+        Option<unsafe extern "C" fn(worker: *mut hm_worker, from: usize, until: usize, context: *mut c_void)>,
+    pub context: *mut c_void,
+    pub graph: *mut hm_graph,
+    pub times: *const hm_time,
+    pub iterations: usize,
+    pub time: hm_time,
+    pub items: u32,
+    pub sharing: u32,
+    pub forks: bool,
+}
+#[repr(C)]
+pub struct hm_pool_costs {
+    pub stage: hm_time,
+    pub item: hm_time,
+}
+#[repr(C)]
+pub struct hm_step_spec {
+    pub name: *const c_char,
+    pub body: Option<unsafe extern "C" fn(context: *mut c_void) -> bool>,
+    pub context: *mut c_void,
+    pub after: *const u32,
+    pub cores: *const u32,
+    pub after_count: u32,
+    pub core_count: u32,
+    pub core: u32,
+}
+pub const HM_STARTUP_PLANNED: hm_startup_mode = 0;
+pub const HM_STARTUP_DYNAMIC: hm_startup_mode = 1;
+pub const HM_STARTUP_SEQUENTIAL: hm_startup_mode = 2;
+pub type hm_startup_mode = c_uint;
+pub const HM_STARTUP_SEMAPHORE: hm_startup_signal = 0;
+pub const HM_STARTUP_QUEUE: hm_startup_signal = 1;
+pub const HM_STARTUP_SPIN: hm_startup_signal = 2;
+pub type hm_startup_signal = c_uint;
+pub const HM_STEP_SKIPPED: hm_step_outcome = 0;
+pub const HM_STEP_DONE: hm_step_outcome = 1;
+pub const HM_STEP_FAILED: hm_step_outcome = 2;
+pub type hm_step_outcome = c_uint;
+#[repr(C)]
+pub struct hm_step_record {
+    pub outcome: u32,
+    pub core: u32,
+    pub start: hm_time,
+    pub finish: hm_time,
+}
+#[repr(C)]
+pub struct hm_startup {
+    pub cpus: *const u32,
+    pub steps: *const hm_step_spec,
+    pub sequence: *const u32,
+    pub records: *mut hm_step_record,
+    pub stack_bytes: usize,
+    pub core_count: u32,
+    pub step_count: u32,
+    pub mode: u32,
+    pub signal: u32,
+}
+unsafe extern "C" {
+    pub fn hm_startup_size(startup: *const hm_startup) -> usize;
+    pub fn hm_startup_run(
+        startup: *const hm_startup,
         storage: *mut c_void,
-        bytes: usize,
-    ) -> c_uint;
-    pub fn hm_executive_progress(executive: *mut c_void) -> Progress;
-    pub fn hm_executive_drain(executive: *mut c_void, events: *mut Event, capacity: usize) -> usize;
-    pub fn hm_executive_stop(executive: *mut c_void);
-    pub fn hm_executive_join(executive: *mut c_void) -> c_uint;
-
-    pub safe fn hm_synthetic_step(time: i64);
-    pub fn hm_startup_size(startup: *const Startup) -> usize;
-    pub fn hm_startup_run(startup: *const Startup, storage: *mut c_void, bytes: usize) -> c_uint;
-
-    pub safe fn hm_queue_size(spec: &QueueSpec) -> usize;
-    pub fn hm_queue_init(
-        queue: &mut QueueHandle,
-        spec: &QueueSpec,
+        storage_bytes: usize,
+    ) -> hm_status;
+    pub safe fn hm_synthetic_step(time: hm_time);
+}
+#[repr(C)]
+pub struct hm_executive {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+pub struct hm_job {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+pub struct hm_resource_spec {
+    pub data: *mut c_void,
+    pub size: usize,
+    pub buffers: u32,
+    pub protection: u32,
+}
+#[repr(C)]
+pub struct hm_task_pool {
+    pub cores: *const u32,
+    pub stages: *const hm_stage,
+    pub costs: hm_pool_costs,
+    pub worker_count: u32,
+    pub stage_count: u32,
+    pub fork_depth: u32,
+    pub trace_events: u32,
+}
+#[repr(C)]
+pub struct hm_task_spec {
+    pub body: Option<unsafe extern "C" fn(job: *mut hm_job, context: *mut c_void)>,
+    pub context: *mut c_void,
+    pub accesses: *const hm_access_spec,
+    pub pool: *const hm_task_pool,
+    pub after: *const hm_task_spec,
+    pub access_count: u32,
+    pub core: u32,
+    pub priority: i64,
+    pub level: hm_level,
+    pub job_level: hm_level,
+    pub period: hm_time,
+    pub offset: hm_time,
+    pub jitter: hm_time,
+    pub wcet: hm_time,
+    pub deadline: hm_time,
+    pub stretch: hm_time,
+    pub suspends: hm_time,
+    pub stack_bytes: usize,
+    pub trace_events: u32,
+    pub backlog: u32,
+    pub overrun: u32,
+    pub event: bool,
+    pub interrupt: bool,
+}
+#[repr(C)]
+pub struct hm_system {
+    pub cpus: *const u32,
+    pub tasks: *const hm_task_spec,
+    pub resources: *const hm_resource_spec,
+    pub startup: *const hm_startup,
+    pub core_count: u32,
+    pub task_count: u32,
+    pub resource_count: u32,
+    pub watchdog_cpu: u32,
+    pub watchdog: hm_time,
+    pub duration: hm_time,
+    pub release_latency: hm_time,
+    pub context_switch: hm_time,
+    pub sampling: hm_time,
+    pub on_miss: Option<unsafe extern "C" fn(task: u32, response: hm_time)>,
+    pub on_excess: Option<unsafe extern "C" fn(task: u32, execution: hm_time)>,
+    pub on_runaway: Option<unsafe extern "C" fn()>,
+    pub realtime: bool,
+    pub lock_memory: bool,
+    pub stay_awake: bool,
+    pub witness: bool,
+    pub trace_accesses: bool,
+    pub cooperative: bool,
+    pub recorder: bool,
+}
+#[repr(C)]
+pub struct hm_progress {
+    pub elapsed: hm_time,
+    pub resolution: hm_time,
+    pub ending: u32,
+    pub memory_locked: bool,
+}
+unsafe extern "C" {
+    pub fn hm_executive_progress(executive: *mut hm_executive) -> hm_progress;
+}
+#[repr(C)]
+pub struct hm_region {
+    pub memory: *mut c_void,
+    pub bytes: usize,
+    pub handle: isize,
+}
+#[repr(C)]
+pub struct hm_queue {
+    pub spec: hm_queue_spec,
+    pub header: *mut hm_queue_header,
+    pub seats: *mut c_char,
+    pub buffers: *mut c_char,
+    pub cells: *mut usize,
+    pub index_mask: usize,
+    pub turn: usize,
+    pub stride: usize,
+    pub seat_stride: u32,
+    pub length: u32,
+    pub index_bits: u32,
+    pub mark: u32,
+    pub is_marked: Option<unsafe extern "C" fn(arg1: *const hm_region, arg2: u32) -> bool>,
+    pub region: hm_region,
+}
+#[repr(C)]
+pub struct hm_program_queue {
+    pub queue: *mut hm_queue,
+    pub spec: hm_queue_spec,
+    pub consume: Option<unsafe extern "C" fn(message: *const c_void)>,
+    pub stall: hm_time,
+}
+#[repr(C)]
+pub struct hm_program {
+    pub system: *const hm_system,
+    pub cpus: *mut u32,
+    pub task_names: *const *const c_char,
+    pub queues: *const hm_program_queue,
+    pub queue_count: u32,
+    pub header: *const *const c_char,
+    pub on_start: Option<unsafe extern "C" fn() -> bool>,
+    pub on_end: Option<unsafe extern "C" fn()>,
+    pub executive: *mut *mut hm_executive,
+}
+#[repr(C)]
+pub struct hm_run_options {
+    pub cpus: *const u32,
+    pub watchdog_cpu: u32,
+    pub duration: hm_time,
+    pub sampling: hm_time,
+    pub watchdog: hm_time,
+    pub lock_memory: bool,
+    pub stay_awake: bool,
+    pub trace_accesses: bool,
+    pub recorder: bool,
+    pub serial: bool,
+    pub trace: hm_output,
+    pub say: hm_output,
+    pub go_on: Option<unsafe extern "C" fn() -> bool>,
+    pub advice: *const c_char,
+    pub throttle_runtime: hm_time,
+    pub throttle_period: hm_time,
+}
+unsafe extern "C" {
+    pub fn hm_program_size(program: *const hm_program, options: *const hm_run_options) -> usize;
+    pub fn hm_program_run(
+        program: *const hm_program,
+        options: *const hm_run_options,
         storage: *mut c_void,
-        bytes: usize,
-    ) -> c_uint;
-    pub fn hm_consumer_join(consumer: &mut QueueHandle, queue: &QueueHandle, options: u32) -> c_uint;
-    pub fn hm_queue_pop(consumer: &mut QueueHandle, message: *mut c_void, deadline: i64) -> c_uint;
-    pub fn hm_queue_dropped(queue: &QueueHandle) -> u64;
-
-    pub static hm_linux_profiler_port: u8;
-    pub fn hm_case_at(profiler: &Profiler, index: usize, found: *mut Case) -> bool;
-    pub fn hm_case_measure(profiler: &mut Profiler, which: &Case) -> CaseResult;
+        storage_bytes: usize,
+    ) -> c_int;
+    pub fn hm_synthetic_job(job: *mut hm_job, context: *mut c_void);
+    pub fn hm_synthetic_item(worker: *mut hm_worker, item: u32, context: *mut c_void);
 }
-
-/// The CPUs that the calling thread may use, ascending.
-pub fn allowed_cpus() -> Vec<u32> {
-    let mut cpus = vec![0; 8192];
-    // SAFETY: it writes at most `cpus.len()` elements.
-    let count = unsafe { hm_allowed_cpus(cpus.as_mut_ptr(), cpus.len()) };
-    cpus.truncate(count);
-    cpus
+pub const HM_OBJECT_SEMAPHORE: hm_object_kind = 0;
+pub const HM_OBJECT_PLAIN_MUTEX: hm_object_kind = 1;
+pub const HM_OBJECT_INHERITING_MUTEX: hm_object_kind = 2;
+pub const HM_OBJECT_CEILING_MUTEX: hm_object_kind = 3;
+pub const HM_OBJECT_QUEUE: hm_object_kind = 4;
+pub type hm_object_kind = c_uint;
+#[repr(C)]
+pub struct hm_profiler_port {
+    pub make: Option<
+        unsafe extern "C" fn(slot: u32, kind: hm_object_kind, storage: *mut c_void, bytes: usize) -> bool,
+    >,
+    pub take: Option<unsafe extern "C" fn(slot: u32, message: *mut c_void) -> bool>,
+    pub give: Option<unsafe extern "C" fn(slot: u32, message: *const c_void)>,
+    pub destroy: Option<unsafe extern "C" fn(slot: u32)>,
+    pub evict: Option<unsafe extern "C" fn(memory: *const c_void, bytes: usize)>,
+    pub interrupt: Option<unsafe extern "C" fn(cpu: u32) -> bool>,
+    pub open_counter: Option<unsafe extern "C" fn() -> c_int>,
+    pub read_counter: Option<unsafe extern "C" fn(counter: c_int) -> u64>,
+    pub close_counter: Option<unsafe extern "C" fn(counter: c_int)>,
 }
-
-/// Moves the calling thread onto `cpus`, and says whether the system let it.
-pub fn confine(cpus: &[u32]) -> bool {
-    // SAFETY: it reads `cpus.len()` elements.
-    unsafe { hm_confine(cpus.as_ptr(), cpus.len()) == OK }
+unsafe extern "C" {
+    pub static hm_linux_profiler_port: hm_profiler_port;
 }
-
-#[cfg(test)]
-mod tests {
-    use std::process::Command;
-
-    #[test]
-    fn the_structures_are_laid_out_as_in_c() {
-        let mut text = "#include <hemiola/executive.h>\n#include \"profiler.h\"\n".to_owned();
-        let room = size_of::<super::QueueHandle>();
-        text +=
-            &format!("#include <hemiola/queue.h>\n_Static_assert(sizeof(hm_consumer) <= {room}, \"\");\n");
-        text.extend(
-            super::layouts()
-                .iter()
-                .chain(&crate::tables::c::layouts())
-                .map(|layout| format!("_Static_assert({layout}, \"{layout}\");\n")),
-        );
-        let source = tempfile::NamedTempFile::with_suffix(".c").unwrap();
-        std::fs::write(&source, text).unwrap();
-        let compiler = Command::new("cc")
-            .current_dir(env!("CARGO_MANIFEST_DIR"))
-            .args(["-std=c11", "-fsyntax-only", "-Iruntime/include", "-Iprofiler"])
-            .arg(source.path())
-            .output()
-            .unwrap();
-        assert!(compiler.status.success(), "{}", String::from_utf8_lossy(&compiler.stderr));
-    }
+#[repr(C)]
+pub struct hm_profiler {
+    pub port: *const hm_profiler_port,
+    pub cpus: *const u32,
+    pub cpu_count: u32,
+    pub realtime: bool,
+    pub clocks_disagree: bool,
+    pub samples: *mut hm_time,
+    pub capacity: usize,
+    pub memory: *mut c_void,
+    pub memory_bytes: usize,
+    pub time: hm_time,
+    pub inject: hm_time,
+}
+#[repr(C)]
+pub struct hm_case {
+    pub name: *const c_char,
+    pub label: [c_char; 48usize],
+    pub cross: bool,
+    pub cold: bool,
+    pub cost: bool,
+    pub basic: bool,
+    pub weight: u32,
+    pub operations: u32,
+    pub procedure: u32,
+    pub first: u32,
+    pub second: u32,
+    pub choices: [u32; 3usize],
+    pub numbers: [u32; 3usize],
+}
+#[repr(C)]
+pub struct hm_result {
+    pub skipped: *const c_char,
+    pub count: usize,
+    pub cache_misses: i64,
+}
+unsafe extern "C" {
+    pub fn hm_case_at(profiler: *const hm_profiler, index: usize, found: *mut hm_case) -> bool;
+    pub fn hm_case_measure(profiler: *mut hm_profiler, which: *const hm_case) -> hm_result;
+}
+#[repr(C)]
+pub struct hm_queue_header {
+    pub _address: u8,
 }

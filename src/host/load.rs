@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::ffi;
+use super::{cpus, ffi};
 
 const STRETCH: usize = 64 << 10;
 
@@ -39,9 +39,9 @@ impl Load {
 }
 
 fn work(cpu: u32, bytes: usize, orders: &Orders) {
-    ffi::confine(&[cpu]);
+    cpus::confine(&[cpu]);
     // Below the procedures that spin at normal priority, which would otherwise time its turns.
-    ffi::hm_set_level(ffi::LEVEL_IDLE);
+    ffi::hm_set_level(ffi::HM_LEVEL_IDLE);
     let mut memory = vec![0u8; bytes];
     for at in (0..bytes / STRETCH).cycle().take_while(|_| !orders.stop.load(Relaxed)) {
         if orders.pause.load(Relaxed) {

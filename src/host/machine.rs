@@ -2,10 +2,12 @@
 
 use std::fs;
 
+use super::cpus::{allowed, confine};
 use super::ffi;
+use crate::deployment::Deployment;
+use crate::deployment::Levels;
 use crate::error::{Error, Result};
 use crate::model::{Choices, Model};
-use crate::deployment::Levels;
 use crate::platform::Platform;
 use crate::trace::Throttle;
 
@@ -26,7 +28,7 @@ impl Machine {
     /// Also drops any real-time priority that the calling thread inherited, so that neither it nor
     /// the threads that it starts compete with the tasks.
     pub fn probe() -> Self {
-        ffi::hm_set_level(ffi::LEVEL_NORMAL);
+        ffi::hm_set_level(ffi::HM_LEVEL_NORMAL);
         let granted = ffi::hm_levels_granted();
         let realtime = granted >= 2;
         let budget = |prefix: &str| {
@@ -39,7 +41,7 @@ impl Machine {
             fair_server(&system_text(RELEASE)),
         ];
         Self {
-            cpus: ffi::allowed_cpus(),
+            cpus: allowed(),
             realtime,
             levels: usize::try_from(if realtime { granted } else { ffi::hm_levels() } - 1).unwrap_or(0),
             throttle: budgets.into_iter().flatten().min_by_key(|limit| limit.runtime * 1000 / limit.period),
@@ -49,15 +51,15 @@ impl Machine {
     /// The same, if levels may only be the `priorities` of SCHED_FIFO, and with `cpus` before all others.
     pub fn probe_within(cpus: &[u32], priorities: Option<(u32, u32)>) -> Result<Self> {
         if let Some((lowest, highest)) = priorities
-            && ffi::hm_use_priorities(lowest as i32, highest as i32) != ffi::OK
+            && ffi::hm_use_priorities(lowest as i32, highest as i32) != ffi::HM_OK
         {
             return Err(Error::new(format!("cannot keep to the priorities {lowest}-{highest}"))
                 .help("give two or more within 1-99, such as 10-49"));
         }
         let mut machine = Self::probe();
         // An isolated CPU lies outside the allowed set, so only trying tells.
-        let refused = cpus.iter().find(|&&cpu| !ffi::confine(&[cpu]));
-        ffi::confine(&machine.cpus);
+        let refused = cpus.iter().find(|&&cpu| !confine(&[cpu]));
+        confine(&machine.cpus);
         if let Some(cpu) = refused {
             return Err(Error::new(format!("this process may not use CPU {cpu}"))
                 .help("name CPUs that are online and in its cpuset"));
@@ -118,8 +120,10 @@ impl Machine {
 
     /// Refuses choices that need more priority levels than this process has.
     pub fn admit_choices(&self, model: &Model, choices: &Choices) -> Result<()> {
-        self.limits().admit_choices(model, choices).map_err(|error| {
-            let needed = Levels::new(model, choices).needed() + 1;
+        let limits = self.limits();
+        let deployment = Deployment::borrowing(model, &limits, choices);
+        let needed = deployment.levels().needed() + 1;
+        deployment.admitted().map(drop).map_err(|error| {
             if usize::try_from(ffi::hm_levels()).is_ok_and(|all| needed <= all) {
                 error.help(format!("or raise the limit on real-time priorities: `ulimit -r {needed}`"))
             } else {

@@ -1,13 +1,12 @@
 //! Runs the C executive and the profiler on this machine. All unsafe code is here.
 
 mod advice;
-mod executive;
+mod cpus;
 mod ffi;
 mod load;
 mod machine;
-mod pool;
 mod profile;
-mod queues;
+mod program;
 mod rights;
 mod run;
 mod startup;

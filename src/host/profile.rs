@@ -60,7 +60,7 @@ pub fn profile(
     // Not zeros, which the system would leave unmapped.
     let mut memory = vec![1u8; if only_costs { MEMORY_FOR_COSTS } else { memory_bytes() }];
     let mut samples = vec![-1; request.samples];
-    let mut profiler = ffi::Profiler {
+    let mut profiler = ffi::hm_profiler {
         realtime: machine.realtime,
         samples: samples.as_mut_ptr(),
         capacity: samples.len(),
@@ -82,11 +82,11 @@ pub fn profile(
         profiler.time = (TIME_EACH * count).min(left / (all - done)) as i64;
         // SAFETY: the buffers have the stated sizes and outlive the call, which joins its threads,
         // and this thread holds `PROFILER`.
-        let result = unsafe { ffi::hm_case_measure(&mut profiler, case) };
+        let result = unsafe { ffi::hm_case_measure(&raw mut profiler, case) };
         let raw = samples[..result.count].iter().map(|&sample| Ns::try_from(sample).unwrap_or(0));
         measured.push(Samples {
             name: name.into(),
-            case: CStr::from_bytes_until_nul(&case.label).unwrap_or_default().to_string_lossy().into(),
+            case: label(case),
             cross: case.cross,
             cold: case.cold,
             operations: case.operations.into(),
@@ -101,23 +101,17 @@ pub fn profile(
 }
 
 /// A profiler for these CPUs, with no storage.
-fn setup(cpus: &[u32]) -> ffi::Profiler {
-    ffi::Profiler {
-        port: (&raw const ffi::hm_linux_profiler_port).cast(),
+fn setup(cpus: &[u32]) -> ffi::hm_profiler {
+    ffi::hm_profiler {
+        port: &raw const ffi::hm_linux_profiler_port,
         cpus: cpus.as_ptr(),
         cpu_count: cpus.len() as u32,
-        realtime: false,
-        clocks_disagree: false,
-        samples: std::ptr::null_mut(),
-        capacity: 0,
-        memory: std::ptr::null_mut(),
-        memory_bytes: 0,
-        time: 0,
-        inject: 0,
+        // SAFETY: zeros are valid for every field.
+        ..unsafe { std::mem::zeroed() }
     }
 }
 
-fn cases(profiler: &ffi::Profiler) -> Vec<ffi::Case> {
+fn cases(profiler: &ffi::hm_profiler) -> Vec<ffi::hm_case> {
     let case = |index| {
         let mut found = MaybeUninit::uninit();
         // SAFETY: the profiler's CPUs outlive the call, which fills `found` if it returns true.
@@ -135,6 +129,11 @@ fn memory_bytes() -> usize {
     (0..8).filter_map(kib).max().map_or(MEMORY.1, |kib| kib.saturating_mul(2048).clamp(MEMORY.0, MEMORY.1))
 }
 
+fn label(case: &ffi::hm_case) -> String {
+    // SAFETY: the profiler ends each label with a zero.
+    unsafe { CStr::from_ptr(case.label.as_ptr()) }.to_string_lossy().into()
+}
+
 fn text(literal: *const c_char) -> Option<&'static str> {
     // SAFETY: the profiler's names and reasons are string literals.
     (!literal.is_null()).then(|| unsafe { CStr::from_ptr(literal) })?.to_str().ok()
@@ -149,13 +148,11 @@ mod tests {
     #[test]
     fn each_case_is_listed_once_and_there_is_one_for_each_pair_of_cpus() {
         let cases = cases(&setup(&[2, 3, 5, 8]));
-        let label = |case: &ffi::Case| CStr::from_bytes_until_nul(&case.label).unwrap().to_owned();
         let keys: HashSet<_> =
             cases.iter().map(|case| (text(case.name), label(case), case.cross, case.cold)).collect();
         assert_eq!(keys.len(), cases.len());
         let pairs = cases.iter().filter(|case| text(case.name) == Some("cache_line"));
-        let pairs: Vec<_> =
-            pairs.map(|case| label(case).into_string().unwrap().replace("CPUs ", "")).collect();
+        let pairs: Vec<_> = pairs.map(|case| label(case).replace("CPUs ", "")).collect();
         assert_eq!(pairs, ["2 and 3", "2 and 5", "3 and 5", "2 and 8", "3 and 8", "5 and 8"]);
     }
 }

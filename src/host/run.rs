@@ -1,60 +1,58 @@
-//! One run: starts the executive, turns its events into a trace as they come, and judges them.
+//! One run: starts the program, reads its trace as it comes, and judges that.
 
-use std::io::{self, Write};
+use std::io::{self, BufReader, Cursor, Read, Write};
 use std::ops::ControlFlow;
-use std::thread;
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
 
-use super::executive::Executive;
-use super::{Machine, ffi};
-use crate::analysis::{Analysis, Analyzer};
-use crate::error::Result;
-use crate::model::Choices;
+use super::program::{Piece, Program};
+use super::{Machine, cpus};
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
+use crate::error::{Error, Result};
 use crate::tables::Tables;
 use crate::time::Ns;
-use crate::trace::{Access, Event, Findings, Gap, Header, Item, Job, Judge, Stage, Unfinished, Writer};
+use crate::trace::{Event, Findings, Header, Judge, Reader};
 
-/// How long the thread that drains the events sleeps between two rounds.
-const PAUSE: Duration = Duration::from_millis(20);
-/// A round ends when fewer events than this are waiting.
-const FEW: usize = 256;
+/// How many pieces of the trace can wait, so that a slow disk or judge keeps no queue from being emptied.
+const BACKLOG: usize = 256;
 
-/// A complete model, ready to run on this machine.
+/// A deployment, ready to run on this machine.
 pub struct Run<'a> {
     machine: &'a Machine,
-    analyzer: &'a Analyzer<'a>,
-    choices: &'a Choices,
-    analysis: &'a Analysis,
+    deployment: &'a Deployment<'a>,
+    bounds: &'a Bounds,
     duration: Ns,
     pub(super) tables: Tables,
 }
 
-/// A run whose jobs are running.
+/// A run whose jobs are running. Dropping it stops them.
 pub struct Started<'a> {
     run: &'a Run<'a>,
-    executive: Executive<'a>,
+    program: Option<JoinHandle<Result<bool>>>,
+    stop: Arc<AtomicBool>,
+    pieces: Receiver<Piece>,
+    first: Option<Piece>,
 }
 
 pub struct Report {
     pub findings: Findings,
     pub memory_locked: bool,
-    /// How long the watchdog let a core stay busy.
-    pub watchdog: Ns,
 }
 
 impl<'a> Run<'a> {
     /// Refuses a model that the machine cannot run.
     pub fn new(
         machine: &'a Machine,
-        analyzer: &'a Analyzer<'a>,
-        choices: &'a Choices,
-        analysis: &'a Analysis,
+        deployment: &'a Deployment<'a>,
+        bounds: &'a Bounds,
         duration: Ns,
     ) -> Result<Self> {
-        machine.admit(analyzer.model)?;
-        machine.admit_choices(analyzer.model, choices)?;
-        let tables = Tables::new(analyzer.model, choices, analysis, analyzer.platform)?;
-        Ok(Self { machine, analyzer, choices, analysis, duration, tables })
+        machine.admit(deployment.model)?;
+        machine.admit_choices(deployment.model, deployment.choices())?;
+        Ok(Self { machine, deployment, bounds, duration, tables: Tables::new(deployment, bounds)? })
     }
 
     /// For a timeline that shows the sections. They are traced, but the verdict does not rest on them.
@@ -71,85 +69,23 @@ impl<'a> Run<'a> {
     }
 
     pub fn start(&self) -> Result<Started<'_>> {
-        let executive = Executive::start(self.machine, &self.tables, self.duration)?;
-        let spare = &self.machine.cpus[self.tables.cores..];
+        let (machine, tables) = (self.machine.clone(), self.tables.clone());
+        let (throttle, watchdog) = (machine.throttle, Some(tables.watchdog));
+        let header = Header { throttle, watchdog, ..Header::new("run", self.deployment, self.bounds) };
+        let program = Program { machine, tables, header, duration: self.duration };
+        let (sender, pieces) = mpsc::sync_channel(BACKLOG);
+        let mut started = Started { run: self, program: None, stop: Arc::default(), pieces, first: None };
+        let (spare, stop) = (&self.machine.cpus[self.tables.cores..], started.stop.clone());
         if !spare.is_empty() {
-            ffi::confine(spare);
+            cpus::confine(spare);
         }
-        Ok(Started { run: self, executive })
-    }
-
-    /// The events of a trace that one of the executive's stands for.
-    fn events(&self, raw: &ffi::Event) -> impl Iterator<Item = Event> + use<> {
-        let task = raw.task as usize;
-        let [arrival, start, finish, cpu, execution] =
-            [raw.arrival, raw.start, raw.finish, raw.cpu, raw.execution].map(since_zero);
-        let (stage, worker) = (raw.stage as usize, raw.worker as usize);
-        let core = match &self.tables.tasks[task].pool {
-            Some(pool) if worker > 0 => pool.cores[worker - 1] as usize,
-            _ => self.choices.core[task],
-        };
-        let gap = Gap { core, from: start, until: finish };
-        let main = match raw.kind {
-            ffi::EVENT_JOB => Some(Event::Job(Job {
-                task,
-                arrival,
-                start,
-                finish,
-                execution,
-                cpu: Some(cpu),
-                waits: raw.waits,
-            })),
-            ffi::EVENT_ACCESS => {
-                let spec = &self.tables.tasks[task].accesses[raw.waits as usize];
-                let queue = (spec.resource as usize).checked_sub(self.tables.resources.len());
-                let resource = queue.is_none().then_some(spec.resource as usize);
-                let (write, request, enter, leave) = (spec.write, arrival, start, finish);
-                Some(Event::Access(Access {
-                    task,
-                    resource,
-                    queue,
-                    write,
-                    request,
-                    enter,
-                    leave,
-                    length: None,
-                }))
-            }
-            ffi::EVENT_TAKEN => Some(Event::Taken(gap)),
-            ffi::EVENT_IDLE => Some(Event::Idle(gap)),
-            ffi::EVENT_ITEM => Some(Event::Item(Item {
-                task,
-                stage,
-                item: raw.item,
-                worker,
-                from: start,
-                until: finish,
-                execution,
-            })),
-            ffi::EVENT_WAIT => Some(Event::Wait { task, from: start, until: finish }),
-            ffi::EVENT_WAITED => Some(Event::Waited { task, length: execution }),
-            ffi::EVENT_FAULTS => Some(Event::Faults { task, count: raw.waits.into() }),
-            ffi::EVENT_SKIPPED => Some(Event::Skipped { task, arrival, count: raw.waits.into() }),
-            ffi::EVENT_HALTED => Some(Event::Halted { task, at: finish }),
-            ffi::EVENT_STAGE => Some(Event::Stage(Stage { task, stage, from: start, until: finish })),
-            ffi::EVENT_END => {
-                let count = raw.waits.into();
-                (count > 0).then_some(Event::Unfinished(Unfinished {
-                    task,
-                    arrival,
-                    count,
-                    at: finish,
-                    start: None,
-                }))
-            }
-            _ => None,
-        };
-        let (torn, overrun) = (raw.torn_reads.into(), raw.overrun_reads.into());
-        let dropped = (raw.dropped > 0).then_some(Event::Dropped { task, count: raw.dropped.into() });
-        [dropped, (torn + overrun > 0).then_some(Event::BadReads { task, torn, overrun }), main]
-            .into_iter()
-            .flatten()
+        let thread = thread::Builder::new().spawn(move || program.run(sender, stop));
+        started.program = Some(thread.map_err(|_| Error::new("cannot start a thread for the run"))?);
+        started.first = started.pieces.recv().ok();
+        if started.first.is_none() {
+            started.join()?;
+        }
+        Ok(started)
     }
 }
 
@@ -157,64 +93,60 @@ impl Started<'_> {
     /// Follows the run to its end. `watch` gets the time since time zero, and may stop the run.
     pub fn follow(
         &mut self,
-        trace: Option<&mut dyn Write>,
+        mut trace: Option<&mut dyn Write>,
         mut watch: impl FnMut(Ns) -> ControlFlow<()>,
     ) -> io::Result<Report> {
-        let Self { run, executive } = self;
-        let Analyzer { model, platform, .. } = run.analyzer;
-        let header = Header {
-            realtime: run.machine.realtime,
-            resolution: since_zero(executive.progress().resolution),
-            throttle: run.machine.throttle,
-            watchdog: Some(run.tables.watchdog),
-            ..Header::new("run", model, run.choices, run.analysis, platform)
-        };
-        let mut writer = trace.map(|output| Writer::new(output, &header)).transpose()?;
-        let mut judge = Judge::new(
-            &header,
-            run.analyzer,
-            run.choices,
-            run.analysis,
-            run.tables.watchdog.max(crate::trace::LONGEST_BUSY.0),
-        );
-        let mut record = |event: Event| {
-            if !matches!(event, Event::Access(_)) {
-                judge.add(&event);
+        let mut written = Ok(());
+        let pieces = self.first.take().into_iter().chain(&self.pieces).map_while(|(text, elapsed)| {
+            if watch(elapsed).is_break() {
+                self.stop.store(true, Ordering::Relaxed);
             }
-            writer.as_mut().map_or(Ok(()), |writer| writer.write(&event))
-        };
-        executive.steps().into_iter().map(Event::Step).try_for_each(&mut record)?;
-        let mut drain = |executive: &mut Executive<'_>| -> io::Result<usize> {
-            let batch = executive.drain();
-            batch.iter().flat_map(|raw| run.events(raw)).try_for_each(&mut record)?;
-            Ok(batch.len())
-        };
-        while executive.progress().ending == ffi::RUNNING {
-            if watch(since_zero(executive.progress().elapsed)).is_break() {
-                executive.stop();
-            }
-            if drain(executive)? < FEW {
-                thread::sleep(PAUSE);
+            written = trace.as_mut().map_or(Ok(()), |file| file.write_all(&text));
+            written.is_ok().then_some(text)
+        });
+        let findings = self.judge(Joined(Cursor::default(), pieces.fuse()));
+        written?;
+        let report = findings.and_then(|findings| Ok(Report { findings, memory_locked: self.join()? }));
+        report.map_err(io::Error::other)
+    }
+
+    fn judge(&self, text: impl Read) -> Result<Findings> {
+        let reader = Reader::new("the run's trace", BufReader::new(text))?;
+        let header = reader.header().clone();
+        let mut judge = Judge::new(&header, self.run.deployment, self.run.bounds);
+        for event in reader {
+            match event? {
+                Event::Access(_) | Event::Stretch { .. } => {}
+                event => judge.add(&event),
             }
         }
-        let (ending, at) = (executive.join(), since_zero(executive.progress().elapsed));
-        while drain(executive)? > 0 {}
-        executive.queue_totals().map(Event::Queue).try_for_each(&mut record)?;
-        record(Event::End { at, ending })?;
-        Ok(Report {
-            findings: judge.finish(),
-            memory_locked: executive.progress().memory_locked,
-            watchdog: run.tables.watchdog,
-        })
+        Ok(judge.finish())
+    }
+
+    /// Waits for the end, and says whether the memory was locked.
+    fn join(&mut self) -> Result<bool> {
+        self.pieces.iter().for_each(drop);
+        let ended = self.program.take().map_or(Ok(Ok(false)), JoinHandle::join);
+        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
 impl Drop for Started<'_> {
     fn drop(&mut self) {
-        ffi::confine(&self.run.machine.cpus);
+        self.stop.store(true, Ordering::Relaxed);
+        _ = self.join();
+        cpus::confine(&self.run.machine.cpus);
     }
 }
 
-fn since_zero(time: i64) -> Ns {
-    time.try_into().unwrap_or(0)
+/// Reads what is left of one piece of text, and then each of the others.
+struct Joined<I>(Cursor<Vec<u8>>, I);
+
+impl<I: Iterator<Item = Vec<u8>>> Read for Joined<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.position() == self.0.get_ref().len() as u64 {
+            self.0 = Cursor::new(self.1.find(|text| !text.is_empty()).unwrap_or_default());
+        }
+        self.0.read(buffer)
+    }
 }

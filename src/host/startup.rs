@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::ffi;
 use crate::error::{Error, Result};
+use crate::model::{CoreId, StepId};
 use crate::tables::{StartupRows, signed};
 use crate::trace::Step;
 
@@ -14,20 +15,20 @@ const STACK_BYTES: usize = 64 << 10;
 /// A step looks this often whether it must stop.
 const SLICE: i64 = 50_000_000;
 
-/// An `hm_startup_mode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Mode {
-    Planned = 0,
-    Dynamic = 1,
-    Sequential = 2,
+    Planned = ffi::HM_STARTUP_PLANNED,
+    Dynamic = ffi::HM_STARTUP_DYNAMIC,
+    Sequential = ffi::HM_STARTUP_SEQUENTIAL,
 }
 
-/// An `hm_startup_signal`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Signal {
-    Semaphore = 0,
-    Queue = 1,
-    Spin = 2,
+    Semaphore = ffi::HM_STARTUP_SEMAPHORE,
+    Queue = ffi::HM_STARTUP_QUEUE,
+    Spin = ffi::HM_STARTUP_SPIN,
 }
 
 struct Work<'a> {
@@ -39,9 +40,9 @@ struct Work<'a> {
 /// An `hm_startup` for C. What it points to stays in place when it moves.
 pub struct SyntheticStartup<'a> {
     _work: Vec<Work<'a>>,
-    _steps: Vec<ffi::StepSpec>,
-    records: Vec<ffi::StepRecord>,
-    spec: Vec<ffi::Startup>,
+    _steps: Vec<ffi::hm_step_spec>,
+    records: Vec<ffi::hm_step_record>,
+    pub(super) spec: ffi::hm_startup,
 }
 
 unsafe extern "C" fn perform(context: *mut c_void) -> bool {
@@ -64,15 +65,15 @@ impl<'a> SyntheticStartup<'a> {
         cpus: &'a [u32],
         rows: &'a StartupRows,
         (mode, signal): (Mode, Signal),
-        failing: Option<usize>,
+        failing: Option<StepId>,
         stop: Option<&'a AtomicBool>,
     ) -> Self {
-        let each = rows.steps.iter().enumerate();
+        let each = rows.steps.iter_enumerated();
         let work: Vec<_> =
             each.map(|(at, row)| Work { time: signed(row.time), fails: failing == Some(at), stop }).collect();
-        let steps = rows.steps.iter().zip(&work).map(|(row, work)| ffi::StepSpec {
+        let steps = rows.steps.iter().zip(&work).map(|(row, work)| ffi::hm_step_spec {
             name: ptr::null(),
-            body: perform,
+            body: Some(perform),
             context: ptr::from_ref(work).cast_mut().cast(),
             after: row.after.as_ptr(),
             cores: row.cores.as_ptr(),
@@ -81,9 +82,9 @@ impl<'a> SyntheticStartup<'a> {
             core: row.core,
         });
         let steps: Vec<_> = steps.collect();
-        let mut records =
-            vec![ffi::StepRecord { outcome: ffi::STEP_SKIPPED, core: 0, start: 0, finish: 0 }; steps.len()];
-        let spec = ffi::Startup {
+        let skipped = |_| ffi::hm_step_record { outcome: ffi::HM_STEP_SKIPPED, core: 0, start: 0, finish: 0 };
+        let mut records: Vec<_> = steps.iter().map(skipped).collect();
+        let spec = ffi::hm_startup {
             cpus: cpus.as_ptr(),
             steps: steps.as_ptr(),
             sequence: if mode == Mode::Dynamic { &rows.by_urgency } else { &rows.sequence }.as_ptr(),
@@ -94,11 +95,7 @@ impl<'a> SyntheticStartup<'a> {
             mode: mode as u32,
             signal: signal as u32,
         };
-        Self { _work: work, _steps: steps, records, spec: vec![spec] }
-    }
-
-    pub(super) fn as_ptr(&self) -> *const ffi::Startup {
-        self.spec.as_ptr()
+        Self { _work: work, _steps: steps, records, spec }
     }
 
     /// Runs the steps with no tasks to follow, and gives those that ran.
@@ -106,12 +103,12 @@ impl<'a> SyntheticStartup<'a> {
         // SAFETY: each pointer in the tables leads to as many elements as its count says, and the
         // threads have ended when the call returns.
         let status = unsafe {
-            let mut storage = vec![0u8; ffi::hm_startup_size(self.as_ptr())];
-            ffi::hm_startup_run(self.as_ptr(), storage.as_mut_ptr().cast(), storage.len())
+            let mut storage = vec![0u8; ffi::hm_startup_size(&raw const self.spec)];
+            ffi::hm_startup_run(&raw const self.spec, storage.as_mut_ptr().cast(), storage.len())
         };
         match status {
-            ffi::OK | ffi::UNFINISHED => Ok(self.ran()),
-            ffi::REFUSED | ffi::EXHAUSTED => {
+            ffi::HM_OK | ffi::HM_UNFINISHED => Ok(self.ran()),
+            ffi::HM_REFUSED | ffi::HM_EXHAUSTED => {
                 Err(Error::new("cannot start a thread on each core for the steps")
                     .help("check the process's CPUs, and its limits on processes (`ulimit -u`) and memory"))
             }
@@ -120,15 +117,15 @@ impl<'a> SyntheticStartup<'a> {
     }
 
     /// The steps that ran, by their starts.
-    pub(super) fn ran(&self) -> Vec<Step> {
+    fn ran(&self) -> Vec<Step> {
         let records =
-            self.records.iter().enumerate().filter(|(_, record)| record.outcome != ffi::STEP_SKIPPED);
+            self.records.iter().enumerate().filter(|(_, record)| record.outcome != ffi::HM_STEP_SKIPPED);
         let steps = records.map(|(step, record)| Step {
-            step,
-            core: record.core as usize,
+            step: StepId(step),
+            core: CoreId(record.core as usize),
             start: record.start.unsigned_abs(),
             finish: record.finish.unsigned_abs(),
-            ok: record.outcome == ffi::STEP_DONE,
+            ok: record.outcome == ffi::HM_STEP_DONE,
         });
         let mut steps: Vec<_> = steps.collect();
         steps.sort_by_key(|step| (step.start, step.finish));

@@ -4,14 +4,19 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
 use super::*;
-use crate::analysis::{Analyzer, Method};
-use crate::model::Model;
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
+use crate::model::{Model, QueueId, ResourceId, TaskId};
 use crate::platform::Platform;
 use crate::tables::{ResourceRow, Tables};
 use crate::trace::{Cause, Findings, Verdict};
 
 /// Two runs at once would take time from each other.
 static CPUS: Mutex<()> = Mutex::new(());
+
+const FIRST: TaskId = TaskId(0);
+const SECOND: TaskId = TaskId(1);
+const SHARED: ResourceId = ResourceId(0);
 
 const PLATFORM: &str = include_str!("../../tests/fixtures/platform-1.toml");
 
@@ -53,18 +58,18 @@ fn run(text: &str, realtime: bool, sabotage: impl FnOnce(&mut Tables)) -> Option
         );
         return None;
     }
-    let (analyzer, choices) = (Analyzer::new(&model, &platform, Method::Tight), model.choices().unwrap());
-    let analysis = analyzer.analyze(&choices);
-    let mut run = Run::new(&machine, &analyzer, &choices, &analysis, 500_000_000).unwrap();
+    let deployment = Deployment::new(&model, &platform, model.choices().unwrap());
+    let bounds = Bounds::of(&deployment);
+    let mut run = Run::new(&machine, &deployment, &bounds, 500_000_000).unwrap();
     sabotage(&mut run.tables);
     Some(run.start().unwrap().follow(None, |_| ControlFlow::Continue(())).unwrap().findings)
 }
 
 /// Gives the first task a lock of its own over the same data.
 fn break_lock(tables: &mut Tables) {
-    tables.resources.push(tables.resources[0].clone());
-    tables.tasks[0].accesses[0].resource = 1;
-    tables.tasks[1].accesses[0].ceiling = 0;
+    tables.resources.push(tables.resources[SHARED].clone());
+    tables.tasks[FIRST].accesses[0].resource = 1;
+    tables.tasks[SECOND].accesses[0].ceiling = 0;
 }
 
 fn on_two_cores(mechanism: &str) -> String {
@@ -83,9 +88,9 @@ fn the_model_as_it_is_is_not_violated() {
 
 #[test]
 fn an_understated_wcet_is_violated() {
-    let findings = run(MODEL, false, |tables| tables.tasks[1].wcet += 2_000_000).unwrap();
+    let findings = run(MODEL, false, |tables| tables.tasks[SECOND].wcet += 2_000_000).unwrap();
     assert_eq!(findings.verdict(), Verdict::Violated);
-    assert!(findings.tasks[1].over_wcet > 0 && findings.tasks[0].over_wcet == 0);
+    assert!(findings.tasks[SECOND].over_wcet > 0 && findings.tasks[FIRST].over_wcet == 0);
     assert!(findings.count(Cause::OverWcet) > 0 || !findings.realtime);
 }
 
@@ -106,12 +111,12 @@ fn wrong_priorities_are_violated() {
         }
     };
     let Some(findings) = run(MODEL, true, invert) else { return };
-    assert!(findings.tasks[0].above_bound[Cause::Unexplained as usize] > 0);
+    assert!(findings.tasks[FIRST].above_bound[Cause::Unexplained as usize] > 0);
     assert_eq!(findings.verdict(), Verdict::Violated);
 }
 
 #[test]
-fn too_few_buffers_give_overrun_reads_and_no_torn_value() {
+fn too_few_buffers_give_overwritten_reads_and_no_torn_value() {
     let text = r#"
         format = 1
         cores = 1
@@ -120,8 +125,8 @@ fn too_few_buffers_give_overrun_reads_and_no_torn_value() {
             { name = "w", period = "1ms", wcet = "50us", priority = 2, writes = ["r"] },
             { name = "r", period = "20ms", wcet = "9ms", priority = 1, reads = [{ resource = "r", length = "8ms" }] },
         ]"#;
-    let Some(findings) = run(text, true, |tables| tables.resources[0].buffers = 2) else { return };
-    assert!(findings.summary.overrun_reads > 0);
+    let Some(findings) = run(text, true, |tables| tables.resources[SHARED].buffers = 2) else { return };
+    assert!(findings.summary.overwritten_reads > 0);
     assert_eq!(findings.summary.torn_reads, 0);
 }
 
@@ -135,11 +140,25 @@ fn a_queue_that_is_smaller_than_stated_is_found_out() {
             { name = "s", period = "10ms", wcet = "1ms", priority = 2, sends = [{ queue = "q", count = 3 }] },
             { name = "r", period = "50ms", wcet = "1ms", priority = 1, receives = [{ queue = "q", count = 99 }] },
         ]"#;
-    let findings = run(text, false, |tables| tables.queues[0].spec.capacity = 2).unwrap();
+    let findings = run(text, false, |tables| tables.queues[QueueId(0)].spec.capacity = 2).unwrap();
     // Each of the receiver's ten jobs takes at most two of the 150 messages, unless both tasks are held up.
     assert!(findings.overflows[0].dropped >= 50 && findings.summary.torn_reads == 0);
     let on_time = findings.realtime && findings.worst.iter().all(Option::is_none);
     assert!(findings.verdict() != Verdict::Held && (!on_time || findings.verdict() == Verdict::Violated));
+}
+
+#[test]
+fn the_outside_consumer_of_a_queue_finds_messages_that_are_not_whole() {
+    let text = r#"
+        format = 1
+        cores = 1
+        queue = [{ name = "q", size = 64, stall = "1s" }]
+        task = [{ name = "s", period = "10ms", wcet = "1ms", priority = 1, sends = ["q"] }]"#;
+    let totals = run(text, false, |_| ()).unwrap().summary.queues[0];
+    assert_eq!((totals.dropped, totals.torn, totals.longest_stall.is_some()), (0, 0, true));
+    // The bytes of a message of 12 make no pattern of whole words.
+    let findings = run(text, false, |tables| tables.queues[QueueId(0)].spec.size = 12).unwrap();
+    assert_eq!((findings.summary.queues[0].torn, findings.verdict()), (50, Verdict::Violated));
 }
 
 const FLOW: &str = r#"
@@ -152,9 +171,9 @@ const FLOW: &str = r#"
     ]"#;
 
 #[test]
-fn a_flow_with_too_few_buffers_gives_overrun_reads_and_no_wrong_value() {
-    let Some(findings) = run(FLOW, true, |tables| tables.resources[0].buffers = 2) else { return };
-    assert!(findings.summary.overrun_reads > 0);
+fn a_flow_with_too_few_buffers_gives_overwritten_reads_and_no_wrong_value() {
+    let Some(findings) = run(FLOW, true, |tables| tables.resources[SHARED].buffers = 2) else { return };
+    assert!(findings.summary.overwritten_reads > 0);
     assert_eq!(findings.summary.torn_reads, 0);
 }
 
@@ -162,11 +181,11 @@ fn a_flow_with_too_few_buffers_gives_overrun_reads_and_no_wrong_value() {
 fn a_whole_value_that_is_not_the_one_due_is_violated() {
     // Just before each read, the reader writes a flow of its own over the initial value.
     let findings = run(FLOW, false, |tables| {
-        tables.resources.push(ResourceRow { buffers: 1, ..tables.resources[0].clone() });
-        let write = ffi::AccessSpec { resource: 1, ..tables.tasks[0].accesses[0] };
-        tables.tasks[1].accesses.insert(0, write);
-        tables.resources[0].buffers = 300;
-        tables.blocks[0] = 300 * tables.resources[0].words;
+        tables.resources.push(ResourceRow { buffers: 1, ..tables.resources[SHARED].clone() });
+        let write = ffi::hm_access_spec { resource: 1, ..tables.tasks[FIRST].accesses[0] };
+        tables.tasks[SECOND].accesses.insert(0, write);
+        tables.resources[SHARED].buffers = 300;
+        tables.blocks[0] = 300 * tables.resources[SHARED].words;
     });
     assert!(findings.unwrap().summary.torn_reads > 0);
 }

@@ -1,59 +1,41 @@
-//! The rows of runtime/include/hemiola that hold no pointers. The headers document them.
+//! Written by `.ci/checks/bindings --write`. The C headers document it.
+#![allow(dead_code, non_camel_case_types, unsafe_code)]
 
-/// Declares structures that mirror C's, with a test that their layouts are the same.
-macro_rules! mirror {
-    ($($name:ident = $c_name:literal { $($field:ident: $type:ty,)* })*) => {
-        $(
-            #[repr(C)]
-            #[derive(Clone, Copy, Debug)]
-            pub struct $name { $(pub $field: $type,)* }
-        )*
-
-        /// C expressions that are all true if the layouts agree.
-        #[cfg(test)]
-        pub fn layouts() -> Vec<String> {
-            vec![$(
-                format!("sizeof({}) == {}", $c_name, size_of::<$name>()),
-                $(format!(
-                    "offsetof({0}, {1}) == {2} && sizeof((({0} *)0)->{1}) == {3}",
-                    $c_name, stringify!($field).trim_start_matches("r#"), std::mem::offset_of!($name, $field), size_of::<$type>()
-                ),)*
-            )*]
-        }
-    };
+pub type hm_time = i64;
+pub type hm_level = i32;
+#[repr(u32)]
+#[derive(Debug, Copy, Clone, Hash, PartialEq, Eq)]
+pub enum hm_protection {
+    HM_CEILING = 0,
+    HM_MSRP = 1,
+    HM_MPCP = 2,
+    HM_CHANNEL = 3,
+    HM_WORD = 4,
+    HM_QUEUE = 5,
+    HM_FLOW = 6,
 }
-#[cfg(target_os = "linux")]
-pub(crate) use mirror;
-
-mirror! {
-    AccessSpec = "hm_access_spec" {
-        resource: u32,
-        ceiling: i32,
-        write: bool,
-        fast: bool,
-        count: u32,
-        length: i64,
-        begin_cost: i64,
-        end_cost: i64,
-        delay: u32,
-        pins: u32,
-    }
-    QueueSpec = "hm_queue_spec" {
-        size: u32,
-        capacity: u32,
-        producers: u32,
-        consumers: u32,
-        batch: u32,
-        overwrite: bool,
-        poll: i64,
-    }
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hm_access_spec {
+    pub resource: u32,
+    pub ceiling: hm_level,
+    pub write: bool,
+    pub fast: bool,
+    pub count: u32,
+    pub length: hm_time,
+    pub begin_cost: hm_time,
+    pub end_cost: hm_time,
+    pub delay: u32,
+    pub pins: u32,
 }
-
-// The values of `hm_protection`.
-pub const CEILING: u32 = 0;
-pub const MSRP: u32 = 1;
-pub const MPCP: u32 = 2;
-pub const CHANNEL: u32 = 3;
-pub const WORD: u32 = 4;
-pub const QUEUE: u32 = 5;
-pub const FLOW: u32 = 6;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hm_queue_spec {
+    pub size: u32,
+    pub capacity: u32,
+    pub producers: u32,
+    pub consumers: u32,
+    pub batch: u32,
+    pub overwrite: bool,
+    pub poll: hm_time,
+}

@@ -10,12 +10,13 @@ pub use pool::PoolRow;
 pub use queue::QueueRow;
 pub use startup::{StartupRows, StepRow};
 
-use self::c::AccessSpec;
-use crate::analysis::Analysis;
+use self::c::hm_access_spec;
+use self::c::hm_protection::{self, *};
+use crate::analysis::Bounds;
+use crate::deployment::{Deployment, Levels, Protocol};
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Access, Choices, Mechanism, Model, Transfer};
-use crate::deployment::Levels;
+use crate::model::{Access, CoreId, Model, PerQueue, PerResource, PerTask, ResourceId, TaskId, Transfer};
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::trace::{LONGEST_BUSY, longest_busy};
@@ -35,10 +36,10 @@ pub const RING_EVENTS: (u64, u64) = (1 << 10, 1 << 17);
 
 #[derive(Clone, Debug)]
 pub struct Tables {
-    pub tasks: Vec<TaskRow>,
-    pub resources: Vec<ResourceRow>,
+    pub tasks: PerTask<TaskRow>,
+    pub resources: PerResource<ResourceRow>,
     /// In the executive's table these follow the resources.
-    pub queues: Vec<QueueRow>,
+    pub queues: PerQueue<QueueRow>,
     /// The length of each block of shared data, in words.
     pub blocks: Vec<usize>,
     pub startup: Option<StartupRows>,
@@ -52,7 +53,7 @@ pub struct Tables {
 
 #[derive(Clone, Debug)]
 pub struct TaskRow {
-    pub core: u32,
+    pub core: CoreId,
     pub priority: i64,
     pub level: i32,
     pub job_level: i32,
@@ -64,13 +65,13 @@ pub struct TaskRow {
     /// 0 unless it is cooperative.
     pub stretch: Ns,
     pub suspends: Ns,
-    pub after: Option<usize>,
+    pub after: Option<TaskId>,
     /// 0 unless it follows another task.
     pub backlog: u32,
     /// An `hm_overrun`.
     pub overrun: u32,
     pub interrupt: bool,
-    pub accesses: Vec<AccessSpec>,
+    pub accesses: Vec<hm_access_spec>,
     pub pool: Option<PoolRow>,
     pub trace_events: u32,
 }
@@ -81,15 +82,15 @@ pub struct ResourceRow {
     /// The length of one value.
     pub words: usize,
     pub buffers: u32,
-    pub protection: u32,
+    pub protection: hm_protection,
 }
 
 struct Builder<'a> {
     model: &'a Model,
-    choices: &'a Choices,
-    analysis: &'a Analysis,
+    deployment: &'a Deployment<'a>,
+    bounds: &'a Bounds,
     platform: &'a Platform,
-    levels: Levels<'a>,
+    levels: Levels,
 }
 
 impl Tables {
@@ -107,10 +108,11 @@ impl Tables {
         }
     }
 
-    pub fn new(model: &Model, choices: &Choices, analysis: &Analysis, platform: &Platform) -> Result<Self> {
+    pub fn new(deployment: &Deployment<'_>, bounds: &Bounds) -> Result<Self> {
+        let Deployment { model, platform, .. } = deployment;
         support::admit(model, platform)?;
-        let builder = Builder { model, choices, analysis, platform, levels: Levels::new(model, choices) };
-        let tasks: Vec<_> = (0..model.tasks.len()).map(|at| builder.task(at)).collect::<Result<_>>()?;
+        let builder = Builder { model, deployment, bounds, platform, levels: deployment.levels() };
+        let tasks = model.tasks.keys().map(|at| builder.task(at)).collect::<Result<_>>()?;
         let resources = builder.resources()?;
         Ok(Self {
             blocks: resources.iter().map(|resource| resource.words * resource.buffers as usize).collect(),
@@ -119,13 +121,13 @@ impl Tables {
             queues: model
                 .queues
                 .iter()
-                .zip(&analysis.queues)
+                .zip(&bounds.queues)
                 .map(|(queue, bound)| QueueRow::new(queue, bound))
                 .collect::<Result<_>>()?,
             startup: StartupRows::new(model),
             trace_accesses: false,
             cores: model.cores,
-            watchdog: longest_busy(model, analysis),
+            watchdog: longest_busy(model, bounds),
             release_latency: platform.costs.release_latency,
             context_switch: platform.costs.context_switch,
         })
@@ -138,8 +140,8 @@ pub fn signed(time: Ns) -> i64 {
 }
 
 impl Builder<'_> {
-    fn task(&self, at: usize) -> Result<TaskRow> {
-        let (task, core) = (&self.model.tasks[at], self.choices.core[at]);
+    fn task(&self, at: TaskId) -> Result<TaskRow> {
+        let (task, core) = (&self.model.tasks[at], self.deployment.core(at));
         let wcet = self.platform.execution(self.model, task, core);
         let busy = wcet.saturating_add(self.platform.pool_time(self.model, task, core));
         if busy >= LONGEST_BUSY.1 {
@@ -151,51 +153,49 @@ impl Builder<'_> {
             ))
             .help("scale the model's times down, or use `hemiola analyze`"));
         }
-        let level = self.levels.task(at);
-        let job_level = match task.cooperative.and(self.levels.cooperative(core)) {
-            _ if !task.preemptive => self.levels.non_preemptive(core),
-            stretch => stretch.unwrap_or(level),
-        };
         let accesses = task.accesses.iter().map(|access| self.access(at, access));
         let transfers = task.transfers.iter().map(|transfer| Ok(self.transfer(transfer, core)));
         Ok(TaskRow {
-            core: core as u32,
-            priority: self.choices.priority[at],
-            level: level as i32,
-            job_level: job_level as i32,
+            core,
+            priority: self.deployment.priority(at),
+            level: self.levels.number(core, self.deployment.level(at)) as i32,
+            job_level: self.levels.number(core, self.deployment.running_level(at)) as i32,
             period: task.period,
             offset: task.offset,
             jitter: task.jitter,
             wcet,
             deadline: task.deadline,
             stretch: self.platform.stretch(self.model, task, core).unwrap_or(0),
-            suspends: task.suspends,
-            after: task.after,
-            backlog: task.after.map_or(0, |_| self.backlog(at)),
+            suspends: task.suspends(),
+            after: task.after(),
+            backlog: task.after().map_or(0, |_| self.backlog(at)),
             overrun: task.overrun as u32,
-            interrupt: task.interrupt,
+            interrupt: task.is_handler(),
             accesses: accesses.chain(transfers).collect::<Result<_>>()?,
             pool: PoolRow::new(self.model, self.platform, task, core),
             trace_events: self.ring(at, busy),
         })
     }
 
-    fn access(&self, task: usize, access: &Access) -> Result<AccessSpec> {
-        let (at, costs) = (access.resource, self.platform.costs_on(self.choices.core[task]));
+    fn access(&self, task: TaskId, access: &Access) -> Result<hm_access_spec> {
+        let (at, core, costs) = (access.resource, self.deployment.core(task), self.deployment.costs(task));
         let resource = &self.model.resources[at];
-        let usual = costs.access(self.choices.mechanism[at], true, access.write, resource.readers.len());
+        let usual = costs.access(self.deployment.mechanism(at), true, access.write, resource.readers.len());
         let (begin, end) = match self.protection(at) {
-            c::CEILING => (costs.local_lock, costs.local_unlock),
-            c::MSRP => (costs.msrp_lock, costs.msrp_unlock),
-            c::MPCP => (costs.mpcp_lock, costs.mpcp_unlock),
-            c::FLOW if access.write => (usual, costs.flow(resource, true)),
-            _ => (usual + costs.flow(resource, false), 0),
+            HM_CEILING => (costs.local_lock, costs.local_unlock),
+            HM_MSRP => (costs.msrp_lock, costs.msrp_unlock),
+            HM_MPCP => (costs.mpcp_lock, costs.mpcp_unlock),
+            HM_FLOW if access.write => (usual, costs.flow(resource, true)),
+            HM_FLOW | HM_CHANNEL | HM_WORD | HM_QUEUE => (usual + costs.flow(resource, false), 0),
         };
-        Ok(AccessSpec {
-            resource: at as u32,
-            ceiling: self.levels.section(at, self.choices.core[task]).unwrap_or(0) as i32,
+        Ok(hm_access_spec {
+            resource: at.0 as u32,
+            ceiling: self
+                .deployment
+                .section_level(at, core)
+                .map_or(0, |level| self.levels.number(core, level) as i32),
             write: access.write,
-            fast: self.analysis.buffers[at].fast_readers.contains(&task),
+            fast: self.bounds.buffers[at].fast_readers.contains(&task),
             count: access.count.try_into().map_err(|_| {
                 Error::new(format!(
                     "a run cannot access {} {} times a job",
@@ -203,7 +203,7 @@ impl Builder<'_> {
                     access.count
                 ))
             })?,
-            length: signed(self.platform.length(self.model, access, self.choices.core[task])),
+            length: signed(self.platform.length(self.model, access, core)),
             begin_cost: signed(begin),
             end_cost: signed(end),
             delay: access.delay.unwrap_or(0) as u32,
@@ -212,30 +212,30 @@ impl Builder<'_> {
     }
 
     /// How many of the task's jobs can be unfinished at once. A slow reader keeps a value for each.
-    fn pins(&self, task: usize) -> u32 {
-        let jobs = self.analysis.responses[task].map(|bound| bound.div_ceil(self.model.tasks[task].period));
+    fn pins(&self, task: TaskId) -> u32 {
+        let jobs = self.bounds.responses[task].map(|bound| bound.div_ceil(self.model.tasks[task].period));
         jobs.unwrap_or(1).clamp(1, u32::MAX.into()) as u32
     }
 
     /// Room for a follower's unfinished jobs, and for more that a stall may bunch.
-    fn backlog(&self, task: usize) -> u32 {
+    fn backlog(&self, task: TaskId) -> u32 {
         let bunched = LONGEST_STALL.div_ceil(self.model.tasks[task].period).clamp(BACKLOG.0, BACKLOG.1);
         (u64::from(self.pins(task)) + bunched).next_power_of_two().min(1 << 20) as u32
     }
 
     /// No count is enough if a reader has no bound. The reads will say when they were overtaken.
-    fn buffers(&self, at: usize) -> u64 {
+    fn buffers(&self, at: ResourceId) -> u64 {
         let resource = &self.model.resources[at];
-        let pins = |&task: &usize| if resource.flow { 2 * u64::from(self.pins(task)) } else { 1 };
-        self.analysis.buffers[at].count.unwrap_or_else(|| resource.readers.iter().map(pins).sum::<u64>() + 2)
+        let pins = |&task: &TaskId| if resource.flow { 2 * u64::from(self.pins(task)) } else { 1 };
+        self.bounds.buffers[at].count.unwrap_or_else(|| resource.readers.iter().map(pins).sum::<u64>() + 2)
     }
 
     /// A send does its work at its end, and a receive at its beginning.
-    fn transfer(&self, transfer: &Transfer, core: usize) -> AccessSpec {
+    fn transfer(&self, transfer: &Transfer, core: CoreId) -> hm_access_spec {
         let costs = self.platform.costs_on(core);
         let cost = signed(costs.transfer(transfer.send));
-        AccessSpec {
-            resource: (self.model.resources.len() + transfer.queue) as u32,
+        hm_access_spec {
+            resource: (self.model.resources.len() + transfer.queue.0) as u32,
             ceiling: 0,
             write: transfer.send,
             fast: false,
@@ -249,36 +249,38 @@ impl Builder<'_> {
     }
 
     /// A job makes a few events of its own, and one for each interruption while it runs.
-    fn ring(&self, at: usize, wcet: Ns) -> u32 {
+    fn ring(&self, at: TaskId, wcet: Ns) -> u32 {
         let tasks = &self.model.tasks;
-        let arrivals = |task: usize| RING_SPAN.div_ceil(tasks[task].period);
-        let neighbours = (0..tasks.len()).filter(|&other| self.choices.core[other] == self.choices.core[at]);
+        let arrivals = |task: TaskId| RING_SPAN.div_ceil(tasks[task].period);
+        let neighbours =
+            tasks.keys().filter(|&other| self.deployment.core(other) == self.deployment.core(at));
         let on_core = INTERRUPTS + neighbours.map(arrivals).sum::<u64>();
         let met = on_core.saturating_mul(wcet) / tasks[at].period;
-        let own = arrivals(at)
-            .saturating_mul(3 + 2 * u64::from(tasks[at].suspends > 0) + tasks[at].accesses.len() as u64 / 2);
+        let own = arrivals(at).saturating_mul(
+            3 + 2 * u64::from(tasks[at].suspends() > 0) + tasks[at].accesses.len() as u64 / 2,
+        );
         own.saturating_add(met.saturating_mul(2)).clamp(RING_EVENTS.0, RING_EVENTS.1).next_power_of_two()
             as u32
     }
 
-    fn protection(&self, resource: usize) -> u32 {
-        match self.choices.mechanism[resource] {
-            lock if lock.is_lock() && !self.choices.is_global(self.model, resource) => c::CEILING,
-            _ if self.model.resources[resource].flow => c::FLOW,
-            Mechanism::Msrp => c::MSRP,
-            Mechanism::Mpcp => c::MPCP,
-            Mechanism::Dbp | Mechanism::Tccp | Mechanism::Hybrid => c::CHANNEL,
-            Mechanism::Atomic => c::WORD,
+    fn protection(&self, resource: ResourceId) -> hm_protection {
+        match self.deployment.protocol(resource) {
+            Protocol::Local { .. } => HM_CEILING,
+            _ if self.model.resources[resource].flow => HM_FLOW,
+            Protocol::Msrp => HM_MSRP,
+            Protocol::Mpcp(_) => HM_MPCP,
+            Protocol::Channel => HM_CHANNEL,
+            Protocol::Atomic => HM_WORD,
         }
     }
 
-    fn resources(&self) -> Result<Vec<ResourceRow>> {
+    fn resources(&self) -> Result<PerResource<ResourceRow>> {
         let word = size_of::<usize>() as u64;
         let mut room = MOST_DATA;
-        let rows = self.model.resources.iter().enumerate().map(|(at, resource)| {
+        let rows = self.model.resources.iter_enumerated().map(|(at, resource)| {
             let protection = self.protection(at);
             // It takes two words to show a tear.
-            let words = if protection == c::WORD { 1 } else { resource.size.div_ceil(word).max(2) };
+            let words = if protection == HM_WORD { 1 } else { resource.size.div_ceil(word).max(2) };
             let buffers = self.buffers(at);
             room = room.checked_sub(words.saturating_mul(word).saturating_mul(buffers)).ok_or_else(|| {
                 let name = quoted(&resource.name);
@@ -288,7 +290,7 @@ impl Builder<'_> {
                 ))
                 .help("make it smaller, or give it a lock, which needs one buffer")
             })?;
-            Ok(ResourceRow { block: at, words: words as usize, buffers: buffers as u32, protection })
+            Ok(ResourceRow { block: at.0, words: words as usize, buffers: buffers as u32, protection })
         });
         rows.collect()
     }

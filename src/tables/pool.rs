@@ -1,7 +1,7 @@
 //! A task's pool in the executive's tables.
 
 use super::{RING_EVENTS, RING_SPAN};
-use crate::model::{Model, Task};
+use crate::model::{CoreId, Model, Task};
 use crate::platform::Platform;
 use crate::time::Ns;
 
@@ -16,14 +16,14 @@ pub struct PoolRow {
 }
 
 impl PoolRow {
-    pub fn new(model: &Model, platform: &Platform, task: &Task, core: usize) -> Option<Self> {
-        let pool = task.pool.as_ref()?;
+    pub fn new(model: &Model, platform: &Platform, task: &Task, core: CoreId) -> Option<Self> {
+        let pool = task.pool()?;
         let items = pool.stages.iter().map(|stage| stage.items as u32);
         // One thread may have to run all the items.
         let in_a_job: u64 = pool.stages.iter().map(|stage| stage.items + 1).sum();
         let events = in_a_job.saturating_mul(RING_SPAN.div_ceil(task.period));
         Some(Self {
-            cores: pool.cores.iter().map(|&core| core as u32).collect(),
+            cores: pool.cores.iter().map(|&core| core.0 as u32).collect(),
             stages: items.zip(platform.item_times(model, pool, core)).collect(),
             stage_cost: platform.pool_cost(pool, core, |costs| costs.pool_stage),
             item_cost: platform.pool_cost(pool, core, |costs| costs.pool_item),

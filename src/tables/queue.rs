@@ -1,6 +1,6 @@
 //! A queue's row.
 
-use super::c::QueueSpec;
+use super::c::hm_queue_spec;
 use crate::analysis::QueueBound;
 use crate::error::{Error, Result};
 use crate::input::quoted;
@@ -14,7 +14,7 @@ const FALLBACK_CAPACITY: u64 = 1024;
 
 #[derive(Clone, Debug)]
 pub struct QueueRow {
-    pub spec: QueueSpec,
+    pub spec: hm_queue_spec,
     pub stall: Option<Ns>,
 }
 
@@ -22,7 +22,7 @@ impl QueueRow {
     pub fn new(queue: &model::Queue, bound: &QueueBound) -> Result<Self> {
         let word = size_of::<usize>() as u64;
         let fit = |number: u64| number.try_into().unwrap_or(u32::MAX);
-        let spec = QueueSpec {
+        let spec = hm_queue_spec {
             // It takes two words to show a tear.
             size: fit(queue.size.div_ceil(word).max(2) * word),
             capacity: fit(bound.capacity.unwrap_or(FALLBACK_CAPACITY)),

@@ -1,12 +1,12 @@
 //! The start-up steps in the executive's tables.
 
-use crate::model::Model;
+use crate::model::{Model, PerStep};
 use crate::startup::{self, Schedule};
 use crate::time::Ns;
 
 #[derive(Clone, Debug)]
 pub struct StartupRows {
-    pub steps: Vec<StepRow>,
+    pub steps: PerStep<StepRow>,
     /// The plan's order of starts.
     pub sequence: Vec<u32>,
     /// The order in which a dynamic start-up prefers the steps.
@@ -32,12 +32,11 @@ impl StartupRows {
         }
         let schedule =
             Schedule::written(steps).unwrap_or_else(|| startup::in_force(steps, model.cores).schedule);
-        let narrow = |numbers: &[usize]| numbers.iter().map(|&number| number as u32).collect();
         let rows = steps.iter().zip(&schedule.core).map(|(step, &core)| StepRow {
             time: step.time,
             after: narrow(&step.after),
             cores: if step.tied { narrow(&step.cores) } else { Vec::new() },
-            core: core as u32,
+            core: core.0 as u32,
         });
         Some(Self {
             steps: rows.collect(),
@@ -45,4 +44,8 @@ impl StartupRows {
             by_urgency: narrow(&startup::by_urgency(steps)),
         })
     }
+}
+
+fn narrow(ids: &[impl Copy + Into<usize>]) -> Vec<u32> {
+    ids.iter().map(|&id| id.into() as u32).collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::input::{Problems, quoted};
-use crate::model::Model;
+use crate::model::{Model, Release};
 use crate::platform::Platform;
 use crate::time::exact;
 
@@ -12,7 +12,9 @@ const FEWEST_TICKS: u64 = 100;
 /// Refuses a period that the platform's tick cannot give.
 pub fn admit(model: &Model, platform: &Platform) -> Result<()> {
     let (mut problems, tick) = (Problems::default(), platform.tick);
-    for task in model.tasks.iter().filter(|task| !task.interrupt && !task.event && task.after.is_none()) {
+    for task in
+        model.tasks.iter().filter(|task| !task.is_handler() && matches!(task.release, Release::Clock(_)))
+    {
         if !task.period.is_multiple_of(tick) && task.period / FEWEST_TICKS < tick {
             let (name, period, tick) = (quoted(&task.name), exact(task.period), exact(tick));
             problems

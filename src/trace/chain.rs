@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 
 use super::{Access, Event, Job};
-use crate::model::{Chain, Model};
+use crate::model::{Chain, Model, ResourceId, TaskId};
 use crate::time::Ns;
 
 /// A stage keeps this many jobs, writes or accesses while the task beside it is silent.
@@ -30,7 +30,7 @@ struct Write {
 
 /// A resource that carries the chain from one task to the next.
 struct Link {
-    resource: usize,
+    resource: ResourceId,
     /// If it is a flow, by how many of the writer's jobs the next task's value lags.
     delay: Option<u64>,
     writes: VecDeque<Write>,
@@ -38,7 +38,7 @@ struct Link {
 
 #[derive(Default)]
 struct Stage {
-    task: usize,
+    task: TaskId,
     period: Ns,
     offset: Ns,
     outputs: Vec<Link>,

@@ -1,19 +1,20 @@
 //! Why a response was above its bound.
 //!
-//! Only time that was measured to be taken can excuse it: on the job's own core during its busy
+//! Only time that was measured to be stolen can excuse it: on the job's own core during its busy
 //! window, and on the cores that share locks or flows with that one if some job there had to wait.
 
 use super::findings::{Cause, is_over};
 use super::history::{Jobs, Stretches, busy_since, busy_time};
 use super::pool::Workers;
 use super::{Gap, Header, Job};
-use crate::analysis::{Analysis, Analyzer};
-use crate::model::{Choices, Model};
+use crate::analysis::{Analyzer, Bounds};
+use crate::deployment::Deployment;
+use crate::model::{CoreId, PerCore, PerTask, Task, TaskId};
 use crate::time::{Ns, UNBOUNDED};
 
 /// A shorter gap is put down to interrupts, unless a normal thread was seen to run in it.
 const SHORTEST_THROTTLING: Ns = 1_000_000;
-/// A task with no bound has none to recompute, so taken time excuses this many times as much
+/// A task with no bound has none to recompute, so stolen time excuses this many times as much
 /// lateness. A core that is three quarters full takes that long to catch up.
 const BACKLOG: Ns = 4;
 /// Page faults excuse this many jobs of a task, and one more in a hundred. More are the program's own doing.
@@ -21,23 +22,23 @@ const EXCUSED_FAULTS: u64 = 10;
 
 pub struct Explainer<'a> {
     header: &'a Header,
-    analyzer: &'a Analyzer<'a>,
-    choices: &'a Choices,
-    bounds: &'a [Option<Ns>],
-    wcets: Vec<Ns>,
+    analyzer: Analyzer<'a>,
+    deployment: &'a Deployment<'a>,
+    bounds: &'a PerTask<Option<Ns>>,
+    wcets: PerTask<Ns>,
     /// Cores have the same number here if a chain of locks, flows and followers joins them.
-    groups: Vec<usize>,
+    groups: PerCore<usize>,
     workers: Workers,
-    jobs: Vec<Jobs>,
-    cores: Vec<Core>,
+    jobs: PerTask<Jobs>,
+    cores: PerCore<Core>,
     /// Gaps that may still have earlier ones to come, and whether the idle thread ran in them.
     unsettled: Vec<(Gap, bool)>,
     /// When tasks lost events: from the last job that each reported until its next.
-    losses: Vec<(usize, Ns, Ns)>,
+    losses: Vec<(TaskId, Ns, Ns)>,
     /// The jobs that slept in a way that the model does not allow for, and why.
     sleepers: Vec<(Cause, Job)>,
-    paging: Vec<Paging>,
-    last_finish: Vec<Ns>,
+    paging: PerTask<Paging>,
+    last_finish: PerTask<Ns>,
 }
 
 /// One task's page faults.
@@ -50,52 +51,43 @@ struct Paging {
 
 #[derive(Clone, Default)]
 struct Core {
-    tasks: Vec<usize>,
-    taken: Stretches,
+    tasks: Vec<TaskId>,
+    stolen: Stretches,
     /// Those of them that were throttling.
     throttled: Stretches,
 }
 
 impl<'a> Explainer<'a> {
-    pub fn new(
-        header: &'a Header,
-        analyzer: &'a Analyzer<'a>,
-        choices: &'a Choices,
-        analysis: &'a Analysis,
-    ) -> Self {
-        let model = analyzer.model;
-        let mut cores = vec![Core::default(); model.cores];
-        choices.core.iter().enumerate().for_each(|(task, &core)| cores[core].tasks.push(task));
+    pub fn new(header: &'a Header, deployment: &'a Deployment<'a>, bounds: &'a Bounds) -> Self {
+        let Deployment { model, platform, .. } = deployment;
+        let mut cores: PerCore<_> = vec![Core::default(); model.cores].into();
+        model.tasks.keys().for_each(|task| cores[deployment.core(task)].tasks.push(task));
+        let wcet = |(at, task)| platform.execution(model, task, deployment.core(at));
         Self {
             header,
-            analyzer,
-            choices,
-            bounds: &analysis.responses,
-            wcets: model
-                .tasks
-                .iter()
-                .zip(&choices.core)
-                .map(|(task, &core)| analyzer.platform.execution(model, task, core))
-                .collect(),
-            groups: groups(model, choices),
-            workers: Workers::new(model, choices),
-            jobs: vec![Jobs::default(); model.tasks.len()],
+            analyzer: Analyzer::of(deployment),
+            deployment,
+            bounds: &bounds.responses,
+            wcets: model.tasks.iter_enumerated().map(wcet).collect(),
+            groups: groups(deployment),
+            workers: Workers::new(deployment),
+            jobs: vec![Jobs::default(); model.tasks.len()].into(),
             cores,
             unsettled: Vec::new(),
             losses: Vec::new(),
             sleepers: Vec::new(),
-            paging: vec![Paging::default(); model.tasks.len()],
-            last_finish: vec![0; model.tasks.len()],
+            paging: vec![Paging::default(); model.tasks.len()].into(),
+            last_finish: vec![0; model.tasks.len()].into(),
         }
     }
 
     /// The execution time that the bounds assume.
-    pub fn wcet(&self, task: usize) -> Ns {
+    pub fn wcet(&self, task: TaskId) -> Ns {
         self.wcets[task]
     }
 
     /// What the responses of `task` are held against: its bound, or its deadline if it has none.
-    pub fn limit(&self, task: usize) -> Ns {
+    pub fn limit(&self, task: TaskId) -> Ns {
         self.bounds[task].unwrap_or(self.header.tasks[task].deadline)
     }
 
@@ -123,11 +115,11 @@ impl<'a> Explainer<'a> {
         self.sleepers.push((Cause::Device, job));
     }
 
-    pub fn add_faults(&mut self, task: usize) {
+    pub fn add_faults(&mut self, task: TaskId) {
         self.paging[task].in_next_job = true;
     }
 
-    pub fn add_loss(&mut self, task: usize) {
+    pub fn add_loss(&mut self, task: TaskId) {
         if !self.losses.iter().any(|&(other, _, until)| (other, until) == (task, UNBOUNDED)) {
             self.losses.push((task, self.last_finish[task], UNBOUNDED));
         }
@@ -145,7 +137,7 @@ impl<'a> Explainer<'a> {
             }
             // Otherwise the core was free, and it was our own job that did not run.
             if throttling || !idle {
-                core.taken.push(gap);
+                core.stolen.push(gap);
             }
         }
     }
@@ -164,37 +156,37 @@ impl<'a> Explainer<'a> {
         self.sleepers.retain(|(_, job)| job.finish >= instant);
         self.losses.retain(|&(_, _, until)| until >= instant);
         for core in &mut self.cores {
-            core.taken.forget_before(instant);
+            core.stolen.forget_before(instant);
             core.throttled.forget_before(instant);
         }
     }
 
-    /// The cause of this job's being above its bound, and the time taken that could delay it.
+    /// The cause of this job's being above its bound, and the stolen time that could delay it.
     pub fn explain(&self, job: &Job) -> (Cause, Ns) {
         let windows = self.windows(job);
-        let lost = |stretches: fn(&Core) -> &Stretches| -> Vec<Ns> {
-            let mut lost: Vec<Ns> = vec![0; self.cores.len()];
-            for (core, home) in self.workers.felt_by(job, self.analyzer.model, self.choices) {
+        let lost = |stretches: fn(&Core) -> &Stretches| -> PerCore<Ns> {
+            let mut lost: PerCore<Ns> = vec![0; self.cores.len()].into();
+            for (core, home) in self.workers.felt_by(job, self.deployment) {
                 let within = |from| stretches(&self.cores[core]).within(from, job.finish);
                 lost[home] = lost[home].saturating_add(windows[home].map_or(0, within));
             }
             lost
         };
-        let taken = lost(|core| &core.taken);
-        let total: Ns = taken.iter().sum();
-        let window_of = |task: usize| windows[self.choices.core[task]];
-        let over_wcet = |task: usize| {
+        let stolen = lost(|core| &core.stolen);
+        let total: Ns = stolen.iter().sum();
+        let window_of = |task: TaskId| windows[self.deployment.core(task)];
+        let over_wcet = |task: TaskId| {
             let mut jobs =
                 window_of(task).into_iter().flat_map(|from| self.jobs[task].pending(from, job.finish));
             jobs.any(|other| other.start < job.finish && is_over(other.execution, self.wcets[task]))
         };
-        let hidden = |&(task, from, until): &(usize, Ns, Ns)| {
+        let hidden = |&(task, from, until): &(TaskId, Ns, Ns)| {
             window_of(task).is_some_and(|start| from < job.finish && until >= start)
         };
-        let cause = if self.is_within_bound(job, taken) {
+        let cause = if self.is_within_bound(job, stolen) {
             let throttled: Ns = lost(|core| &core.throttled).iter().sum();
-            if throttled > total / 2 { Cause::Throttling } else { Cause::Taken }
-        } else if (0..self.jobs.len()).any(over_wcet) {
+            if throttled > total / 2 { Cause::Throttling } else { Cause::Stolen }
+        } else if self.jobs.keys().any(over_wcet) {
             Cause::OverWcet
         } else if let Some(&(cause, _)) =
             self.sleepers.iter().find(|(_, other)| hidden(&(other.task, other.arrival, other.finish)))
@@ -210,27 +202,27 @@ impl<'a> Explainer<'a> {
         (cause, total)
     }
 
-    fn is_within_bound(&self, job: &Job, mut taken: Vec<Ns>) -> bool {
+    fn is_within_bound(&self, job: &Job, mut stolen: PerCore<Ns>) -> bool {
         if self.bounds[job.task].is_none() {
-            let excused = taken.iter().sum::<Ns>().saturating_mul(BACKLOG);
+            let excused = stolen.iter().sum::<Ns>().saturating_mul(BACKLOG);
             return job.response() <= self.limit(job.task).saturating_add(excused);
         }
-        let own = &mut taken[self.choices.core[job.task]];
+        let own = &mut stolen[self.deployment.core(job.task)];
         // One more interruption may have been too short to see.
         *own = own.saturating_add(self.header.resolution);
-        // The recomputed bound is at least this, which spares most jobs an analysis.
+        // The recomputed bound is at least this, which spares most jobs an bounds.
         job.response() <= self.limit(job.task).saturating_add(*own)
-            || self.analyzer.responses_with_taken(self.choices, &taken)[job.task]
+            || self.analyzer.responses_with_stolen(self.deployment, &stolen)[job.task]
                 .is_none_or(|bound| job.response() <= bound)
     }
 
     /// For each core that could delay `job`, the instant from which it could.
-    fn windows(&self, job: &Job) -> Vec<Option<Ns>> {
-        let (own, start) = (self.choices.core[job.task], self.window_start(job));
-        let pending = |&task: &usize| self.jobs[task].pending(start, job.finish);
+    fn windows(&self, job: &Job) -> PerCore<Option<Ns>> {
+        let (own, start) = (self.deployment.core(job.task), self.window_start(job));
+        let pending = |&task: &TaskId| self.jobs[task].pending(start, job.finish);
         let waited = self.cores[own].tasks.iter().flat_map(pending).any(|other| other.waits > 0);
         let earliest = if waited { self.upstream_start(job, start) } else { start };
-        let window = |core: usize| {
+        let window = |core: CoreId| {
             if !waited || self.groups[core] != self.groups[own] {
                 return (core == own).then_some(start);
             }
@@ -239,20 +231,20 @@ impl<'a> Explainer<'a> {
             let late = tasks.filter_map(|task| pending(task).find(|other| self.is_late_lock_user(other)));
             Some(late.map(|other| self.window_start(other)).fold(earliest, Ns::min))
         };
-        (0..self.cores.len()).map(window).collect()
+        self.cores.keys().map(window).collect()
     }
 
     /// `start`, moved back over the windows of late tasks that others wait for, and of those that they awaited.
     fn upstream_start(&self, job: &Job, mut start: Ns) -> Ns {
-        let group = |task: usize| self.groups[self.choices.core[task]];
-        let flows = self.analyzer.model.resources.iter().filter(|resource| resource.flow);
-        let followed = self.analyzer.model.tasks.iter().flat_map(|task| &task.after);
+        let group = |task: TaskId| self.groups[self.deployment.core(task)];
+        let flows = self.deployment.model.resources.iter().filter(|resource| resource.flow);
+        let followed = self.deployment.model.tasks.iter().filter_map(Task::after);
         let writers = flows
-            .flat_map(|flow| &flow.writers)
+            .flat_map(|flow| flow.writers.iter().copied())
             .chain(followed)
-            .filter(|&&task| group(task) == group(job.task));
+            .filter(|&task| group(task) == group(job.task));
         loop {
-            let late = writers.clone().filter_map(|&task| {
+            let late = writers.clone().filter_map(|task| {
                 self.jobs[task].pending(start, job.finish).find(|other| other.response() > self.limit(task))
             });
             match late.map(|other| self.window_start(other)).min() {
@@ -264,16 +256,16 @@ impl<'a> Explainer<'a> {
 
     /// Since when the core has had work that is at least as urgent as `job`.
     fn window_start(&self, job: &Job) -> Ns {
-        let urgency = |task| self.choices.urgency(self.analyzer.model, task);
-        let tasks = self.cores[self.choices.core[job.task]].tasks.iter();
+        let urgency = |task| self.deployment.urgency(task);
+        let tasks = self.cores[self.deployment.core(job.task)].tasks.iter();
         let urgent = tasks.filter(|&&task| urgency(task) >= urgency(job.task));
         busy_since(urgent.map(|&task| &self.jobs[task]), job.arrival)
     }
 
     fn is_late_lock_user(&self, job: &Job) -> bool {
-        let accesses = &self.analyzer.model.tasks[job.task].accesses;
+        let accesses = &self.deployment.model.tasks[job.task].accesses;
         job.response() > self.limit(job.task)
-            && accesses.iter().any(|access| self.choices.mechanism[access.resource].is_lock())
+            && accesses.iter().any(|access| self.deployment.mechanism(access.resource).is_lock())
     }
 
     #[cfg(test)]
@@ -282,15 +274,16 @@ impl<'a> Explainer<'a> {
     }
 }
 
-fn groups(model: &Model, choices: &Choices) -> Vec<usize> {
+fn groups(deployment: &Deployment<'_>) -> PerCore<usize> {
+    let (model, core) = (deployment.model, |task| deployment.core(task).0);
     let mut joined = petgraph::unionfind::UnionFind::new(model.cores);
-    for (resource, mechanism) in model.resources.iter().zip(&choices.mechanism) {
+    for (at, resource) in model.resources.iter_enumerated() {
         let cores =
-            resource.users().filter(|_| mechanism.is_lock() || resource.flow).map(|task| choices.core[task]);
+            resource.users().filter(|_| deployment.mechanism(at).is_lock() || resource.flow).map(core);
         cores.clone().zip(cores.skip(1)).for_each(|(one, next)| _ = joined.union(one, next));
     }
-    for (task, earlier) in model.tasks.iter().enumerate().filter_map(|(at, task)| Some((at, task.after?))) {
-        joined.union(choices.core[task], choices.core[earlier]);
+    for (task, earlier) in model.tasks.iter_enumerated().filter_map(|(at, task)| Some((at, task.after()?))) {
+        joined.union(core(task), core(earlier));
     }
-    joined.into_labeling()
+    joined.into_labeling().into()
 }

@@ -2,9 +2,9 @@
 
 use super::Summary;
 use super::chain::Latency;
-use super::conduct::{Conduct, Use};
 use super::pool::Pools;
-use crate::model::Model;
+use super::usage::{Usage, Use};
+use crate::model::{Model, PerChain, PerTask, QueueId, TaskId};
 use crate::time::Ns;
 
 /// A job is over its wcet if it exceeds it by more than this share of it, plus [`TOLERANCE`].
@@ -16,8 +16,8 @@ pub const TOLERANCE: Ns = 10_000;
 pub enum Cause {
     /// Real-time scheduling was refused, so the bound does not apply.
     NotRealtime,
-    /// It is within the bound recomputed with the time that the host or the kernel took.
-    Taken,
+    /// It is within the bound recomputed with the time that the host or the kernel stole.
+    Stolen,
     /// The same, and most of that time was the kernel's throttling of real-time threads.
     Throttling,
     /// A device kept it, or a job that could delay it, waiting for longer than the model says.
@@ -28,7 +28,7 @@ pub enum Cause {
     Lost,
     /// It, or a job that could delay it, ran for longer than its wcet.
     OverWcet,
-    /// The task has no bound, so its deadline stands in, and the time taken does not explain the miss.
+    /// The task has no bound, so its deadline stands in, and the stolen time does not explain the miss.
     NoBound,
     Unexplained,
 }
@@ -36,7 +36,7 @@ pub enum Cause {
 impl Cause {
     pub const ALL: [Self; 9] = [
         Self::NotRealtime,
-        Self::Taken,
+        Self::Stolen,
         Self::Throttling,
         Self::Device,
         Self::PageFault,
@@ -49,7 +49,7 @@ impl Cause {
     pub fn name(self) -> &'static str {
         match self {
             Self::NotRealtime => "not_realtime",
-            Self::Taken => "taken",
+            Self::Stolen => "taken",
             Self::Throttling => "throttling",
             Self::Device => "late_device",
             Self::PageFault => "page_fault",
@@ -63,15 +63,15 @@ impl Cause {
 
 /// A response above its bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Overrun {
+pub struct AboveBound {
     pub cause: Cause,
-    pub task: usize,
+    pub task: TaskId,
     pub arrival: Ns,
     pub response: Ns,
     /// Its bound, or its deadline if it has none.
     pub limit: Ns,
     /// What the cores that it depends on lost while that could delay it.
-    pub taken: Ns,
+    pub stolen: Ns,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -97,22 +97,21 @@ pub struct ChainFindings {
 pub struct Findings {
     pub realtime: bool,
     pub summary: Summary,
-    pub tasks: Vec<TaskFindings>,
-    /// For each task.
-    pub conduct: Vec<Conduct>,
-    pub chains: Vec<ChainFindings>,
+    pub tasks: PerTask<TaskFindings>,
+    pub usage: PerTask<Usage>,
+    pub chains: PerChain<ChainFindings>,
     /// The header's [`doubt`](super::Header::doubt).
     pub doubt: Ns,
     pub pools: Pools,
     /// For each of [`Cause::ALL`], the response that was furthest above its bound.
-    pub worst: [Option<Overrun>; Cause::ALL.len()],
+    pub worst: [Option<AboveBound>; Cause::ALL.len()],
     /// Queues that dropped messages, though the bounds rule that out.
     pub overflows: Vec<Overflow>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overflow {
-    pub queue: usize,
+    pub queue: QueueId,
     pub dropped: u64,
     /// Whether its capacity rested on something that did not hold: a bound or a longest stall.
     pub explained: bool,
@@ -151,20 +150,20 @@ impl Findings {
 
     /// How often a job made more accesses of one kind than its task declares.
     pub fn counts_exceeded(&self) -> u64 {
-        self.conduct.iter().flat_map(|task| &task.uses).map(|one| one.too_many).sum()
+        self.usage.iter().flat_map(|task| &task.uses).map(|one| one.too_many).sum()
     }
 
     pub fn sections_too_long(&self) -> u64 {
-        self.conduct.iter().flat_map(|task| &task.uses).map(Use::too_long).sum()
+        self.usage.iter().flat_map(|task| &task.uses).map(Use::too_long).sum()
     }
 
     pub fn stretches_too_long(&self) -> u64 {
-        self.conduct.iter().map(Conduct::stretches_too_long).sum()
+        self.usage.iter().map(Usage::stretches_too_long).sum()
     }
 
     /// How often a job waited for devices for too long, or too often.
     pub fn waits_exceeded(&self) -> u64 {
-        self.conduct.iter().map(|task| task.waits.breaches()).sum()
+        self.usage.iter().map(|task| task.waits.breaches()).sum()
     }
 
     /// All the ways in which jobs did more than the model says, but for their wcets.

@@ -4,14 +4,15 @@
 //! tasks report at their own pace. So it waits until every task has reported past it.
 
 use super::chain::ChainWatch;
-use super::conduct::{self, Conduct};
 use super::explain::Explainer;
-use super::findings::{Cause, ChainFindings, Findings, Overflow, Overrun, TaskFindings};
+use super::findings::{AboveBound, Cause, ChainFindings, Findings, Overflow, TaskFindings};
 use super::limit::Limit;
 use super::pool::Pools;
-use super::{Event, Header, Job, Maxima, QueueTotals, Summary};
-use crate::analysis::{Analysis, Analyzer, ChainBound, QueueBound};
-use crate::model::{Chain, Choices, Queue};
+use super::usage::{self, Usage};
+use super::{Event, Header, Job, LONGEST_BUSY, Maxima, QueueTotals, Summary, longest_busy};
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
+use crate::model::{Model, PerChain, PerTask, TaskId};
 use crate::time::{Ns, UNBOUNDED};
 
 /// The judge looks at how far the tasks have come after this many jobs.
@@ -19,15 +20,16 @@ const STRIDE: u64 = 256;
 
 pub struct Judge<'a> {
     header: &'a Header,
-    queues: (&'a [Queue], &'a [QueueBound]),
-    chains: Vec<(&'a Chain, &'a ChainBound, ChainWatch)>,
-    executions: Vec<Limit>,
+    model: &'a Model,
+    bounds: &'a Bounds,
+    chains: PerChain<ChainWatch>,
+    executions: PerTask<Limit>,
     explainer: Explainer<'a>,
     findings: Findings,
     /// How far back a busy window can reach.
     memory: Ns,
     /// Each task's first arrival that has not been reported.
-    unreported: Vec<Ns>,
+    unreported: PerTask<Ns>,
     latest_finish: Ns,
     /// All jobs that arrived before the first instant are known. Any gap that began before it was
     /// recorded by a job that arrived by the second.
@@ -37,42 +39,33 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// `longest_busy` is the longest that a core can go without being idle.
-    pub fn new(
-        header: &'a Header,
-        analyzer: &'a Analyzer<'a>,
-        choices: &'a Choices,
-        analysis: &'a Analysis,
-        longest_busy: Ns,
-    ) -> Self {
-        let (model, doubt) = (analyzer.model, header.doubt());
-        let mut explainer = Explainer::new(header, analyzer, choices, analysis);
+    pub fn new(header: &'a Header, deployment: &'a Deployment<'a>, bounds: &'a Bounds) -> Self {
+        let (model, doubt) = (deployment.model, header.doubt());
+        let mut explainer = Explainer::new(header, deployment, bounds);
         // A recorder's rings reach back to different times.
-        (0..model.tasks.len()).filter(|_| header.recorder).for_each(|task| explainer.add_loss(task));
-        let chains = model.chains.iter().zip(&analysis.chains);
-        let tasks = 0..model.tasks.len();
+        model.tasks.keys().filter(|_| header.recorder).for_each(|task| explainer.add_loss(task));
+        let longest_busy = header.watchdog.unwrap_or(0).clamp(longest_busy(model, bounds), LONGEST_BUSY.1);
         Self {
             header,
-            chains: chains.map(|(chain, bound)| (chain, bound, ChainWatch::new(model, chain))).collect(),
-            executions: tasks.clone().map(|task| Limit::new(explainer.wcet(task), doubt)).collect(),
-            queues: (&analyzer.model.queues, &analysis.queues),
+            model,
+            bounds,
+            chains: model.chains.iter().map(|chain| ChainWatch::new(model, chain)).collect(),
+            executions: model.tasks.keys().map(|task| Limit::new(explainer.wcet(task), doubt)).collect(),
             explainer,
             findings: Findings {
                 realtime: header.realtime,
                 summary: Summary::new(header),
-                tasks: vec![TaskFindings::default(); header.tasks.len()],
-                conduct: tasks
-                    .map(|task| Conduct::new(model, choices, analyzer.platform, task, doubt))
-                    .collect(),
-                chains: Vec::new(),
+                tasks: vec![TaskFindings::default(); header.tasks.len()].into(),
+                usage: model.tasks.keys().map(|task| Usage::new(deployment, task, doubt)).collect(),
+                chains: PerChain::new(),
                 doubt,
-                pools: Pools::new(model, choices, analyzer.platform, doubt),
+                pools: Pools::new(deployment, doubt),
                 worst: Default::default(),
                 overflows: Vec::new(),
             },
             // A job's own window, and then that of a job that it waited for.
-            memory: longest_busy.saturating_mul(2),
-            unreported: analyzer.model.tasks.iter().map(|task| task.offset).collect(),
+            memory: 2 * longest_busy,
+            unreported: model.tasks.iter().map(|task| task.offset).collect(),
             latest_finish: 0,
             checkpoint: (0, 0),
             waiting: Vec::new(),
@@ -84,15 +77,15 @@ impl<'a> Judge<'a> {
         match *event {
             Event::Maxima(maxima) => self.add_maxima(maxima),
             Event::Faults { task, .. } => self.explainer.add_faults(task),
-            Event::Job(job) if self.header.realtime && self.findings.conduct[job.task].waits.is_late() => {
+            Event::Job(job) if self.header.realtime && self.findings.usage[job.task].waits.is_late() => {
                 self.explainer.add_late_device(job)
             }
             _ => {}
         }
         self.findings.summary.add(event);
         self.findings.pools.add(event);
-        conduct::add(&mut self.findings.conduct, event);
-        self.chains.iter_mut().filter(|_| !self.header.recorder).for_each(|(_, _, watch)| watch.add(event));
+        usage::add(&mut self.findings.usage, event);
+        self.chains.iter_mut().filter(|_| !self.header.recorder).for_each(|watch| watch.add(event));
         match *event {
             Event::Job(job) => {
                 self.executions[job.task].add(job.execution);
@@ -110,7 +103,7 @@ impl<'a> Judge<'a> {
                     ..Job::default()
                 });
             }
-            Event::Taken(gap) if self.header.realtime => self.explainer.add_gap(gap, false),
+            Event::Stolen(gap) if self.header.realtime => self.explainer.add_gap(gap, false),
             Event::Idle(gap) if self.header.realtime => self.explainer.add_gap(gap, true),
             Event::Dropped { task, .. } if self.header.realtime => self.explainer.add_loss(task),
             Event::Garbled { .. } if self.header.realtime => self.lose_track(),
@@ -128,8 +121,8 @@ impl<'a> Judge<'a> {
             (task.over_wcet, task.doubtful) = (limit.over(), limit.doubtful());
             task.longest_execution = limit.longest.unwrap_or(0);
         }
-        for (chain, bound, watch) in std::mem::take(&mut self.chains) {
-            let latency = watch.finish();
+        for (at, watch) in std::mem::take(&mut self.chains).into_iter_enumerated() {
+            let (chain, bound, latency) = (&self.model.chains[at], &self.bounds.chains[at], watch.finish());
             let is_above = |seen: Option<Ns>, bound: Option<Ns>| bound.is_some() && seen > bound;
             let above_bound = is_above(latency.reaction, bound.reaction) || is_above(latency.age, bound.age);
             let explained = !self.header.realtime || chain.tasks.iter().any(|&task| self.was_late(task));
@@ -148,26 +141,26 @@ impl<'a> Judge<'a> {
         if response > self.explainer.limit(task)
             && self.findings.summary.tasks[task].observed < Some(response)
         {
-            let cause = match (self.header.realtime, self.header.sampling) {
+            let cause = match (self.header.realtime, self.header.measures_stolen_time()) {
                 (false, _) => Cause::NotRealtime,
-                (true, Some(_)) => Cause::Lost,
-                // Such a program measures no time as taken, so no event would have excused it.
-                (true, None) => Cause::Unexplained,
+                (true, true) => Cause::Lost,
+                // No event would have excused it.
+                (true, false) => Cause::Unexplained,
             };
             self.note(&Job { task, arrival, finish: arrival + response, ..Job::default() }, cause, 0);
         }
     }
 
     fn lose_track(&mut self) {
-        (0..self.header.tasks.len()).for_each(|task| self.explainer.add_loss(task));
+        self.model.tasks.keys().for_each(|task| self.explainer.add_loss(task));
     }
 
-    fn was_late(&self, task: usize) -> bool {
+    fn was_late(&self, task: TaskId) -> bool {
         self.findings.tasks[task].above_bound.iter().any(|&count| count > 0)
     }
 
     fn overflow(&self, totals: &QueueTotals) -> Option<Overflow> {
-        let (queue, bound) = (self.queues.0.get(totals.queue)?, self.queues.1.get(totals.queue)?);
+        let (queue, bound) = (self.model.queues.get(totals.queue)?, self.bounds.queues.get(totals.queue)?);
         let findings = &self.findings;
         let explained = !findings.realtime
             || findings.summary.dropped > 0
@@ -215,20 +208,26 @@ impl<'a> Judge<'a> {
         self.explainer.settle(known);
         let ripe: Vec<_> = self.waiting.extract_if(.., |job| job.finish <= known).collect();
         for job in ripe {
-            let (cause, taken) = self.explainer.explain(&job);
-            self.note(&job, cause, taken);
+            let (cause, stolen) = self.explainer.explain(&job);
+            self.note(&job, cause, stolen);
         }
     }
 
-    fn note(&mut self, job: &Job, cause: Cause, taken: Ns) {
+    fn note(&mut self, job: &Job, cause: Cause, stolen: Ns) {
         let limit = self.explainer.limit(job.task);
-        let overrun =
-            Overrun { cause, task: job.task, arrival: job.arrival, response: job.response(), limit, taken };
-        let excess = |overrun: Overrun| overrun.response - overrun.limit;
+        let late = AboveBound {
+            cause,
+            task: job.task,
+            arrival: job.arrival,
+            response: job.response(),
+            limit,
+            stolen,
+        };
+        let excess = |late: AboveBound| late.response - late.limit;
         self.findings.tasks[job.task].above_bound[cause as usize] += 1;
         let worst = &mut self.findings.worst[cause as usize];
-        if worst.is_none_or(|worst| excess(overrun) > excess(worst)) {
-            *worst = Some(overrun);
+        if worst.is_none_or(|worst| excess(late) > excess(worst)) {
+            *worst = Some(late);
         }
     }
 

@@ -5,7 +5,7 @@ use crate::time::Ns;
 
 /// Unseen stalls hit few samples. An excess is the program's own if more than one in this many have it.
 const RARE: u64 = 10;
-const FEWEST_THAT_ARE_NO_CHANCE: u64 = 3;
+const FEWEST_THAT_COUNT: u64 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Limit {
@@ -33,7 +33,7 @@ impl Limit {
 
     /// How many samples count as too long.
     pub fn over(&self) -> u64 {
-        let is_common = self.suspect >= FEWEST_THAT_ARE_NO_CHANCE && self.suspect > self.samples / RARE;
+        let is_common = self.suspect >= FEWEST_THAT_COUNT && self.suspect > self.samples / RARE;
         if is_common { self.suspect } else { self.certain }
     }
 

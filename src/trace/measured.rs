@@ -1,30 +1,30 @@
 //! The times that a model should have, after a run of its program.
 
 use super::{Findings, Shared};
-use crate::model::{Choices, Mechanism, Model, TaskTimes, Transfer};
+use crate::deployment::Deployment;
+use crate::model::{Mechanism, PerTask, TaskId, TaskTimes, Transfer};
 use crate::time::{self, Ns};
 
 /// For each task, unless none of its jobs ran the user's code. `margin` is in percent.
 pub fn measured_times(
-    model: &Model,
-    choices: &Choices,
+    deployment: &Deployment<'_>,
     findings: &Findings,
     margin: u64,
-) -> Vec<Option<TaskTimes>> {
-    let tasks = findings.summary.tasks.iter().enumerate();
+) -> PerTask<Option<TaskTimes>> {
+    let tasks = findings.summary.tasks.iter_enumerated();
     tasks
         .map(|(at, totals)| {
-            (totals.jobs > 0 && !totals.synthetic)
-                .then(|| times(model, at, choices.core[at], findings, margin))
+            (totals.jobs > 0 && !totals.synthetic).then(|| times(deployment, at, findings, margin))
         })
         .collect()
 }
 
-fn times(model: &Model, at: usize, core: usize, findings: &Findings, margin: u64) -> TaskTimes {
+fn times(deployment: &Deployment<'_>, at: TaskId, findings: &Findings, margin: u64) -> TaskTimes {
+    let (model, core) = (deployment.model, deployment.core(at));
     let task = &model.tasks[at];
-    let (conduct, longest) = (&findings.conduct[at], findings.tasks[at].longest_execution);
+    let (usage, longest) = (&findings.usage[at], findings.tasks[at].longest_execution);
     let padded = |time: Ns| with_margin(time, margin);
-    let found = |shared, write| conduct.uses.iter().find(|one| (one.shared, one.write) == (shared, write));
+    let found = |shared, write| usage.uses.iter().find(|one| (one.shared, one.write) == (shared, write));
     let mut accesses = task.accesses.clone();
     for (place, access) in accesses.iter_mut().enumerate() {
         let Some(one) = found(Shared::Resource(access.resource), access.write) else { continue };
@@ -45,8 +45,7 @@ fn times(model: &Model, at: usize, core: usize, findings: &Findings, margin: u64
     let lengths = || accesses.iter().filter_map(|access| Some((access.length?, access.count)));
     let in_accesses =
         lengths().fold(0, |sum: Ns, (length, count)| sum.saturating_add(length.saturating_mul(count)));
-    let stretch =
-        conduct.stretch.as_ref().and_then(|stretch| stretch.longest).map(padded).or(task.cooperative);
+    let stretch = usage.stretch.as_ref().and_then(|stretch| stretch.longest).map(padded).or(task.stretch());
     let jobs = findings.summary.tasks[at].jobs;
     TaskTimes {
         core,
@@ -54,8 +53,8 @@ fn times(model: &Model, at: usize, core: usize, findings: &Findings, margin: u64
         evidence: format!("longest of {jobs}: {}; margin {margin}%", time::rounded_up(longest)),
         cooperative: stretch
             .map(|stretch| lengths().fold(stretch, |longest, (length, _)| longest.max(length))),
-        suspends: conduct.waits.longest.map(padded),
-        suspensions: task.suspensions.map(|count| count.max(conduct.waits.most)),
+        suspends: usage.waits.longest.map(padded),
+        suspensions: task.suspension().and_then(|waits| Some(waits.count?.max(usage.waits.most))),
         items: findings.pools.stages[at].iter().map(|stage| stage.longest_item.map(padded)).collect(),
         transfers: transfers.collect(),
         accesses,

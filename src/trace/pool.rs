@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::findings::is_over;
 use super::limit::Limit;
 use super::{Event, Job};
-use crate::model::{Choices, Model};
-use crate::platform::Platform;
+use crate::deployment::Deployment;
+use crate::model::{CoreId, Model, PerCore, PerTask, Preemption, TaskId};
 use crate::time::Ns;
 
 /// One item of a stage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
-    pub task: usize,
+    pub task: TaskId,
     pub stage: usize,
     pub item: u32,
     /// 0 for the task itself, and n for the worker on the nth of its pool's cores.
@@ -29,7 +29,7 @@ pub struct Item {
 /// A stage, from when its task began it until the task saw its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stage {
-    pub task: usize,
+    pub task: TaskId,
     pub stage: usize,
     #[serde(rename = "from_ns")]
     pub from: Ns,
@@ -44,7 +44,7 @@ pub struct StageTotals {
     pub longest_item: Option<Ns>,
     /// How many items were over `time`.
     pub over_time: u64,
-    /// The longest that the whole stage lasted, with preemptions and time taken.
+    /// The longest that the whole stage lasted, with preemptions and stolen time.
     pub longest: Option<Ns>,
     pub workers: Vec<WorkerTotals>,
     limit: Limit,
@@ -52,7 +52,7 @@ pub struct StageTotals {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WorkerTotals {
-    pub core: usize,
+    pub core: CoreId,
     pub items: u64,
     pub execution: Ns,
 }
@@ -60,16 +60,18 @@ pub struct WorkerTotals {
 /// What the pools did, in memory that does not grow with the run.
 #[derive(Clone, Debug, Default)]
 pub struct Pools {
-    /// For each task and stage.
-    pub stages: Vec<Vec<StageTotals>>,
-    /// For each task, whether an item has been over its time since its last job ended.
-    overran: Vec<bool>,
+    /// For each stage.
+    pub stages: PerTask<Vec<StageTotals>>,
+    /// Whether an item has been over its time since its task's last job ended.
+    overran: PerTask<bool>,
 }
 
 impl Pools {
-    pub(super) fn new(model: &Model, choices: &Choices, platform: &Platform, doubt: Ns) -> Self {
-        let stages = model.tasks.iter().zip(&choices.core).map(|(task, &core)| {
-            let Some(pool) = &task.pool else { return Vec::new() };
+    pub(super) fn new(deployment: &Deployment<'_>, doubt: Ns) -> Self {
+        let Deployment { model, platform, .. } = deployment;
+        let stages = model.tasks.iter_enumerated().map(|(at, task)| {
+            let Some(pool) = task.pool() else { return Vec::new() };
+            let core = deployment.core(at);
             let cores = [core].into_iter().chain(pool.cores.iter().copied());
             let workers: Vec<_> = cores.map(|core| WorkerTotals { core, ..Default::default() }).collect();
             let totals = |time| StageTotals {
@@ -80,7 +82,7 @@ impl Pools {
             };
             platform.item_times(model, pool, core).into_iter().map(totals).collect()
         });
-        Self { stages: stages.collect(), overran: vec![false; model.tasks.len()] }
+        Self { stages: stages.collect(), overran: vec![false; model.tasks.len()].into() }
     }
 
     /// Leaves out an event that does not [`fit`] the model.
@@ -106,7 +108,7 @@ impl Pools {
     }
 
     /// Whether the job that the task has just ended had an item over its time.
-    pub(super) fn end_job(&mut self, task: usize) -> bool {
+    pub(super) fn end_job(&mut self, task: TaskId) -> bool {
         std::mem::take(&mut self.overran[task])
     }
 
@@ -122,44 +124,40 @@ pub(super) fn fit(event: &Event, model: &Model) -> bool {
         Event::Stage(stage) => (stage.task, stage.stage, 0, 0),
         _ => return true,
     };
-    model.tasks[task].pool.as_ref().is_some_and(|pool| {
+    model.tasks[task].pool().is_some_and(|pool| {
         worker <= pool.cores.len()
             && pool.stages.get(stage).is_some_and(|stage| u64::from(item) < stage.items)
     })
 }
 
 /// For each core that belongs to a pool, the pool's task and that task's core.
-pub(super) struct Workers(Vec<Option<(usize, usize)>>);
+pub(super) struct Workers(PerCore<Option<(TaskId, CoreId)>>);
 
 impl Workers {
-    pub fn new(model: &Model, choices: &Choices) -> Self {
-        let mut owners = vec![None; model.cores];
-        for (at, task) in model.tasks.iter().enumerate() {
-            let cores = task.pool.iter().flat_map(|pool| &pool.cores);
-            cores.for_each(|&core| owners[core] = Some((at, choices.core[at])));
+    pub fn new(deployment: &Deployment<'_>) -> Self {
+        let mut owners: PerCore<_> = vec![None; deployment.model.cores].into();
+        for (at, task) in deployment.model.tasks.iter_enumerated() {
+            let cores = task.pool().into_iter().flat_map(|pool| &pool.cores);
+            cores.for_each(|&core| owners[core] = Some((at, deployment.core(at))));
         }
         Self(owners)
     }
 
     /// The core whose jobs wait when this one loses time.
-    pub fn home(&self, core: usize) -> usize {
+    pub fn home(&self, core: CoreId) -> CoreId {
         self.0[core].map_or(core, |(_, home)| home)
     }
 
     /// Each core with its home, but for the workers of a task that `job` simply preempts.
-    pub fn felt_by(
-        &self,
-        job: &Job,
-        model: &Model,
-        choices: &Choices,
-    ) -> impl Iterator<Item = (usize, usize)> {
-        let preempts = move |(task, home): (usize, usize)| {
+    pub fn felt_by(&self, job: &Job, deployment: &Deployment<'_>) -> impl Iterator<Item = (CoreId, CoreId)> {
+        let preempts = move |(task, home): (TaskId, CoreId)| {
             job.waits == 0
-                && home == choices.core[job.task]
-                && model.tasks[task].preemptive
-                && choices.urgency(model, job.task) > choices.urgency(model, task)
+                && home == deployment.core(job.task)
+                && deployment.model.tasks[task].preemption() != Preemption::Never
+                && deployment.urgency(job.task) > deployment.urgency(task)
         };
-        (0..self.0.len())
+        self.0
+            .keys()
             .filter(move |&core| !self.0[core].is_some_and(preempts))
             .map(|core| (core, self.home(core)))
     }
@@ -168,8 +166,8 @@ impl Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::{Analyzer, Method};
-    use crate::trace::{Cause, Gap, Header, Judge, Verdict};
+    use crate::trace::tests::{judge_model, outcome};
+    use crate::trace::{Cause, Gap, Verdict};
 
     const MS: Ns = 1_000_000;
     /// The bounds are 1ms, 4ms and 5ms.
@@ -182,42 +180,39 @@ mod tests {
             { name = "low", period = "20ms", wcet = "1ms", core = 0, priority = 1 },
         ]"#;
 
-    /// The verdict and the causes, if a job of `task` takes 7ms after `event`.
-    fn judged(event: &Event, task: usize) -> (Verdict, Vec<Cause>) {
-        let (model, platform) = (Model::parse("m", MODEL).unwrap(), Platform::default());
-        let (analyzer, choices) = (Analyzer::new(&model, &platform, Method::Tight), model.choices().unwrap());
-        let analysis = analyzer.analyze(&choices);
-        let header = Header::new("test", &model, &choices, &analysis, &platform);
-        let mut judge = Judge::new(&header, &analyzer, &choices, &analysis, 2000 * MS);
-        judge.add(event);
-        judge.add(&Event::Job(Job { task, finish: 7 * MS, execution: MS, ..Job::default() }));
-        let findings = judge.finish();
-        (findings.verdict(), Cause::ALL.into_iter().filter(|&cause| findings.count(cause) > 0).collect())
+    /// The causes and the verdict, if a job of `task` takes 7ms after `event`.
+    fn judged(event: &Event, task: usize) -> (Vec<Cause>, Verdict) {
+        let job = Event::Job(Job { task: TaskId(task), finish: 7 * MS, execution: MS, ..Job::default() });
+        outcome(&judge_model(
+            MODEL,
+            |_| (),
+            |judge| [event, &job].into_iter().for_each(|event| judge.add(event)),
+        ))
     }
 
     #[test]
-    fn time_taken_from_a_worker_excuses_only_the_jobs_that_wait_for_it() {
-        let taken = |until| Event::Taken(Gap { core: 1, from: 0, until });
-        assert_eq!(judged(&taken(6 * MS), 0), (Verdict::Violated, vec![Cause::Unexplained]));
-        assert_eq!(judged(&taken(2 * MS), 1), (Verdict::Violated, vec![Cause::Unexplained]));
-        assert_eq!(judged(&taken(3 * MS), 1), (Verdict::Disturbed, vec![Cause::Taken]));
-        assert_eq!(judged(&taken(2 * MS), 2), (Verdict::Disturbed, vec![Cause::Taken]));
+    fn time_stolen_from_a_worker_excuses_only_the_jobs_that_wait_for_it() {
+        let stolen = |until| Event::Stolen(Gap { core: CoreId(1), from: 0, until });
+        assert_eq!(judged(&stolen(6 * MS), 0), (vec![Cause::Unexplained], Verdict::Violated));
+        assert_eq!(judged(&stolen(2 * MS), 1), (vec![Cause::Unexplained], Verdict::Violated));
+        assert_eq!(judged(&stolen(3 * MS), 1), (vec![Cause::Stolen], Verdict::Disturbed));
+        assert_eq!(judged(&stolen(2 * MS), 2), (vec![Cause::Stolen], Verdict::Disturbed));
     }
 
     #[test]
     fn an_item_over_its_time_violates_the_run_and_is_named_as_the_cause() {
-        let item = |execution| Event::Item(Item { task: 1, worker: 1, execution, ..Item::default() });
-        assert_eq!(judged(&item(4 * MS), 1), (Verdict::Violated, vec![Cause::OverWcet]));
-        assert_eq!(judged(&item(MS), 1), (Verdict::Violated, vec![Cause::Unexplained]));
+        let item = |execution| Event::Item(Item { task: TaskId(1), worker: 1, execution, ..Item::default() });
+        assert_eq!(judged(&item(4 * MS), 1), (vec![Cause::OverWcet], Verdict::Violated));
+        assert_eq!(judged(&item(MS), 1), (vec![Cause::Unexplained], Verdict::Violated));
     }
 
     #[test]
     fn only_the_models_stages_items_and_workers_fit() {
         let model = Model::parse("m", MODEL).unwrap();
-        let last = Item { task: 1, item: 3, worker: 1, ..Item::default() };
+        let last = Item { task: TaskId(1), item: 3, worker: 1, ..Item::default() };
         assert!(fit(&Event::Item(last), &model));
         for item in [
-            Item { task: 0, ..last },
+            Item { task: TaskId(0), ..last },
             Item { stage: 1, ..last },
             Item { item: 4, ..last },
             Item { worker: 2, ..last },

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 
 use super::{Event, FORMAT, FirstLine, Header, Line, serial};
 use crate::error::{Error, Result};
-use crate::model::MOST_STEPS;
+use crate::model::{CoreId, MOST_STEPS};
 
 /// The longest line that is read, in bytes. The header is the only long one.
 const LONGEST_LINE: u64 = 64 << 20;
@@ -57,7 +57,7 @@ impl<R: BufRead> Reader<R> {
         }
         let FirstLine::<Header> { header, .. } =
             serde_json::from_slice(&first).map_err(|error| fault(name, lines_read, error))?;
-        if header.tasks.iter().any(|task| task.core >= header.cores || task.period == 0) {
+        if header.tasks.iter().any(|task| task.core.0 >= header.cores || task.period == 0) {
             return Err(fault(name, lines_read, "a task has no period, or a core that does not exist"));
         }
         Ok(Self {
@@ -128,13 +128,13 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn is_possible(&self, event: &Event) -> bool {
-        let tasks = self.header.tasks.len();
+        let (tasks, cores) = (self.header.tasks.next_key(), CoreId(self.header.cores));
         match *event {
             Event::Job(job) => job.task < tasks && job.arrival <= job.start && job.start <= job.finish,
             Event::Access(access) => {
                 access.task < tasks
                     && access.resource.is_some() != access.queue.is_some()
-                    && access.resource.is_none_or(|resource| resource < self.header.resources.len())
+                    && access.resource.is_none_or(|resource| resource < self.header.resources.next_key())
                     && access.request <= access.enter
                     && access.enter <= access.leave
             }
@@ -142,7 +142,7 @@ impl<R: BufRead> Reader<R> {
             Event::Mark(ref mark) => mark.is_possible(),
             Event::Item(item) => item.task < tasks && item.from <= item.until,
             Event::Stage(stage) => stage.task < tasks && stage.from <= stage.until,
-            Event::Taken(gap) | Event::Idle(gap) => gap.core < self.header.cores && gap.from <= gap.until,
+            Event::Stolen(gap) | Event::Idle(gap) => gap.core < cores && gap.from <= gap.until,
             Event::BadReads { task, .. }
             | Event::Dropped { task, .. }
             | Event::Early { task, .. }
@@ -155,9 +155,7 @@ impl<R: BufRead> Reader<R> {
             Event::Unfinished(jobs) => {
                 jobs.task < tasks && (jobs.arrival..=jobs.at).contains(&jobs.start.unwrap_or(jobs.at))
             }
-            Event::Step(step) => {
-                step.step < MOST_STEPS && step.core < self.header.cores && step.start <= step.finish
-            }
+            Event::Step(step) => step.step.0 < MOST_STEPS && step.core < cores && step.start <= step.finish,
             Event::Maxima(maxima) => {
                 maxima.task < tasks && maxima.arrival.checked_add(maxima.response).is_some()
             }

@@ -3,6 +3,7 @@
 use super::read::Reader;
 use super::serial;
 use crate::error::Result;
+use crate::model::{CoreId, TaskId};
 use crate::platform::Platform;
 use crate::trace::{Ending, Event, Summary, Writer};
 
@@ -29,8 +30,8 @@ fn the_stored_sample_sums_up() {
     reader.for_each(|event| summary.add(&event.unwrap()));
     let figures = summary.tasks.iter().map(|task| (task.jobs, task.missed, task.backlogged, task.observed));
     assert!(figures.eq([(2, 1, 1, Some(1_200_000)), (0, 1, 0, Some(2_500_000))]));
-    assert_eq!((summary.torn_reads, summary.overrun_reads, summary.dropped), (1, 2, 3));
-    assert_eq!((summary.taken[0].total, summary.taken[0].longest), (900_000, 900_000));
+    assert_eq!((summary.torn_reads, summary.overwritten_reads, summary.dropped), (1, 2, 3));
+    assert_eq!((summary.stolen[CoreId(0)].total, summary.stolen[CoreId(0)].longest), (900_000, 900_000));
     assert_eq!(summary.end, Some((2_500_000, Ending::Stopped)));
 }
 
@@ -81,7 +82,7 @@ fn a_log_may_have_later_events_and_later_keys() {
         ["0 [\"weather\",1,2]", "1 {\"type\":\"synthetic\",\"task\":1,\"mood\":2}"].map(marked).concat();
     assert_eq!(
         events(&format!("{header}\n{later}")).unwrap(),
-        [Event::Unknown, Event::Synthetic { task: 1 }]
+        [Event::Unknown, Event::Synthetic { task: TaskId(1) }]
     );
 }
 

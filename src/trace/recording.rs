@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::marks::{self, Marks, Replay};
 use super::read::FileReader;
-use super::{Event, Findings, Header, Judge, longest_busy};
-use crate::analysis::{Analysis, Analyzer, Method};
+use super::{Access, Event, Findings, Header, Judge, QueueTotals};
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
 use crate::model::{Choices, Mechanism, Model};
@@ -18,8 +19,8 @@ pub struct Recording<'a> {
     /// The one that was given, or else the header's.
     pub platform: Platform,
     /// Those that the program was built with.
-    pub choices: Choices,
-    pub analysis: Analysis,
+    choices: Choices,
+    pub bounds: Bounds,
     name: String,
     events: Box<dyn Iterator<Item = Result<Event>>>,
     /// For a program that marks its own jobs.
@@ -57,8 +58,12 @@ impl<'a> Recording<'a> {
         for ((info, task), &core) in header.tasks.iter_mut().zip(&model.tasks).zip(&choices.core) {
             (info.wcet, info.deadline) = (task.wcet_on(core), task.deadline);
         }
-        let analysis = Analyzer::new(model, &platform, Method::Tight).analyze(&choices);
-        Ok(Self { model, header, platform, choices, analysis, name, events, replay })
+        let bounds = Bounds::of(&Deployment::borrowing(model, &platform, &choices));
+        Ok(Self { model, header, platform, choices, bounds, name, events, replay })
+    }
+
+    pub fn deployment(&self) -> Deployment<'_> {
+        Deployment::borrowing(self.model, &self.platform, &self.choices)
     }
 
     /// Whether the program marked its own jobs, and was not generated.
@@ -68,29 +73,12 @@ impl<'a> Recording<'a> {
 
     /// Reads the rest of the file, once, and shows each event to `watch`.
     pub fn judge(&mut self, mut watch: impl FnMut(&Event)) -> Result<Findings> {
-        let analyzer = Analyzer::new(self.model, &self.platform, Method::Tight);
-        let busy = longest_busy(self.model, &self.analysis);
-        let mut judge = Judge::new(&self.header, &analyzer, &self.choices, &self.analysis, busy);
+        let deployment = Deployment::borrowing(self.model, &self.platform, &self.choices);
+        let mut judge = Judge::new(&self.header, &deployment, &self.bounds);
         for event in &mut self.events {
             let event = event?;
-            let queue = match event {
-                Event::Access(access) => access.queue,
-                Event::Queue(totals) => Some(totals.queue),
-                _ => None,
-            };
-            if queue.is_some_and(|queue| queue >= self.model.queues.len()) {
-                return Err(Error::new(format!("{} names a queue that the model lacks", self.name))
-                    .help("give the model that the program was generated from"));
-            }
-            if !super::pool::fit(&event, self.model) {
-                return Err(Error::new(format!(
-                    "{} names a stage, an item or a worker that the model lacks",
-                    self.name
-                ))
-                .help("give the model that the program was generated from"));
-            }
-            if matches!(event, Event::Step(step) if step.step >= self.model.steps.len()) {
-                return Err(Error::new(format!("{} names a step that the model lacks", self.name))
+            if let Some(part) = lacking(self.model, &event) {
+                return Err(Error::new(format!("{} names {part} that the model lacks", self.name))
                     .help("give the model that the program was generated from"));
             }
             judge.add(&event);
@@ -98,9 +86,20 @@ impl<'a> Recording<'a> {
         }
         let mut findings = judge.finish();
         if let Some(replay) = &self.replay {
-            replay.amend(&mut findings, self.model, &self.choices, &self.platform);
+            replay.amend(&mut findings, &deployment);
         }
         Ok(findings)
+    }
+}
+
+/// What `event` names that `model` lacks. The header lists none of these, so the reader cannot tell.
+fn lacking(model: &Model, event: &Event) -> Option<&'static str> {
+    match *event {
+        Event::Access(Access { queue: Some(queue), .. }) | Event::Queue(QueueTotals { queue, .. }) => {
+            model.queues.get(queue).is_none().then_some("a queue")
+        }
+        Event::Step(step) => model.steps.get(step.step).is_none().then_some("a step"),
+        _ => (!super::pool::fit(event, model)).then_some("a stage, an item or a worker"),
     }
 }
 

@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::Step;
+use crate::model::StepId;
 use crate::time::Ns;
 
 /// The steps that ran, by their number.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Steps(BTreeMap<usize, Step>);
+pub struct Steps(BTreeMap<StepId, Step>);
 
 impl Steps {
     pub fn add(&mut self, step: Step) {
         self.0.insert(step.step, step);
     }
 
-    pub fn get(&self, step: usize) -> Option<&Step> {
+    pub fn get(&self, step: StepId) -> Option<&Step> {
         self.0.get(&step)
     }
 

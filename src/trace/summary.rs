@@ -1,17 +1,17 @@
 //! A trace's totals, in memory that does not grow with it.
 
 use super::{Ending, Event, Header, Memory, QueueTotals, Stack, Steps};
+use crate::model::{PerCore, PerTask};
 use crate::time::Ns;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
-    pub tasks: Vec<TaskSummary>,
-    /// For each core.
-    pub taken: Vec<TakenTime>,
+    pub tasks: PerTask<TaskSummary>,
+    pub stolen: PerCore<StolenTime>,
     pub queues: Vec<QueueTotals>,
     pub steps: Steps,
     pub torn_reads: u64,
-    pub overrun_reads: u64,
+    pub overwritten_reads: u64,
     /// Events that were lost.
     pub dropped: u64,
     pub end: Option<(Ns, Ending)>,
@@ -46,7 +46,7 @@ pub struct TaskSummary {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct TakenTime {
+pub struct StolenTime {
     pub total: Ns,
     pub longest: Ns,
     /// Apart from those: how long normal threads ran while a job was due.
@@ -62,7 +62,7 @@ impl Summary {
         });
         Self {
             tasks: tasks.collect(),
-            taken: vec![TakenTime::default(); header.cores],
+            stolen: vec![StolenTime::default(); header.cores].into(),
             recorder: header.recorder,
             watchdog: header.watchdog,
             ..Self::default()
@@ -93,14 +93,14 @@ impl Summary {
                 );
                 task.observed = task.observed.max(Some(waited));
             }
-            Event::Taken(gap) => {
-                let taken = &mut self.taken[gap.core];
-                add(&mut taken.total, gap.length());
-                taken.longest = taken.longest.max(gap.length());
+            Event::Stolen(gap) => {
+                let stolen = &mut self.stolen[gap.core];
+                add(&mut stolen.total, gap.length());
+                stolen.longest = stolen.longest.max(gap.length());
             }
-            Event::BadReads { torn, overrun, .. } => {
+            Event::BadReads { torn, overwritten, .. } => {
                 add(&mut self.torn_reads, torn);
-                add(&mut self.overrun_reads, overrun);
+                add(&mut self.overwritten_reads, overwritten);
             }
             Event::Queue(totals) => {
                 add(&mut self.torn_reads, totals.torn);
@@ -126,7 +126,7 @@ impl Summary {
             Event::Stack(stack) => self.tasks[stack.task].stack = Some(stack),
             Event::Memory(memory) => self.memory = Some(memory),
             Event::End { at, ending } => self.end = Some((at, ending)),
-            Event::Idle(gap) => add(&mut self.taken[gap.core].idle, gap.length()),
+            Event::Idle(gap) => add(&mut self.stolen[gap.core].idle, gap.length()),
             Event::Access(_)
             | Event::Mark(_)
             | Event::Wait { .. }

@@ -1,7 +1,9 @@
 //! The judge, on traces that are constructed so that the right answer is known.
 
 use super::*;
-use crate::analysis::{Analyzer, Method};
+use crate::deployment::Deployment;
+use crate::model::{CoreId, TaskId};
+use crate::platform::Platform;
 
 const US: Ns = 1000;
 const MS: Ns = 1000 * US;
@@ -18,37 +20,44 @@ const MODEL: &str = r#"
         { name = "far", period = "10ms", wcet = "1ms", core = 1, priority = 1, writes = ["r"] },
         { name = "alone", period = "10ms", wcet = "1ms", core = 2, priority = 1 },
     ]"#;
-const HIGH: usize = 0;
-const LOW: usize = 1;
+const HIGH: TaskId = TaskId(0);
+const LOW: TaskId = TaskId(1);
 const WCETS: [Ns; 4] = [MS, 3 * MS, MS, MS];
 
-fn job(task: usize, arrival: Ns, finish: Ns) -> Job {
-    Job { task, arrival, start: arrival, finish, execution: WCETS[task], ..Job::default() }
+fn job(task: TaskId, arrival: Ns, finish: Ns) -> Job {
+    Job { task, arrival, start: arrival, finish, execution: WCETS[task.0], ..Job::default() }
 }
 
-fn taken(core: usize, from: Ns, until: Ns) -> Event {
-    Event::Taken(Gap { core, from, until })
+fn stolen(core: usize, from: Ns, until: Ns) -> Event {
+    Event::Stolen(Gap { core: CoreId(core), from, until })
 }
 
 fn with_judge(change: impl FnOnce(&mut Header), feed: impl FnOnce(&mut Judge<'_>)) -> Findings {
     judge_model(MODEL, change, feed)
 }
 
-fn judge_model(text: &str, change: impl FnOnce(&mut Header), feed: impl FnOnce(&mut Judge<'_>)) -> Findings {
+pub(super) fn judge_model(
+    text: &str,
+    change: impl FnOnce(&mut Header),
+    feed: impl FnOnce(&mut Judge<'_>),
+) -> Findings {
     let (model, platform) = (Model::parse("m", text).unwrap(), Platform::default());
-    let (analyzer, choices) = (Analyzer::new(&model, &platform, Method::Tight), model.choices().unwrap());
-    let analysis = analyzer.analyze(&choices);
-    let mut header = Header::new("test", &model, &choices, &analysis, &platform);
+    let deployment = Deployment::of(&model, &platform).unwrap();
+    let bounds = Bounds::of(&deployment);
+    let mut header = Header::new("test", &deployment, &bounds);
     change(&mut header);
-    let mut judge = Judge::new(&header, &analyzer, &choices, &analysis, 2000 * MS);
+    let mut judge = Judge::new(&header, &deployment, &bounds);
     feed(&mut judge);
     judge.finish()
 }
 
 /// The causes that were found, and the verdict.
-fn judged(change: impl FnOnce(&mut Header), events: &[Event]) -> (Vec<Cause>, Verdict) {
-    let findings = with_judge(change, |judge| events.iter().for_each(|event| judge.add(event)));
+pub(super) fn outcome(findings: &Findings) -> (Vec<Cause>, Verdict) {
     (Cause::ALL.into_iter().filter(|&cause| findings.count(cause) > 0).collect(), findings.verdict())
+}
+
+fn judged(change: impl FnOnce(&mut Header), events: &[Event]) -> (Vec<Cause>, Verdict) {
+    outcome(&with_judge(change, |judge| events.iter().for_each(|event| judge.add(event))))
 }
 
 #[track_caller]
@@ -57,50 +66,50 @@ fn expect(events: &[Event], causes: &[Cause], verdict: Verdict) {
 }
 
 #[test]
-fn responses_within_their_bounds_hold_whatever_was_taken() {
-    expect(&[taken(0, 5 * MS, 9 * MS), Event::Job(job(HIGH, 0, MS))], &[], Verdict::Held);
+fn responses_within_their_bounds_hold_whatever_was_stolen() {
+    expect(&[stolen(0, 5 * MS, 9 * MS), Event::Job(job(HIGH, 0, MS))], &[], Verdict::Held);
 }
 
 #[test]
-fn taken_time_explains_as_much_as_it_lasted_and_no_more() {
+fn stolen_time_explains_as_much_as_it_lasted_and_no_more() {
     let late = Event::Job(job(HIGH, 0, 3 * MS));
-    expect(&[late.clone(), taken(0, 0, 2 * MS)], &[Cause::Taken], Verdict::Disturbed);
-    expect(&[late, taken(0, 0, 2 * MS - 10 * US)], &[Cause::Unexplained], Verdict::Violated);
+    expect(&[late.clone(), stolen(0, 0, 2 * MS)], &[Cause::Stolen], Verdict::Disturbed);
+    expect(&[late, stolen(0, 0, 2 * MS - 10 * US)], &[Cause::Unexplained], Verdict::Violated);
 }
 
 #[test]
-fn time_taken_outside_the_busy_window_is_no_excuse() {
+fn time_stolen_outside_the_busy_window_is_no_excuse() {
     let events = [
-        taken(0, 11 * MS, 20 * MS),
+        stolen(0, 11 * MS, 20 * MS),
         Event::Job(job(HIGH, 20 * MS, 23 * MS)),
-        taken(0, 23 * MS, 29 * MS),
-        taken(2, 20 * MS, 23 * MS),
+        stolen(0, 23 * MS, 29 * MS),
+        stolen(2, 20 * MS, 23 * MS),
     ];
     expect(&events, &[Cause::Unexplained], Verdict::Violated);
 }
 
 #[test]
 fn a_backlog_carries_an_excuse_down_but_not_up() {
-    let stall = taken(0, 0, 12 * MS);
+    let stall = stolen(0, 0, 12 * MS);
     let backlog =
         [job(HIGH, 0, 13 * MS), job(HIGH, 10 * MS, 14 * MS), job(LOW, 12 * MS, 17 * MS)].map(Event::Job);
-    expect(&[&backlog[..], std::slice::from_ref(&stall)].concat(), &[Cause::Taken], Verdict::Disturbed);
+    expect(&[&backlog[..], std::slice::from_ref(&stall)].concat(), &[Cause::Stolen], Verdict::Disturbed);
     let inverted = [stall, Event::Job(job(LOW, 0, 15 * MS)), Event::Job(job(HIGH, 13 * MS, 16 * MS))];
-    expect(&inverted, &[Cause::Taken, Cause::Unexplained], Verdict::Violated);
+    expect(&inverted, &[Cause::Stolen, Cause::Unexplained], Verdict::Violated);
 }
 
 #[test]
 fn a_stall_lets_in_more_jobs_and_the_recomputed_bound_allows_for_them() {
-    let events = [Event::Job(job(LOW, 0, 13 * MS)), taken(0, MS, 9 * MS)];
-    expect(&events, &[Cause::Taken], Verdict::Disturbed);
+    let events = [Event::Job(job(LOW, 0, 13 * MS)), stolen(0, MS, 9 * MS)];
+    expect(&events, &[Cause::Stolen], Verdict::Disturbed);
 }
 
 #[test]
 fn another_core_counts_only_if_it_shares_a_lock_and_a_job_waited() {
     let late = |waits| Event::Job(Job { waits, ..job(LOW, 0, 8 * MS) });
-    expect(&[late(1), taken(1, MS, 5 * MS)], &[Cause::Taken], Verdict::Disturbed);
-    expect(&[late(0), taken(1, MS, 5 * MS)], &[Cause::Unexplained], Verdict::Violated);
-    expect(&[late(1), taken(2, MS, 5 * MS)], &[Cause::Unexplained], Verdict::Violated);
+    expect(&[late(1), stolen(1, MS, 5 * MS)], &[Cause::Stolen], Verdict::Disturbed);
+    expect(&[late(0), stolen(1, MS, 5 * MS)], &[Cause::Unexplained], Verdict::Violated);
+    expect(&[late(1), stolen(2, MS, 5 * MS)], &[Cause::Unexplained], Verdict::Violated);
 }
 
 #[test]
@@ -114,7 +123,7 @@ fn a_job_over_its_wcet_violates_and_is_named_as_the_cause() {
 #[test]
 fn a_torn_read_violates_even_without_real_time_scheduling() {
     let not_realtime = |header: &mut Header| header.realtime = false;
-    let reads = |torn, overrun| [Event::BadReads { task: LOW, torn, overrun }];
+    let reads = |torn, overwritten| [Event::BadReads { task: LOW, torn, overwritten }];
     assert_eq!(judged(not_realtime, &reads(1, 0)).1, Verdict::Violated);
     assert_eq!(judged(not_realtime, &reads(0, 1)).1, Verdict::Disturbed);
     let late = [Event::Job(job(HIGH, 0, 9 * MS))];
@@ -125,12 +134,12 @@ fn a_torn_read_violates_even_without_real_time_scheduling() {
 fn throttling_is_named_only_where_the_kernel_throttles_and_the_budget_was_used() {
     let throttled =
         |header: &mut Header| header.throttle = Some(Throttle { runtime: 4 * MS, period: 10 * MS });
-    let gap = Gap { core: 0, from: 3900 * US, until: 10 * MS };
+    let gap = Gap { core: CoreId(0), from: 3900 * US, until: 10 * MS };
     let late = Event::Job(job(LOW, 0, 10 * MS));
-    for gap in [Event::Taken(gap), Event::Idle(gap)] {
+    for gap in [Event::Stolen(gap), Event::Idle(gap)] {
         assert_eq!(judged(throttled, &[gap, late.clone()]), (vec![Cause::Throttling], Verdict::Disturbed));
     }
-    assert_eq!(judged(throttled, &[taken(0, MS, 8 * MS), late.clone()]).0, [Cause::Taken]);
+    assert_eq!(judged(throttled, &[stolen(0, MS, 8 * MS), late.clone()]).0, [Cause::Stolen]);
     let early = Event::Idle(Gap { from: MS, ..gap });
     assert_eq!(judged(throttled, &[early, late.clone()]).0, [Cause::Unexplained]);
     expect(&[Event::Idle(gap), late], &[Cause::Unexplained], Verdict::Violated);
@@ -157,15 +166,15 @@ fn a_long_run_is_judged_in_bounded_memory_though_its_gaps_come_late() {
         |judge| {
             for now in (0..50_000).map(|round| round * 10 * MS) {
                 judge.add(&Event::Job(job(HIGH, now, now + 3 * MS)));
-                for task in 1..4 {
+                for task in (1..4).map(TaskId) {
                     judge.add(&Event::Job(job(task, now, now + MS)));
                 }
-                judge.add(&taken(0, now, now + 2 * MS));
+                judge.add(&stolen(0, now, now + 2 * MS));
                 assert!(judge.remembered() < 3000);
             }
         },
     );
-    assert_eq!((findings.count(Cause::Taken), findings.verdict()), (50_000, Verdict::Disturbed));
+    assert_eq!((findings.count(Cause::Stolen), findings.verdict()), (50_000, Verdict::Disturbed));
 }
 
 #[test]
@@ -191,8 +200,10 @@ fn maxima_are_judged_when_their_jobs_events_are_missing() {
     expect(&[maxima(MS, 2 * MS)], &[], Verdict::Violated);
     let sampled = judged(|header| header.sampling = Some(US), &[maxima(2 * MS, MS)]);
     assert_eq!(sampled, (vec![Cause::Lost], Verdict::Disturbed));
-    let seen = [taken(0, 0, MS), Event::Job(job(HIGH, 0, 2 * MS)), maxima(2 * MS, MS)];
-    expect(&seen, &[Cause::Taken], Verdict::Disturbed);
+    let of_run = judged(|header| header.source = "run".into(), &[maxima(2 * MS, MS)]);
+    assert_eq!(of_run, sampled);
+    let seen = [stolen(0, 0, MS), Event::Job(job(HIGH, 0, 2 * MS)), maxima(2 * MS, MS)];
+    expect(&seen, &[Cause::Stolen], Verdict::Disturbed);
 }
 
 /// `ask` waits for a device on core 0, and `use` follows it on core 1. Their bounds are 3ms and 4ms.
@@ -203,23 +214,22 @@ fn with_a_device(events: impl IntoIterator<Item = Event>) -> (Vec<Cause>, Verdic
             { name = "ask", period = "10ms", wcet = "1ms", suspends = "2ms", suspensions = 1, core = 0, priority = 1 },
             { name = "use", after = "ask", wcet = "1ms", core = 1, priority = 1 },
         ]"#;
-    let findings = judge_model(text, |_| (), |judge| events.into_iter().for_each(|event| judge.add(&event)));
-    (Cause::ALL.into_iter().filter(|&cause| findings.count(cause) > 0).collect(), findings.verdict())
+    outcome(&judge_model(text, |_| (), |judge| events.into_iter().for_each(|event| judge.add(&event))))
 }
 
 /// Job `number` of both, when the device takes this long.
 fn round(number: Ns, wait: Ns) -> [Event; 4] {
     let arrival = number * 10 * MS;
-    let ended = |task, after| {
+    let ended = |task: TaskId, after| {
         Event::Job(Job {
             task,
             execution: MS,
-            waits: task as u32,
+            waits: task.0 as u32,
             ..job(HIGH, arrival, arrival + wait + after)
         })
     };
-    let wait_event = Event::Wait { task: 0, from: arrival, until: arrival + wait };
-    [wait_event, Event::Waited { task: 0, length: wait }, ended(0, MS), ended(1, 2 * MS)]
+    let wait_event = Event::Wait { task: HIGH, from: arrival, until: arrival + wait };
+    [wait_event, Event::Waited { task: HIGH, length: wait }, ended(HIGH, MS), ended(LOW, 2 * MS)]
 }
 
 #[test]
@@ -230,7 +240,7 @@ fn a_device_that_is_seldom_late_disturbs_and_one_that_often_is_violates() {
     assert_eq!(with_a_device(late_in(99)), (vec![], Verdict::Held));
     assert_eq!(with_a_device(late_in(20)), (vec![Cause::Device], Verdict::Disturbed));
     assert_eq!(with_a_device(late_in(2)), (vec![Cause::Device], Verdict::Violated));
-    let twice = [Event::Wait { task: 0, from: 0, until: 0 }].into_iter().chain(round(0, MS));
+    let twice = [Event::Wait { task: HIGH, from: 0, until: 0 }].into_iter().chain(round(0, MS));
     assert_eq!(with_a_device(twice), (vec![], Verdict::Violated));
 }
 
@@ -239,8 +249,8 @@ fn a_rare_page_fault_excuses_its_own_job_and_frequent_ones_do_not() {
     let run = |faults: fn(Ns) -> bool, late: fn(Ns) -> bool| {
         with_a_device((1..=40).flat_map(move |number| {
             let (arrival, response) = (number * 10 * MS, if late(number) { 6 * MS } else { MS });
-            let job = Event::Job(Job { task: 0, execution: MS, ..job(HIGH, arrival, arrival + response) });
-            faults(number).then_some(Event::Faults { task: 0, count: 1 }).into_iter().chain([job])
+            let job = Event::Job(Job { task: HIGH, execution: MS, ..job(HIGH, arrival, arrival + response) });
+            faults(number).then_some(Event::Faults { task: HIGH, count: 1 }).into_iter().chain([job])
         }))
     };
     assert_eq!(run(|_| true, |_| false), (vec![], Verdict::Held));
@@ -250,14 +260,14 @@ fn a_rare_page_fault_excuses_its_own_job_and_frequent_ones_do_not() {
 }
 
 #[test]
-fn time_taken_from_a_predecessor_explains_its_follower() {
+fn time_stolen_from_a_predecessor_explains_its_follower() {
     let jobs = || {
-        [(0, 5 * MS), (1, 6 * MS)]
-            .map(|(task, finish)| Event::Job(Job { task, waits: task as u32, ..job(HIGH, 0, finish) }))
+        [(HIGH, 5 * MS), (LOW, 6 * MS)]
+            .map(|(task, finish)| Event::Job(Job { task, waits: task.0 as u32, ..job(HIGH, 0, finish) }))
     };
     assert_eq!(
-        with_a_device(jobs().into_iter().chain([taken(0, 0, 2 * MS)])),
-        (vec![Cause::Taken], Verdict::Disturbed)
+        with_a_device(jobs().into_iter().chain([stolen(0, 0, 2 * MS)])),
+        (vec![Cause::Stolen], Verdict::Disturbed)
     );
     assert_eq!(with_a_device(jobs()), (vec![Cause::Unexplained], Verdict::Violated));
 }

@@ -24,8 +24,8 @@ pub struct Waits {
 
 impl Waits {
     pub(super) fn new(task: &Task) -> Self {
-        let allowed = if task.suspends > 0 { task.suspensions.unwrap_or(u64::MAX) } else { 0 };
-        Self { sure: Limit::new(task.suspends, UNBOUNDED), allowed, ..Self::default() }
+        let allowed = task.suspension().map_or(0, |suspension| suspension.count.unwrap_or(u64::MAX));
+        Self { sure: Limit::new(task.suspends(), UNBOUNDED), allowed, ..Self::default() }
     }
 
     pub(super) fn add(&mut self, length: Ns) {

@@ -18,7 +18,7 @@ use super::read::FileReader;
 use super::{Ending, Event, Gap, Header};
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::Mechanism;
+use crate::model::{CoreId, Mechanism};
 use crate::time::Ns;
 
 /// The header's `source`.
@@ -80,7 +80,7 @@ impl Marks {
                 Event::Mark(Mark::Job(job)) => probes.entry(job.probe).or_default().jobs.push(job),
                 Event::Mark(Mark::Span(span)) => probes.entry(span.probe).or_default().spans.push(span),
                 Event::Mark(Mark::Stall { cpu, from, until }) => {
-                    stalls.push(Gap { core: cpu.into(), from, until });
+                    stalls.push(Gap { core: CoreId(cpu.into()), from, until });
                 }
                 Event::Mark(Mark::Full { tasks }) => return Err(lacks_room(name, tasks)),
                 Event::Garbled { count } => garbled = garbled.saturating_add(count),
@@ -109,10 +109,10 @@ impl Marks {
     }
 
     /// The core that stands for `cpu`: its own number if every CPU's fits, and otherwise its rank.
-    pub fn core_of(&self, cpu: u16, cores: usize) -> Option<usize> {
+    pub fn core_of(&self, cpu: u16, cores: usize) -> Option<CoreId> {
         let rank = self.cpus.binary_search(&cpu).ok()?;
         let all_fit = self.cpus.iter().all(|&cpu| usize::from(cpu) < cores);
-        (self.cpus.len() <= cores).then_some(if all_fit { cpu.into() } else { rank })
+        (self.cpus.len() <= cores).then_some(CoreId(if all_fit { cpu.into() } else { rank }))
     }
 
     /// Each task that makes such a use of this name, with its use.
@@ -217,7 +217,7 @@ fn tell_apart(tasks: &mut [Marked]) {
 /// less of what was charged, and of what is left of its span once all else has been taken off.
 fn take_off(tasks: &mut [Marked], stalls: &[Gap]) {
     let mut stalled = BTreeMap::<usize, Stretches>::new();
-    stalls.iter().for_each(|&gap| stalled.entry(gap.core).or_default().push(gap));
+    stalls.iter().for_each(|&gap| stalled.entry(gap.core.0).or_default().push(gap));
     let within = |cpu: u16, from, until| stalled.get(&cpu.into()).map_or(0, |all| all.within(from, until));
     let mut order: Vec<_> = (tasks.iter().enumerate())
         .flat_map(|(task, one)| {

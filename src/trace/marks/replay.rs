@@ -1,12 +1,13 @@
 //! A marked program's trace as that of a model, so that the one judge can hold it against the bounds.
 
 use super::{Kind, Marked, Marks, SOURCE, Use};
+use crate::deployment::Deployment;
 use crate::input::quoted;
-use crate::model::{Arrival, Choices, Model, Task};
+use crate::model::{Arrival, Model, PerTask, Release, Task, TaskId};
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::trace::findings::is_over;
-use crate::trace::{Access, Event, Findings, Gap, Header, Job, ResourceInfo, TaskInfo, conduct};
+use crate::trace::{Access, Event, Findings, Gap, Header, Job, ResourceInfo, TaskInfo, usage};
 
 /// A timer may run this part faster or slower than the model says: it has a crystal of its own.
 const DRIFT: Ns = 1000;
@@ -17,7 +18,7 @@ type Result<T> = std::result::Result<T, String>;
 pub struct Replay {
     pub header: Header,
     pub events: Vec<Event>,
-    peaks: Vec<Peaks>,
+    peaks: PerTask<Peaks>,
 }
 
 /// What a task's probe knows beyond the events.
@@ -41,8 +42,8 @@ impl Replay {
         });
         let found: Vec<&Marked> = found.collect::<Result<_>>()?;
         let header = header(marks, model, &found)?;
-        let (mut timed, mut peaks) = (Vec::new(), Vec::new());
-        for (at, (task, marked)) in model.tasks.iter().zip(found).enumerate() {
+        let (mut timed, mut peaks) = (Vec::new(), PerTask::new());
+        for ((at, task), marked) in model.tasks.iter_enumerated().zip(found) {
             let mut accesses = Vec::new();
             for one in marked.uses.values() {
                 let length = one.length.and_then(|length| marks.of_lost(marked, length));
@@ -57,8 +58,8 @@ impl Replay {
             });
         }
         for gap in &marks.stalls {
-            let core = u16::try_from(gap.core).ok().and_then(|cpu| marks.core_of(cpu, model.cores));
-            timed.extend(core.map(|core| (gap.from, Event::Taken(Gap { core, ..*gap }))));
+            let core = u16::try_from(gap.core.0).ok().and_then(|cpu| marks.core_of(cpu, model.cores));
+            timed.extend(core.map(|core| (gap.from, Event::Stolen(Gap { core, ..*gap }))));
         }
         timed.sort_by_key(|(instant, _)| *instant);
         let mut events: Vec<Event> = timed.into_iter().map(|(_, event)| event).collect();
@@ -70,19 +71,20 @@ impl Replay {
     }
 
     /// Adds what no event has shown.
-    pub fn amend(&self, findings: &mut Findings, model: &Model, choices: &Choices, platform: &Platform) {
-        for (task, Peaks { accesses, execution }) in self.peaks.iter().enumerate() {
+    pub fn amend(&self, findings: &mut Findings, deployment: &Deployment<'_>) {
+        let Deployment { model, platform, .. } = deployment;
+        for (task, Peaks { accesses, execution }) in self.peaks.iter_enumerated() {
             let ends_job = Event::Dropped { task, count: 0 };
-            conduct::add(&mut findings.conduct, &ends_job);
+            usage::add(&mut findings.usage, &ends_job);
             for &(access, most) in accesses {
                 for nth in 0..most {
                     let length = access.length.filter(|_| nth == 0);
-                    conduct::add(&mut findings.conduct, &Event::Access(Access { length, ..access }));
+                    usage::add(&mut findings.usage, &Event::Access(Access { length, ..access }));
                 }
             }
             let found = &mut findings.tasks[task];
             if let Some(execution) = execution.filter(|&execution| execution > found.longest_execution) {
-                let wcet = platform.execution(model, &model.tasks[task], choices.core[task]);
+                let wcet = platform.execution(model, &model.tasks[task], deployment.core(task));
                 found.longest_execution = execution;
                 found.over_wcet += u64::from(is_over(execution.saturating_sub(findings.doubt), wcet));
             }
@@ -92,7 +94,7 @@ impl Replay {
 
 fn header(marks: &Marks, model: &Model, found: &[&Marked]) -> Result<Header> {
     let realtime = found.iter().all(|one| one.probe.realtime);
-    let mut tasks: Vec<TaskInfo> = Vec::new();
+    let mut tasks: PerTask<TaskInfo> = PerTask::new();
     for (task, marked) in model.tasks.iter().zip(found) {
         let (name, probe) = (quoted(&task.name), &marked.probe);
         let &[cpu] = &Vec::from_iter(marked.cpus())[..] else {
@@ -100,7 +102,7 @@ fn header(marks: &Marks, model: &Model, found: &[&Marked]) -> Result<Header> {
         };
         let core = marks.core_of(cpu, model.cores);
         let core = core.ok_or_else(|| format!("it uses {} CPUs", marks.cpus.len()))?;
-        if probe.handler != task.interrupt {
+        if probe.handler != task.is_handler() {
             return Err(format!("{name} is {}", if probe.handler { "a handler" } else { "a thread" }));
         }
         let priority = task.priority.unwrap_or(probe.priority.into());
@@ -135,17 +137,17 @@ fn header(marks: &Marks, model: &Model, found: &[&Marked]) -> Result<Header> {
 }
 
 /// None for a queue that no model can have, since no task sends to it.
-fn access(marks: &Marks, model: &Model, task: usize, one: &Use) -> Result<Option<Access>> {
+fn access(marks: &Marks, model: &Model, task: TaskId, one: &Use) -> Result<Option<Access>> {
     let mut access = Access { task, write: one.kind.is_write(), ..Access::default() };
     if one.kind.is_queue() {
-        access.queue = model.queues.iter().position(|queue| queue.name == one.name);
+        access.queue = model.queues.position(|queue| queue.name == one.name);
     } else {
-        access.resource = model.resources.iter().position(|resource| resource.name == one.name);
+        access.resource = model.resources.position(|resource| resource.name == one.name);
     }
-    match access.queue.or(access.resource) {
-        Some(_) => Ok(Some(access)),
-        None if one.kind.is_queue() && marks.users(&one.name, Kind::Send).next().is_none() => Ok(None),
-        None => {
+    match (access.queue, access.resource) {
+        (Some(_), _) | (_, Some(_)) => Ok(Some(access)),
+        _ if one.kind.is_queue() && marks.users(&one.name, Kind::Send).next().is_none() => Ok(None),
+        _ => {
             let kind = if one.kind.is_queue() { "queue" } else { "resource" };
             Err(format!("the model has no {kind} {}", quoted(&one.name)))
         }
@@ -153,7 +155,7 @@ fn access(marks: &Marks, model: &Model, task: usize, one: &Use) -> Result<Option
 }
 
 fn arrivals(task: &Task, marked: &Marked) -> Result<Vec<Ns>> {
-    let (name, is_periodic) = (quoted(&task.name), task.arrival == Arrival::Periodic && task.after.is_none());
+    let (name, is_periodic) = (quoted(&task.name), task.release == Release::Clock(Arrival::Periodic));
     let (least, most) = (task.period - task.period / DRIFT, task.period + task.period / DRIFT);
     let given = |guess: Option<&[Ns]>| {
         let jobs = marked.jobs.iter().enumerate();
@@ -166,7 +168,7 @@ fn arrivals(task: &Task, marked: &Marked) -> Result<Vec<Ns>> {
         }
         Some(grid) => Ok(given(Some(&grid.arrivals))),
         None if is_periodic => Err(format!("the jobs of {name} keep to no period")),
-        None if task.after.is_none() && marked.least_gap().saturating_add(task.jitter) < least => {
+        None if task.after().is_none() && marked.least_gap().saturating_add(task.jitter) < least => {
             Err(format!("two jobs of {name} came only {} apart", time::rounded_down(marked.least_gap())))
         }
         None => Ok(given(None)),
@@ -176,7 +178,7 @@ fn arrivals(task: &Task, marked: &Marked) -> Result<Vec<Ns>> {
 /// Each event comes with the end of its job.
 fn add_jobs(
     timed: &mut Vec<(Ns, Event)>,
-    task: usize,
+    task: TaskId,
     marked: &Marked,
     arrivals: &[Ns],
     accesses: &[(&Use, Access)],

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use super::Event;
 use super::limit::Limit;
 use super::waits::Waits;
-use crate::model::{Choices, Model};
-use crate::platform::Platform;
+use crate::deployment::Deployment;
+use crate::model::{PerTask, QueueId, ResourceId, TaskId};
 use crate::time::Ns;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shared {
-    Resource(usize),
-    Queue(usize),
+    Resource(ResourceId),
+    Queue(QueueId),
 }
 
 /// All of a task's reads, or all of its writes, of one resource or queue.
@@ -33,7 +33,7 @@ pub struct Use {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Conduct {
+pub struct Usage {
     pub uses: Vec<Use>,
     /// For a cooperative task, each job's longest execution between two yield points.
     pub stretch: Option<Limit>,
@@ -49,14 +49,15 @@ impl Use {
     }
 }
 
-impl Conduct {
-    pub(super) fn new(model: &Model, choices: &Choices, platform: &Platform, at: usize, doubt: Ns) -> Self {
-        let (task, core) = (&model.tasks[at], choices.core[at]);
+impl Usage {
+    pub(super) fn new(deployment: &Deployment<'_>, at: TaskId, doubt: Ns) -> Self {
+        let Deployment { model, platform, .. } = deployment;
+        let (task, core) = (&model.tasks[at], deployment.core(at));
         let stretch = platform.stretch(model, task, core).map(|stretch| Limit::new(stretch, doubt));
-        let mut conduct = Self { stretch, waits: Waits::new(task), ..Self::default() };
+        let mut usage = Self { stretch, waits: Waits::new(task), ..Self::default() };
         let accesses = task.accesses.iter().map(|access| {
             let length = platform.length(model, access, core);
-            let is_lock = choices.mechanism[access.resource].is_lock();
+            let is_lock = deployment.mechanism(access.resource).is_lock();
             (Shared::Resource(access.resource), access.write, access.count, length, is_lock)
         });
         let transfers = task.transfers.iter().map(|transfer| {
@@ -64,13 +65,13 @@ impl Conduct {
             (Shared::Queue(transfer.queue), transfer.send, transfer.count, length, false)
         });
         for (shared, write, count, length, is_lock) in accesses.chain(transfers) {
-            let place = conduct.place(shared, write);
-            let one = &mut conduct.uses[place];
+            let place = usage.place(shared, write);
+            let one = &mut usage.uses[place];
             one.count += count;
             one.length = Limit::new(one.length.allowed.max(length), doubt);
             one.is_lock = is_lock;
         }
-        conduct
+        usage
     }
 
     fn place(&mut self, shared: Shared, write: bool) -> usize {
@@ -113,8 +114,7 @@ impl Conduct {
     }
 }
 
-/// `tasks` has one for each task.
-pub(super) fn add(tasks: &mut [Conduct], event: &Event) {
+pub(super) fn add(tasks: &mut PerTask<Usage>, event: &Event) {
     match *event {
         Event::Access(access) => {
             if let Some(shared) = access.resource.map(Shared::Resource).or(access.queue.map(Shared::Queue)) {
@@ -126,7 +126,7 @@ pub(super) fn add(tasks: &mut [Conduct], event: &Event) {
         Event::Waited { task, length } => tasks[task].waits.add_sure(length),
         Event::Job(job) => tasks[job.task].end_job(),
         Event::Dropped { task, .. } => tasks[task].end_job(),
-        Event::Garbled { .. } => tasks.iter_mut().for_each(Conduct::end_job),
+        Event::Garbled { .. } => tasks.iter_mut().for_each(Usage::end_job),
         _ => {}
     }
 }

@@ -1,0 +1,118 @@
+//! The first line of a trace.
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
+use crate::model::{CoreId, PerResource, PerTask};
+use crate::time::Ns;
+
+/// What the program was built with, and how it ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Header {
+    /// The command that made the trace.
+    pub source: String,
+    /// Whether the scheduling rules were enforced.
+    pub realtime: bool,
+    /// Interruptions shorter than this were not recorded.
+    #[serde(rename = "resolution_ns", default)]
+    pub resolution: Ns,
+    /// How often the program looked for stalls, if its jobs do not see them themselves.
+    #[serde(rename = "sampling_ns", default, skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Ns>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub throttle: Option<Throttle>,
+    /// How long a core could stay busy, if that is known.
+    #[serde(rename = "watchdog_ns", default, skip_serializing_if = "Option::is_none")]
+    pub watchdog: Option<Ns>,
+    /// Whether the trace has only each task's last events, up to the first missed deadline.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recorder: bool,
+    pub cores: usize,
+    pub tasks: PerTask<TaskInfo>,
+    pub resources: PerResource<ResourceInfo>,
+    /// The text of the platform file.
+    pub platform: String,
+}
+
+/// The kernel lets real-time threads run for only `runtime` in each `period`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Throttle {
+    #[serde(rename = "runtime_ns")]
+    pub runtime: Ns,
+    #[serde(rename = "period_ns")]
+    pub period: Ns,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskInfo {
+    pub name: String,
+    pub core: CoreId,
+    pub priority: i64,
+    #[serde(rename = "period_ns")]
+    pub period: Ns,
+    #[serde(rename = "wcet_ns")]
+    pub wcet: Ns,
+    #[serde(rename = "deadline_ns")]
+    pub deadline: Ns,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ResourceInfo {
+    pub name: String,
+    pub mechanism: String,
+    pub buffers: Option<u64>,
+}
+
+impl Header {
+    /// The header of a trace in which the scheduling rules hold and no time is stolen.
+    pub fn new(source: &str, deployment: &Deployment<'_>, bounds: &Bounds) -> Self {
+        let Deployment { model, platform, .. } = deployment;
+        let tasks = model.tasks.iter_enumerated().map(|(at, task)| TaskInfo {
+            name: task.name.clone(),
+            core: deployment.core(at),
+            priority: deployment.priority(at),
+            period: task.period,
+            wcet: task.wcet_on(deployment.core(at)),
+            deadline: task.deadline,
+        });
+        let resources = model.resources.iter_enumerated().map(|(at, resource)| ResourceInfo {
+            name: resource.name.clone(),
+            mechanism: deployment.mechanism(at).name().into(),
+            buffers: bounds.buffers[at].count,
+        });
+        Self {
+            source: source.into(),
+            realtime: true,
+            resolution: 0,
+            sampling: None,
+            throttle: None,
+            watchdog: None,
+            recorder: false,
+            cores: model.cores,
+            tasks: tasks.collect(),
+            resources: resources.collect(),
+            platform: platform.to_toml(),
+        }
+    }
+
+    /// Its JSON members, without braces and without those that only the running program knows.
+    pub fn members(&self) -> String {
+        let mut members = serde_json::json!(self);
+        if let Some(members) = members.as_object_mut() {
+            members.retain(|key, _| !["source", "realtime", "resolution_ns"].contains(&key.as_str()));
+        }
+        let text = members.to_string();
+        text[1..text.len() - 1].into()
+    }
+
+    /// Whether the program looked for stolen time. The synthetic jobs of `run` need no sampling for that.
+    pub fn measures_stolen_time(&self) -> bool {
+        self.sampling.is_some() || self.source == "run"
+    }
+
+    /// A measured execution may hold a stall of this length that nobody saw.
+    pub fn doubt(&self) -> Ns {
+        self.sampling.map_or(0, |_| self.resolution)
+    }
+}
