@@ -23,6 +23,7 @@ typedef struct outlet {
     /* When its last round began. */
     hm_time visited;
     hm_time longest_stall;
+    uint64_t torn;
 } outlet;
 
 typedef struct run {
@@ -47,8 +48,8 @@ static hm_system system_of(const hm_program *program, const hm_run_options *opti
     system.recorder = options->recorder;
     system.lock_memory = options->lock_memory;
     system.stay_awake = options->stay_awake;
-    /* Without a sentinel, a witness would take the user's code for time taken. */
-    system.witness = options->trace != NULL && options->sampling > 0;
+    /* Without a sentinel, a witness would take the user's code for stolen time. */
+    system.witness = options->trace != NULL && (options->sampling > 0 || system.witness);
     system.sampling = system.witness ? options->sampling : 0;
     system.trace_accesses = options->trace != NULL && options->trace_accesses;
     return system;
@@ -121,7 +122,9 @@ static void consume(run *run) {
         for (uint32_t taken = 0;
              taken < row->spec.capacity && hm_queue_take(&outlet->consumer, 1, HM_TRY) > 0;
              taken++) {
-            row->consume(hm_queue_message(&outlet->consumer, 0));
+            const void *message = hm_queue_message(&outlet->consumer, 0);
+            outlet->torn += row->is_whole != NULL && !row->is_whole(message, row->spec.size);
+            row->consume(message);
         }
         outlet->longest_stall = hm_later(outlet->longest_stall, hm_now() - outlet->visited);
         outlet->visited = start;
@@ -172,7 +175,8 @@ static int finish(run *run) {
     for (uint32_t q = 0; q < run->program->queue_count; q++) {
         const hm_program_queue *row = &run->program->queues[q];
         HM_TRACE(&run->tracer, "queue", HM_NUMBER("queue", q),
-                 HM_NUMBER("dropped", hm_queue_dropped(row->queue)), HM_NUMBER("torn", 0),
+                 HM_NUMBER("dropped", hm_queue_dropped(row->queue)),
+                 HM_NUMBER("torn", run->outlets[q].torn),
                  HM_NUMBER("longest_stall_ns", row->consume ? run->outlets[q].longest_stall : -1));
     }
     const char *const endings[] = {[HM_COMPLETED] = "\"completed\"",
@@ -276,11 +280,13 @@ int hm_program_run(const hm_program *program, const hm_run_options *options, voi
                             .marks = (void *)&own->outlets[program->queue_count]};
     own->system.realtime = has_rights(own);
     memcpy(program->cpus, options->cpus, own->system.core_count * sizeof *program->cpus);
-    if (!program->on_start()) {
+    if (program->on_start != NULL && !program->on_start()) {
         say(own, "error: no task was started, because app_on_start() failed", "");
         return FAILURE;
     }
     const int status = execute(own, (char *)own + own_size(program));
-    program->on_end();
+    if (program->on_end != NULL) {
+        program->on_end();
+    }
     return status;
 }

@@ -212,13 +212,13 @@ pub struct hm_region {
 pub struct hm_queue {
     pub spec: hm_queue_spec,
     pub header: *mut hm_queue_header,
-    pub seats: *mut c_char,
+    pub slots: *mut c_char,
     pub buffers: *mut c_char,
     pub cells: *mut usize,
     pub index_mask: usize,
     pub turn: usize,
     pub stride: usize,
-    pub seat_stride: u32,
+    pub slot_stride: u32,
     pub length: u32,
     pub index_bits: u32,
     pub mark: u32,
@@ -231,6 +231,7 @@ pub struct hm_program_queue {
     pub spec: hm_queue_spec,
     pub consume: Option<unsafe extern "C" fn(message: *const c_void)>,
     pub stall: hm_time,
+    pub is_whole: Option<unsafe extern "C" fn(message: *const c_void, bytes: usize) -> bool>,
 }
 #[repr(C)]
 pub struct hm_program {
@@ -262,6 +263,7 @@ pub struct hm_run_options {
     pub advice: *const c_char,
     pub throttle_runtime: hm_time,
     pub throttle_period: hm_time,
+    pub source: *const c_char,
 }
 unsafe extern "C" {
     pub fn hm_program_size(program: *const hm_program, options: *const hm_run_options) -> usize;

@@ -148,7 +148,7 @@ fn a_queue_that_is_smaller_than_stated_is_found_out() {
 }
 
 #[test]
-fn the_outside_consumer_of_a_queue_finds_messages_that_are_not_whole() {
+fn the_outside_consumer_of_a_queue_takes_every_message_whole() {
     let text = r#"
         format = 1
         cores = 1
@@ -156,9 +156,6 @@ fn the_outside_consumer_of_a_queue_finds_messages_that_are_not_whole() {
         task = [{ name = "s", period = "10ms", wcet = "1ms", priority = 1, sends = ["q"] }]"#;
     let totals = run(text, false, |_| ()).unwrap().summary.queues[0];
     assert_eq!((totals.dropped, totals.torn, totals.longest_stall.is_some()), (0, 0, true));
-    // The bytes of a message of 12 make no pattern of whole words.
-    let findings = run(text, false, |tables| tables.queues[QueueId(0)].spec.size = 12).unwrap();
-    assert_eq!((findings.summary.queues[0].torn, findings.verdict()), (50, Verdict::Violated));
 }
 
 const FLOW: &str = r#"

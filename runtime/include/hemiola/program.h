@@ -15,11 +15,16 @@ typedef struct hm_program_queue {
     void (*consume)(const void *message);
     /** The longest that such a message should wait. */
     hm_time stall;
+    /** Checks each such message, unless it is NULL. The trace counts those that fail as torn. */
+    bool (*is_whole)(const void *message, size_t bytes);
 } hm_program_queue;
 
 /** What follows from the model. */
 typedef struct hm_program {
-    /** Its queues are its last resources. What hm_run_options gives is left out. */
+    /**
+     * Its queues are its last resources. What hm_run_options gives is left out. It has `witness`
+     * only if every body is hm_synthetic_job(), which sees stolen time without `sampling`.
+     */
     const hm_system *system;
     /** The array that all the tables' `cpus` point to. hm_program_run() fills it in. */
     uint32_t *cpus;
@@ -28,9 +33,9 @@ typedef struct hm_program {
     uint32_t queue_count;
     /** The members of the trace's header that describe the model, in pieces that end with NULL. */
     const char *const *header;
-    /** Called before the steps and the tasks. False ends the program. */
+    /** Called before the steps and the tasks. False ends the program. It may be NULL. */
     bool (*on_start)(void);
-    /** Called after the last job and the last message, if `on_start` succeeded. */
+    /** Called after the last job and the last message, if `on_start` succeeded. It may be NULL. */
     void (*on_end)(void);
     /** Holds the executive from just before time zero on, and NULL until then. */
     HM_ATOMIC(hm_executive *) * executive;
@@ -53,7 +58,7 @@ typedef struct hm_run_options {
     bool recorder;
     /** Makes each line of the trace short, and gives it a mark and a checksum. */
     bool serial;
-    /** Gets the trace. If it is NULL, no time is measured as taken. */
+    /** Gets the trace. If it is NULL, no stolen time is measured. */
     hm_output *trace;
     /** Gets messages for the user. */
     hm_output *say;
@@ -64,6 +69,8 @@ typedef struct hm_run_options {
     /** The system lets real-time threads run for only this long in each period. 0: no limit. */
     hm_time throttle_runtime;
     hm_time throttle_period;
+    /** The trace's `source`, which needs no escaping. NULL stands for "app". */
+    const char *source;
 } hm_run_options;
 
 /** The storage that such a run needs, in bytes. 0 if the tables are invalid on this system. */
