@@ -14,7 +14,7 @@ use proptest::test_runner::RngSeed;
 use super::testing::{
     self, HISTOGRAM, LATENCIES, OLD, SOFTWARE, SYSTEM, TABLE, WORKLOAD, inputs, options, rows, workbook,
 };
-use super::{Account, Statistic, export_amalthea, platform};
+use super::{Statistic, platform};
 use crate::error::Result;
 use crate::input::Source;
 use crate::model::Model;
@@ -137,7 +137,7 @@ fn import(files: &[&[u8]], words: &str) -> Result<()> {
 fn amalthea() {
     let plan = &testing::model(&[OLD], "");
     let both_ways = |files: &[&[u8]], words: &str| {
-        let exported = export_amalthea(inputs(files), plan, &plan.choices()?, &mut Account::default());
+        let exported = testing::exported(files, plan, plan.choices()?);
         import(files, words).and(exported.map(drop))
     };
     fuzz(OLD.as_bytes(), |bytes, words| both_ways(&[bytes], words));

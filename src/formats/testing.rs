@@ -6,9 +6,11 @@ use clap::Parser;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::{Format, Imported, Input, Options};
+use super::{Account, Format, Imported, Input, Options};
+use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Model, Task};
+use crate::model::{Choices, Model, Task};
+use crate::platform::Platform;
 
 pub const OLD: &str = include_str!("../../tests/fixtures/import/brakes-0.7.amxmi");
 pub const SOFTWARE: &str = include_str!("../../tests/fixtures/import/brakes-3-software.amxmi");
@@ -40,6 +42,14 @@ pub fn import(files: &[impl AsRef<[u8]>], words: &str) -> Result<Imported> {
 #[track_caller]
 pub fn model(files: &[impl AsRef<[u8]>], words: &str) -> Model {
     import(files, words).unwrap().model
+}
+
+/// The text of each Amalthea file, with `choices` for `plan` written into it.
+pub fn exported(files: &[impl AsRef<[u8]>], plan: &Model, choices: Choices) -> Result<Vec<String>> {
+    let platform = Platform::default();
+    let deployment = Deployment::new(plan, &platform, choices);
+    let texts = super::export_amalthea(inputs(files), &deployment, &mut Account::default())?;
+    Ok(texts.into_iter().map(|(_, text)| text).collect())
 }
 
 /// The model's text without its comments.

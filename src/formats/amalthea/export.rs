@@ -6,12 +6,12 @@ use std::fmt::Write;
 use super::allocation::{Allocations, algorithm, obstacle};
 use super::index::{name_in, reference_to};
 use super::{Index, documents, hardware, processes, schema};
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::formats::account::Account;
 use crate::formats::files::Input;
 use crate::formats::xml::{Document, Node};
 use crate::input::{Span, counted, quoted};
-use crate::model::{Choices, Model};
 
 /// The last schema with priorities on the tasks, and the first with scheduler definitions.
 const PRIORITY_ON_TASKS: [u32; 3] = [0, 8, 0];
@@ -46,17 +46,16 @@ struct Writer<'a, 'b> {
 /// The name and the new text of each of `inputs`.
 pub fn export(
     inputs: Vec<Input>,
-    model: &Model,
-    choices: &Choices,
+    deployment: &Deployment<'_>,
     account: &mut Account,
 ) -> Result<Vec<(String, String)>> {
-    let documents = documents(inputs)?;
+    let (model, documents) = (deployment.model, documents(inputs)?);
     let index = &Index::new(&documents);
     let (cores, nodes) = (hardware::processors(index), processes(index));
     let by_name: HashMap<_, _> = nodes.iter().map(|&node| (node.name(), node)).collect();
     let mut writer = Writer::new(index, &nodes)?;
     let mut allocated = 0;
-    for (at, task) in model.tasks.iter().enumerate() {
+    for (id, task) in model.tasks.iter_enumerated() {
         let Some(&node) = by_name.get(task.name.as_str()) else {
             if task.name.rsplit_once('#').is_some_and(|(first, _)| by_name.contains_key(first)) {
                 account
@@ -67,15 +66,15 @@ pub fn export(
             return Err(Error::new(format!("the Amalthea model has no task {}", quoted(&task.name)))
                 .help(format_args!("give the files that {} was imported from", model.source.name)));
         };
-        let Some(&core) = cores.get(choices.core[at]) else {
+        let Some(&core) = cores.get(deployment.core(id).0) else {
             let (name, count) = (quoted(&task.name), counted(cores.len(), "core"));
             return Err(Error::new(format!(
                 "{name} is on core {}, and the Amalthea model has {count}",
-                choices.core[at]
+                deployment.core(id)
             ))
             .help("add cores to its hardware, or plan for as many as it has"));
         };
-        writer.allocate(node, core, choices.priority[at]);
+        writer.allocate(node, core, deployment.priority(id));
         allocated += 1;
     }
     account.read.add(format!("the core and the priority of {}", counted(allocated, "task")));

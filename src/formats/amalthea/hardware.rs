@@ -10,6 +10,7 @@ use crate::formats::draft::natural;
 use crate::formats::number::{Decimal, Round, hertz};
 use crate::formats::xml::Node;
 use crate::input::quoted;
+use crate::model::PerCore;
 
 /// What decides how many cycles a piece of code takes.
 #[derive(Default)]
@@ -30,7 +31,7 @@ pub struct Core<'a> {
 }
 
 pub struct Hardware<'a> {
-    pub cores: Vec<Core<'a>>,
+    pub cores: PerCore<Core<'a>>,
     pub types: Vec<CoreType<'a>>,
 }
 
@@ -51,7 +52,7 @@ pub fn processors<'a>(index: &Index<'a>) -> Vec<Node<'a>> {
 impl<'a> Hardware<'a> {
     /// `clock` replaces each core's own rate.
     pub fn read(index: &Index<'a>, clock: Option<u64>, account: &mut Account) -> Result<Self> {
-        let mut hardware = Self { cores: Vec::new(), types: Vec::new() };
+        let mut hardware = Self { cores: PerCore::new(), types: Vec::new() };
         let categories = index.all("feature category").iter();
         let categories: HashMap<_, _> = categories
             .flat_map(|&category| category.all("features").map(move |one| (one, category.name())))

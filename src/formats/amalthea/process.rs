@@ -8,6 +8,7 @@ use crate::formats::draft::Process;
 use crate::formats::number::cycles_to_time;
 use crate::formats::options::{Choice, Obstacle, Options};
 use crate::formats::xml::Node;
+use crate::model::CoreId;
 use crate::time::Ns;
 
 /// Fills in all but the releases, the deadline and the labels. None if it must be left out.
@@ -22,11 +23,11 @@ pub fn read(
     account: &mut Account,
 ) -> Option<Process> {
     let name = node.name();
-    let all = 0..hardware.cores.len();
+    let all = CoreId::all(hardware.cores.len());
     let is_allocated =
-        |&core: &usize| hardware.cores[core].node.is_some_and(|node| allocation.units.contains(&node));
+        |&core: &CoreId| hardware.cores[core].node.is_some_and(|node| allocation.units.contains(&node));
     let mut cores: Vec<_> = all.clone().filter(is_allocated).collect();
-    let body_on = |core: usize| &bodies[hardware.cores[core].kind];
+    let body_on = |core: CoreId| &bodies[hardware.cores[core].kind];
     let able: Vec<_> = all.clone().filter(|&core| body_on(core).unbounded.is_none()).collect();
     let moves = options.drops(Choice::Cores) && !able.is_empty();
     if cores.is_empty() && !allocation.units.is_empty() && !moves {
@@ -41,13 +42,13 @@ pub fn read(
     let first = cores.first().copied();
     cores.retain(|core| able.contains(core));
     if able.is_empty() || (first.is_some() && cores.is_empty() && !moves) {
-        let reason = body_on(first.unwrap_or(0)).unbounded.clone();
+        let reason = body_on(first.unwrap_or_default()).unbounded.clone();
         account.refuse(Obstacle::Unbounded, reason.unwrap_or_default(), name);
         return None;
     }
-    let on = |core: usize, cycles: u64| cycles_to_time(cycles.into(), hardware.cores[core].hertz);
+    let on = |core: CoreId, cycles: u64| cycles_to_time(cycles.into(), hardware.cores[core].hertz);
     let usable = if cores.is_empty() || moves || options.cores.is_some() { &able } else { &cores };
-    let longest = |among: &[usize], cycles: &dyn Fn(&Body<'_>) -> u64| {
+    let longest = |among: &[CoreId], cycles: &dyn Fn(&Body<'_>) -> u64| {
         among.iter().map(|&core| on(core, cycles(body_on(core)))).max().unwrap_or(0)
     };
     let slowest = longest(&able, &|body| body.worst.cycles);

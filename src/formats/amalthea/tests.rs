@@ -1,8 +1,8 @@
 use crate::formats::testing::{
-    OLD, SOFTWARE, SYSTEM, import, inputs, model, refused, says, settings, task, zip,
+    OLD, SOFTWARE, SYSTEM, exported, import, model, refused, says, settings, task, zip,
 };
-use crate::formats::{Account, Format, Input, Options, export_amalthea};
-use crate::model::{Arrival, Model};
+use crate::formats::{Format, Input, Options};
+use crate::model::{Arrival, CoreId, Model, TaskId};
 
 const MS: u64 = 1_000_000;
 const EVERY_10MS: &str =
@@ -60,7 +60,7 @@ fn a_compressed_model_is_unpacked() {
 #[test]
 fn options_set_the_clock_the_cores_and_what_is_open() {
     let faster = model(&[OLD], "--clock 300MHz --separate-labels");
-    assert_eq!((faster.tasks[0].wcet, faster.resources.len()), (66_667, 2));
+    assert_eq!((faster.tasks.raw[0].wcet, faster.resources.len()), (66_667, 2));
     assert!(faster.choices().is_ok());
     for (words, cores) in [("--drop-mapping", 2), ("--cores 1", 1), ("--cores 3 --drop-mapping", 3)] {
         let open = model(&[OLD], words);
@@ -68,10 +68,10 @@ fn options_set_the_clock_the_cores_and_what_is_open() {
             open.tasks.iter().all(|task| task.cores.len() == cores && task.priority.is_none()),
             "{words}"
         );
-        assert!(open.resources[0].mechanisms.len() > 1);
+        assert!(open.resources.raw[0].mechanisms.len() > 1);
     }
     let kept = model(&[OLD], "--drop-mapping=priorities --cores 3");
-    assert_eq!((&kept.tasks[1].cores[..], kept.tasks[1].priority), (&[1][..], None));
+    assert_eq!((&kept.tasks.raw[1].cores[..], kept.tasks.raw[1].priority), (&[CoreId(1)][..], None));
     // 52,000 cycles in half of 8ms need 13MHz.
     says(import(&[OLD], "--clock fit").unwrap().account.text(), &["run at 13MHz"]);
 }
@@ -79,7 +79,7 @@ fn options_set_the_clock_the_cores_and_what_is_open() {
 #[test]
 fn unequal_cores_give_a_wcet_for_each() {
     let unequal = OLD.replacen("clockRatio=\"0.5\"", "clockRatio=\"1.0\"", 1);
-    assert_eq!(model(&[unequal], "").tasks[0].wcets, [100_000, 200_000]);
+    assert_eq!(model(&[unequal], "").tasks.raw[0].wcets.raw, [100_000, 200_000]);
 }
 
 #[test]
@@ -129,8 +129,8 @@ fn a_bounded_wait_suspends_or_spins() {
     let waits = "<items xsi:type='am:WaitEvent'/><items xsi:type='am:WaitEvent' waitingBehaviour='passive'/>\
                  <items xsi:type='am:WaitEvent' waitingBehaviour='active'/>";
     let model = model(&with_items(&(ticks(5) + waits), ""), "--longest-wait 1ms");
-    let task = &model.tasks[0];
-    assert_eq!((task.suspends, task.suspensions, task.wcet), (2 * MS, Some(2), MS + 5));
+    let task = &model.tasks.raw[0];
+    assert_eq!((task.suspends(), task.suspension().unwrap().count, task.wcet), (2 * MS, Some(2), MS + 5));
 }
 
 #[test]
@@ -143,22 +143,22 @@ fn a_semaphore_gives_the_longest_sections_of_all_branches() {
         ticks(100)
     );
     let model = model(&with_items(&items, ""), "");
-    let lengths: Vec<_> = model.tasks[0].accesses.iter().map(|access| access.length.unwrap()).collect();
-    assert_eq!((model.tasks[0].wcet, lengths), (170, vec![20, 70]));
+    let lengths: Vec<_> = model.tasks.raw[0].accesses.iter().map(|access| access.length.unwrap()).collect();
+    assert_eq!((model.tasks.raw[0].wcet, lengths), (170, vec![20, 70]));
 }
 
 #[test]
 fn only_a_trigger_at_the_end_of_a_job_becomes_after() {
     let with = |items: String| model(&with_items(&items, &process("next", "go", &ticks(7))), "");
-    assert_eq!(task(&with(ticks(5) + TRIGGER), "next").after, Some(0));
+    assert_eq!(task(&with(ticks(5) + TRIGGER), "next").after(), Some(TaskId(0)));
     let early = with(format!("{TRIGGER}{}", ticks(5)));
     let next = task(&early, "next");
-    assert_eq!((next.after, next.period, next.jitter, next.deadline), (None, 10 * MS, 10 * MS, 20 * MS));
+    assert_eq!((next.after(), next.period, next.jitter, next.deadline), (None, 10 * MS, 10 * MS, 20 * MS));
     let twice = with(format!("{}{TRIGGER}{TRIGGER}", ticks(5)));
-    assert_eq!((twice.tasks.len(), task(&twice, "next#2").after), (4, Some(0)));
+    assert_eq!((twice.tasks.len(), task(&twice, "next#2").after()), (4, Some(TaskId(0))));
     let sometimes =
         with(format!("<items xsi:type='am:ModeSwitch'><entries>{TRIGGER}</entries></items>{}", ticks(5)));
-    assert_eq!(task(&sometimes, "next").arrival, Arrival::Sporadic { max_gap: None });
+    assert_eq!(task(&sometimes, "next").arrival(), Arrival::Sporadic { max_gap: None });
     refused(
         &with_items(&ticks(1), &process("echo", "go", &(ticks(1) + TRIGGER))),
         "",
@@ -199,9 +199,9 @@ fn a_chain_back_to_an_earlier_runnable_takes_another_job() {
         let text = OLD.replace("entity=\"decide?", &format!("entity=\"{to}?"));
         let text = text.replace("entity=\"sense?", &format!("process='brake' entity=\"{from}?"));
         let text = text.replace("name=\"decided\"", "name=\"decided\" process='brake'");
-        model(&[text], "").chains[0].tasks.clone()
+        model(&[text], "").chains.raw[0].tasks.clone()
     };
-    assert_eq!((chain("decide", "helper"), chain("helper", "decide")), (vec![1], vec![1, 1]));
+    assert_eq!((chain("decide", "helper"), chain("helper", "decide")), (vec![TaskId(1)], vec![TaskId(1); 2]));
 }
 
 #[test]
@@ -236,9 +236,8 @@ fn an_exported_plan_imports_as_planned() {
     ] {
         let plan = model(files, "--drop-mapping");
         let mut choices = model(&[OLD], "").choices().unwrap();
-        (choices.core, choices.priority) = (vec![1, 0, 1], vec![7, 9, 4]);
-        let texts = export_amalthea(inputs(files), &plan, &choices, &mut Account::default()).unwrap();
-        let texts: Vec<_> = texts.into_iter().map(|(_, text)| text).collect();
+        (choices.core, choices.priority) = ([1, 0, 1].map(CoreId).to_vec().into(), vec![7, 9, 4].into());
+        let texts = exported(files, &plan, choices.clone()).unwrap();
         assert_eq!(model(&texts, "").choices().unwrap(), choices, "{}", texts.concat());
         assert_eq!(settings(&model(&texts, "--drop-mapping")), settings(&plan));
     }
@@ -247,9 +246,5 @@ fn an_exported_plan_imports_as_planned() {
         "format = 1\ncores = 1\ntask = { name = 'x', period = '1s', wcet = '1s', priority = 1 }",
     )
     .unwrap();
-    says(
-        export_amalthea(inputs(&[OLD]), &other, &other.choices().unwrap(), &mut Account::default())
-            .unwrap_err(),
-        &["no task `x`"],
-    );
+    says(exported(&[OLD], &other, other.choices().unwrap()).unwrap_err(), &["no task `x`"]);
 }

@@ -14,7 +14,7 @@ use crate::formats::account::Account;
 use crate::formats::number::hertz;
 use crate::formats::options::{Choice, Clock, Options};
 use crate::input::{Source, counted, quoted};
-use crate::model::{LARGEST_RESOURCE, Model};
+use crate::model::{LARGEST_RESOURCE, Model, PerTask};
 use crate::time::{LONGEST, Ns};
 
 /// `--clock fit` first measures the load at this rate.
@@ -101,7 +101,7 @@ fn cover_sections(process: &mut Process, account: &mut Account) {
 }
 
 /// The chains that can be bounded, with places in `tasks`.
-fn chains(draft: &Draft, tasks: &[Task], account: &mut Account) -> Vec<Chain> {
+fn chains(draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) -> Vec<Chain> {
     let regular = tasks.iter().enumerate().rev().filter(|(_, task)| task.arrivals.max_gap.is_some());
     let places: HashMap<_, _> = regular.map(|(at, task)| (draft.processes[task.process].id, at)).collect();
     let (mut chains, mut names) = (Vec::new(), Names::default());

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::account::Account;
 use crate::formats::options::{Choice, Options, Urgent};
 use crate::input::counted;
-use crate::model::MOST_CORES;
+use crate::model::{MOST_CORES, PerCore, PerTask};
 
 /// It takes this many pairs of tasks to overturn a customary direction.
 const PAIRS_AGAINST_CUSTOM: usize = 10;
@@ -17,7 +17,7 @@ const PAIRS_AGAINST_CUSTOM: usize = 10;
 pub fn settle(
     file: &str,
     draft: &mut Draft,
-    tasks: &[Task],
+    tasks: &PerTask<Task>,
     options: &Options,
     account: &mut Account,
 ) -> Result<()> {
@@ -27,7 +27,7 @@ pub fn settle(
         return Err(Error::new(format!("{file} has {given} cores, and the limit is {MOST_CORES}"))
             .help("give fewer with --cores"));
     }
-    let fits = draft.processes.iter().flat_map(|process| &process.cores).all(|&core| core < count);
+    let fits = draft.processes.iter().flat_map(|process| &process.cores).all(|&core| core.0 < count);
     let mapped = draft.processes.iter().any(|process| !process.cores.is_empty());
     if !fits {
         account.left_out.add(format!("the cores and priorities, which are for {}", counted(given, "core")));
@@ -64,11 +64,11 @@ fn resize(process: &mut Process, count: usize, account: &mut Account) {
         }
         process.wcets.resize(count, longest);
     }
-    if process.wcets.iter().all(|&wcet| wcet == process.wcets[0]) {
+    if process.wcets.iter().min() == process.wcets.iter().max() {
         process.wcets.truncate(1);
     }
     let restricted = !process.able.is_empty();
-    process.able.retain(|&core| core < count);
+    process.able.retain(|&core| core.0 < count);
     if restricted && process.able.is_empty() {
         account
             .assumed
@@ -81,7 +81,7 @@ fn resize(process: &mut Process, count: usize, account: &mut Account) {
     }
 }
 
-fn orient(draft: &mut Draft, tasks: &[Task], options: &Options, account: &mut Account) {
+fn orient(draft: &mut Draft, tasks: &PerTask<Task>, options: &Options, account: &mut Account) {
     let priorities = || draft.processes.iter().filter_map(|process| process.priority);
     let (Some(least), Some(most)) = (priorities().min(), priorities().max()) else { return };
     if least == most {
@@ -125,7 +125,7 @@ fn orient(draft: &mut Draft, tasks: &[Task], options: &Options, account: &mut Ac
 
 /// Among tasks on the same cores: in how many pairs the shorter deadline has the larger priority, and
 /// in how many the smaller.
-fn votes(processes: &[Process], tasks: &[Task]) -> (usize, usize) {
+fn votes(processes: &[Process], tasks: &PerTask<Task>) -> (usize, usize) {
     let ranked = tasks.iter().filter_map(|task| {
         let process = &processes[task.process];
         Some(((process.cores.first(), process.interrupt), task.deadline, process.priority?))
@@ -149,8 +149,8 @@ fn votes(processes: &[Process], tasks: &[Task]) -> (usize, usize) {
 
 /// The load of the busiest core in millionths, counting each wcet against the shorter of its period
 /// and its deadline. Tasks with no core of their own are spread evenly, but none is split.
-pub fn peak_load(draft: &Draft, tasks: &[Task]) -> u128 {
-    let (mut loads, mut largest, mut total) = (vec![0; draft.cores.len()], 0, 0);
+pub fn peak_load(draft: &Draft, tasks: &PerTask<Task>) -> u128 {
+    let (mut loads, mut largest, mut total) = (PerCore::from(vec![0; draft.cores.len()]), 0, 0);
     for task in tasks {
         let process = &draft.processes[task.process];
         let core = if let [core] = process.cores[..] { Some(core) } else { None };

@@ -12,6 +12,7 @@ pub use finish::finish;
 pub use tasks::too_many;
 
 use super::options::Urgent;
+use crate::model::{CoreId, PerCore};
 use crate::time::Ns;
 
 /// The largest count of accesses or of suspensions that a model may give.
@@ -20,7 +21,7 @@ pub const MOST_COUNTED: u64 = 1_000_000;
 #[derive(Debug, Default)]
 pub struct Draft {
     /// The name of each core. None if the file does not say how many there are.
-    pub cores: Vec<String>,
+    pub cores: PerCore<String>,
     pub processes: Vec<Process>,
     pub labels: Vec<Label>,
     pub chains: Vec<Chain>,
@@ -48,7 +49,7 @@ pub struct Process {
     pub name: String,
     pub releases: Vec<Release>,
     /// One for all cores, or one for each.
-    pub wcets: Vec<Ns>,
+    pub wcets: PerCore<Ns>,
     pub deadline: Option<Ns>,
     pub suspends: Ns,
     pub suspensions: Option<u64>,
@@ -56,9 +57,9 @@ pub struct Process {
     pub cooperative: Option<Ns>,
     pub interrupt: bool,
     /// Where the file puts it. Empty if it does not.
-    pub cores: Vec<usize>,
+    pub cores: Vec<CoreId>,
     /// The cores that have an execution time for it. Empty if all have.
-    pub able: Vec<usize>,
+    pub able: Vec<CoreId>,
     /// As the file gives it.
     pub priority: Option<i64>,
     /// How often a job reads (false) or writes (true) each of [`Draft::labels`].

@@ -7,7 +7,7 @@ use super::tasks::{Names, Task};
 use crate::formats::account::Account;
 use crate::formats::options::Options;
 use crate::input::counted;
-use crate::model::Mechanism;
+use crate::model::{Mechanism, PerTask, TaskId};
 use crate::platform::Platform;
 use crate::time::Ns;
 
@@ -36,7 +36,7 @@ pub struct Access {
 pub struct Sharing {
     pub resources: Vec<Resource>,
     /// Those of each task.
-    pub accesses: Vec<Vec<Access>>,
+    pub accesses: PerTask<Vec<Access>>,
     names: Names,
     /// Whether to give each resource one mechanism.
     choose: bool,
@@ -45,12 +45,12 @@ pub struct Sharing {
 impl Sharing {
     pub fn new(
         draft: &Draft,
-        tasks: &[Task],
+        tasks: &PerTask<Task>,
         options: &Options,
         choose: bool,
         account: &mut Account,
     ) -> Self {
-        let accesses = vec![Vec::new(); tasks.len()];
+        let accesses = vec![Vec::new(); tasks.len()].into();
         let mut sharing = Self { resources: Vec::new(), accesses, names: Names::default(), choose };
         sharing.add_labels(draft, tasks, options, account);
         sharing.add_locks(draft, tasks, account);
@@ -63,9 +63,9 @@ impl Sharing {
         sharing
     }
 
-    fn add_labels(&mut self, draft: &Draft, tasks: &[Task], options: &Options, account: &mut Account) {
+    fn add_labels(&mut self, draft: &Draft, tasks: &PerTask<Task>, options: &Options, account: &mut Account) {
         let mut users = vec![Vec::new(); draft.labels.len()];
-        for (at, task) in tasks.iter().enumerate() {
+        for (at, task) in tasks.iter_enumerated() {
             for &(label, write) in draft.processes[task.process].accesses.keys() {
                 users[label].push((at, write));
             }
@@ -77,7 +77,7 @@ impl Sharing {
                 users.retain(|&user| user != (writer, false));
             }
         }
-        let is_shared = |users: &[(usize, bool)]| {
+        let is_shared = |users: &[(TaskId, bool)]| {
             users.iter().any(|&(_, write)| write) && users.iter().any(|&(task, _)| task != users[0].0)
         };
         let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
@@ -141,10 +141,10 @@ impl Sharing {
         }
     }
 
-    fn add_locks(&mut self, draft: &Draft, tasks: &[Task], account: &mut Account) {
+    fn add_locks(&mut self, draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) {
         let mut places = HashMap::new();
         let mut holders = Vec::new();
-        for (at, task) in tasks.iter().enumerate() {
+        for (at, task) in tasks.iter_enumerated() {
             let mut counts = BTreeMap::new();
             for (lock, length) in &draft.processes[task.process].sections {
                 *counts.entry((lock, *length)).or_insert(0) += 1;

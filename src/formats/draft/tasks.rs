@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::formats::account::Account;
 use crate::formats::options::Obstacle;
 use crate::input::quoted;
-use crate::model::MOST_TASKS;
+use crate::model::{MOST_TASKS, PerTask, TaskId};
 use crate::time::{self, LONGEST, Ns};
 
 /// Leaves room for a suffix within a model's limit.
@@ -20,7 +20,7 @@ pub struct Task {
     pub process: usize,
     pub arrivals: Arrivals,
     /// The task whose end releases it.
-    pub after: Option<usize>,
+    pub after: Option<TaskId>,
     pub deadline: Ns,
 }
 
@@ -53,7 +53,7 @@ impl Names {
 }
 
 /// The tasks, in the order of their processes. A process whose trigger never comes is refused.
-pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Result<Vec<Task>> {
+pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Result<PerTask<Task>> {
     let mut streams: Vec<Vec<Stream>> = vec![Vec::new(); processes.len()];
     let places: HashMap<_, _> = processes.iter().enumerate().map(|(at, process)| (process.id, at)).collect();
     let mut total = 0;
@@ -86,7 +86,7 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
     }
     let firsts: Vec<_> =
         streams.iter().scan(0, |next, own| Some(std::mem::replace(next, *next + own.len()))).collect();
-    let (mut tasks, mut names) = (Vec::new(), Names::default());
+    let (mut tasks, mut names) = (PerTask::new(), Names::default());
     for (at, (process, own)) in processes.iter().zip(&streams).enumerate() {
         if own.is_empty() {
             let reason = "triggered by a task that is left out, or in a cycle of triggers";
@@ -99,7 +99,7 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
             if name != process.name && own.len() == 1 {
                 account.assumed.about("renamed, since a name must be short, on one line and unique", &name);
             }
-            let after = after.map(|(by, nth)| firsts[by] + nth);
+            let after = after.map(|(by, nth)| TaskId(firsts[by] + nth));
             tasks.push(Task { name, process: at, arrivals, after, deadline: deadline(process, &arrivals) });
         }
     }

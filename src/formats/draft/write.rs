@@ -6,13 +6,20 @@ use super::sharing::{Access, Sharing};
 use super::tasks::Task;
 use super::{Chain, Draft, MOST_COUNTED};
 use crate::formats::account::wrapped;
+use crate::model::{PerTask, TaskId};
 use crate::time::{self, Ns};
 
 /// A list that is longer than this has a line for each item.
 const LONGEST_LIST: usize = 88;
 
 /// The model, under `heading` as a comment. Each chain lists places in `tasks`.
-pub fn model(heading: &str, draft: &Draft, tasks: &[Task], sharing: &Sharing, chains: &[Chain]) -> String {
+pub fn model(
+    heading: &str,
+    draft: &Draft,
+    tasks: &PerTask<Task>,
+    sharing: &Sharing,
+    chains: &[Chain],
+) -> String {
     let mut text = Text::default();
     heading.lines().for_each(|line| text.comment(line));
     text.0.push('\n');
@@ -23,7 +30,7 @@ pub fn model(heading: &str, draft: &Draft, tasks: &[Task], sharing: &Sharing, ch
         wrapped(&format!("Core {}.", named.join(", "))).iter().for_each(|line| text.comment(line));
     }
     text.key("cores", draft.cores.len());
-    for at in 0..tasks.len() {
+    for at in tasks.keys() {
         text.task(at, draft, tasks);
         for (key, write) in [("reads", false), ("writes", true)] {
             let accesses = sharing.accesses[at].iter().filter(|access| access.write == write);
@@ -40,7 +47,7 @@ pub fn model(heading: &str, draft: &Draft, tasks: &[Task], sharing: &Sharing, ch
     }
     for chain in chains {
         text.table("chain", &chain.name);
-        text.list("tasks", chain.processes.iter().map(|&task| string(&tasks[task].name)));
+        text.list("tasks", chain.processes.iter().map(|&task| string(&tasks.raw[task].name)));
         text.time("deadline", chain.deadline.unwrap_or(0));
     }
     text.0
@@ -50,7 +57,7 @@ pub fn model(heading: &str, draft: &Draft, tasks: &[Task], sharing: &Sharing, ch
 struct Text(String);
 
 impl Text {
-    fn task(&mut self, at: usize, draft: &Draft, tasks: &[Task]) {
+    fn task(&mut self, at: TaskId, draft: &Draft, tasks: &PerTask<Task>) {
         let Task { name, arrivals, after, deadline, process: place } = &tasks[at];
         let process = &draft.processes[*place];
         self.table("task", name);
@@ -80,9 +87,9 @@ impl Text {
         } else {
             self.time("cooperative", process.cooperative.unwrap_or(0));
         }
-        self.choice("core", process.cores.iter().map(usize::to_string));
-        if process.cores.len() != 1 && at > 0 && tasks[at - 1].process == *place {
-            self.key("same_core_as", string(&tasks[at - 1].name));
+        self.choice("core", process.cores.iter().map(ToString::to_string));
+        if process.cores.len() != 1 && at.0 > 0 && tasks.raw[at.0 - 1].process == *place {
+            self.key("same_core_as", string(&tasks.raw[at.0 - 1].name));
         }
         if let Some(priority) = process.priority {
             self.key("priority", priority);

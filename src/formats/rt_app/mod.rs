@@ -17,7 +17,7 @@ use super::json::{Json, Value};
 use super::options::{Obstacle, Options, Urgent};
 use crate::error::Result;
 use crate::input::{Source, counted};
-use crate::model::MOST_TASKS;
+use crate::model::{CoreId, MOST_TASKS};
 use events::{Event, Phase, microseconds};
 use job::{Jobs, Pace};
 
@@ -100,7 +100,7 @@ pub fn draft(sources: &[Source], options: &Options, account: &mut Account) -> Re
         }
     }
     let highest = draft.processes.iter().flat_map(|process| &process.cores).max();
-    draft.cores = vec![String::new(); highest.map_or(0, |highest| highest + 1)];
+    draft.cores = vec![String::new(); highest.map_or(0, |highest| highest.0 + 1)].into();
     Ok(draft)
 }
 
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
 
     fn fill(&self, process: &mut Process, jobs: &Jobs<'a>, account: &mut Account) {
         let job = &jobs.worst;
-        process.wcets = vec![job.run];
+        process.wcets = vec![job.run].into();
         let (waits, each) = self.options.longest_wait.map_or((0, 0), |longest| (job.waits, longest));
         if job.waits > waits {
             account.refuse(
@@ -243,7 +243,7 @@ impl<'a> Reader<'a> {
                 if cpus.text().is_empty() { cpus.members() } else { std::slice::from_ref(cpus) }
             }) {
                 let number = Some(cpu.integer()?).filter(|number| (0..=HIGHEST_CPU).contains(number));
-                cpus.insert(number.ok_or_else(|| cpu.wanted("the number of a CPU"))? as usize);
+                cpus.insert(CoreId(number.ok_or_else(|| cpu.wanted("the number of a CPU"))? as usize));
             }
             let priority = get("priority")
                 .map(|value| i32::try_from(value.integer()?).map_err(|_| value.wanted("a priority")));

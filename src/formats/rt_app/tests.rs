@@ -1,7 +1,9 @@
 use super::{Settings, export};
+use crate::deployment::Deployment;
 use crate::formats::Account;
 use crate::formats::testing::{WORKLOAD, model, refused, says, task};
-use crate::model::{Arrival, Model};
+use crate::model::{Arrival, CoreId, Model, ResourceId, TaskId};
+use crate::platform::Platform;
 
 fn with(thread: &str) -> [String; 1] {
     [format!(r#"{{"tasks": {{"t": {{{thread}}}, "fine": {{"run": 1, "timer": {{"period": 1000}}}}}}}}"#)]
@@ -13,13 +15,13 @@ fn the_worst_job_between_two_timers_gives_the_task() {
     let (camera, encode, poll) = (task(&model, "camera"), task(&model, "encode"), task(&model, "poll-1"));
     assert_eq!((camera.period, camera.max_gap(), camera.wcet), (10_000_000, Some(20_000_000), 350_000));
     assert_eq!(
-        (camera.suspends, camera.offset, camera.priority, &camera.cores[..]),
-        (2_000_000, 500_000, Some(50), &[1][..])
+        (camera.suspends(), camera.offset, camera.priority, &camera.cores[..]),
+        (2_000_000, 500_000, Some(50), &[CoreId(1)][..])
     );
-    assert_eq!((encode.after, encode.wcet, encode.priority), (Some(0), 920_000, Some(10)));
+    assert_eq!((encode.after(), encode.wcet, encode.priority), (Some(TaskId(0)), 920_000, Some(10)));
     assert_eq!([camera, encode].map(|task| task.accesses[0].length), [Some(50_000), Some(20_000)]);
     assert_eq!(
-        (poll.period, poll.arrival, poll.priority),
+        (poll.period, poll.arrival(), poll.priority),
         (10_000_000, Arrival::Sporadic { max_gap: None }, None)
     );
 }
@@ -27,12 +29,12 @@ fn the_worst_job_between_two_timers_gives_the_task() {
 #[test]
 fn a_job_runs_on_through_loops_and_around_the_end() {
     let phases = r#""phases": {"a": {"loop": 3, "run": 10}, "b": {"run0": 5, "timer0": {"period": 900}, "runtime1": 7}}"#;
-    assert_eq!(model(&with(phases), "").tasks[0].wcet, 42_000);
+    assert_eq!(model(&with(phases), "").tasks.raw[0].wcet, 42_000);
     let first_form =
         r#""exec": 500, "period": 4000, "lock_order": ["m"], "resources": {"m": {"duration": 100}}"#;
     let model = model(&with(first_form), "");
     assert_eq!(
-        (model.tasks[0].wcet, model.tasks[0].period, model.tasks[0].accesses[0].length),
+        (model.tasks.raw[0].wcet, model.tasks.raw[0].period, model.tasks.raw[0].accesses[0].length),
         (500_000, 4_000_000, Some(100_000))
     );
 }
@@ -85,16 +87,22 @@ fn an_exported_workload_is_strict_json_and_imports_with_the_same_load() {
         ]"#;
     let (ours, mut account) = (Model::parse("m", text).unwrap(), Account::default());
     let settings = Settings { duration: 1, calibration: Some(20), realtime: true };
-    let workload = export(&ours, &ours.choices().unwrap(), &settings, &mut account).unwrap();
+    let workload =
+        export(&Deployment::of(&ours, &Platform::default()).unwrap(), &settings, &mut account).unwrap();
     assert_eq!(serde_json::from_str::<serde_json::Value>(&workload).unwrap()["global"]["calibration"], 20);
     let back = model(&[workload], "");
     let load = |model: &Model| -> Vec<_> {
         let tasks = model.tasks.iter();
         tasks
-            .map(|task| (task.period, task.wcet, task.offset, task.suspends, task.after, task.cores.clone()))
+            .map(|task| {
+                (task.period, task.wcet, task.offset, task.suspends(), task.after(), task.cores.clone())
+            })
             .collect()
     };
     assert_eq!(load(&back), load(&ours));
-    assert_eq!((back.choices().unwrap().priority, back.tasks[0].writes_of(0)), (vec![2, 1, 3], 2));
+    assert_eq!(
+        (back.choices().unwrap().priority.raw, back.tasks.raw[0].writes_of(ResourceId(0))),
+        (vec![2, 1, 3], 2)
+    );
     says(account.text(), &["`.._a_very_long_`", "handlers are threads"]);
 }

@@ -9,7 +9,7 @@ use crate::formats::account::Account;
 use crate::formats::draft::natural;
 use crate::formats::number::Decimal;
 use crate::input::quoted;
-use crate::model::MOST_CORES;
+use crate::model::{CoreId, MOST_CORES, PerCore};
 
 #[derive(Clone, Default)]
 pub struct Core<'a> {
@@ -19,8 +19,8 @@ pub struct Core<'a> {
 }
 
 pub struct Cores<'a> {
-    pub all: Vec<Core<'a>>,
-    places: HashMap<String, usize>,
+    pub all: PerCore<Core<'a>>,
+    places: HashMap<String, CoreId>,
 }
 
 /// How a scheduler of this name treats its tasks.
@@ -84,7 +84,7 @@ fn key(name: &str) -> String {
 impl<'a> Cores<'a> {
     /// `listed` are the tables of cores, and `mentioned` the cores that other tables name.
     pub fn new(listed: &[Cells<'a>], mentioned: &BTreeSet<String>, account: &mut Account) -> Result<Self> {
-        let mut all = Vec::new();
+        let mut all = PerCore::new();
         for cells in listed {
             for row in &cells.table.grid.rows {
                 let Some(name) = cells.text(row, Role::Core).or(cells.text(row, Role::Name)) else {
@@ -122,15 +122,15 @@ impl<'a> Cores<'a> {
                 all.len()
             )));
         }
-        let places: HashMap<_, _> = all.iter().enumerate().map(|(at, core)| (key(&core.name), at)).collect();
+        let places: HashMap<_, _> = all.iter_enumerated().map(|(at, core)| (key(&core.name), at)).collect();
         if let Some(unknown) = mentioned.iter().find(|name| !places.contains_key(&key(name))) {
             return Err(Error::new(format!("the core {} is not in the table of cores", quoted(unknown))));
         }
         Ok(Self { all, places })
     }
 
-    /// The places of the cores in a cell.
-    pub fn of(&self, text: &str) -> Vec<usize> {
+    /// The cores in a cell.
+    pub fn of(&self, text: &str) -> Vec<CoreId> {
         let places: BTreeSet<_> =
             named(text).iter().filter_map(|name| self.places.get(&key(name)).copied()).collect();
         places.into_iter().collect()

@@ -1,8 +1,9 @@
 //! Results as CSV that is safe to open in a spreadsheet, and that imports again as a table of tasks.
 
-use crate::analysis::Analysis;
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
-use crate::model::{Arrival, Choices, Model};
+use crate::model::{Arrival, Preemption, Resource, ResourceId, Task, TaskId};
 use crate::time::Ns;
 use crate::trace::Summary;
 
@@ -16,9 +17,8 @@ pub enum Rows {
 }
 
 pub struct Results<'a> {
-    pub model: &'a Model,
-    pub choices: &'a Choices,
-    pub analysis: &'a Analysis,
+    pub deployment: &'a Deployment<'a>,
+    pub bounds: &'a Bounds,
     /// Of a run, if there was one.
     pub summary: Option<&'a Summary>,
 }
@@ -43,38 +43,39 @@ impl Results<'_> {
                           jitter_ns,suspends_ns,preemptive,interrupt,response_ns,slack_ns,meets_deadline"
             .to_owned();
         header += if self.summary.is_some() { ",jobs,missed,observed_ns" } else { "" };
-        let row = |at: usize| {
-            let (task, core, response) =
-                (&self.model.tasks[at], self.choices.core[at], self.analysis.responses[at]);
-            let mut row = vec![text(&task.name), core.to_string(), self.choices.priority[at].to_string()];
-            row.push(if task.arrival == Arrival::Periodic { "periodic" } else { "sporadic" }.into());
+        let row = |(id, task): (TaskId, &Task)| {
+            let (core, response) = (self.deployment.core(id), self.bounds.responses[id]);
+            let mut row = vec![text(&task.name), core.to_string(), self.deployment.priority(id).to_string()];
+            row.push(if task.arrival() == Arrival::Periodic { "periodic" } else { "sporadic" }.into());
             row.extend(
-                [task.period, task.wcet_on(core), task.deadline, task.jitter, task.suspends]
+                [task.period, task.wcet_on(core), task.deadline, task.jitter, task.suspends()]
                     .map(|time| time.to_string()),
             );
-            row.extend([
-                if task.cooperative.is_some() { "cooperative".into() } else { flag(task.preemptive) },
-                flag(task.interrupt),
-            ]);
+            let preemptive = match task.preemption() {
+                Preemption::Always => "yes",
+                Preemption::Cooperative { .. } => "cooperative",
+                Preemption::Never => "no",
+            };
+            row.extend([preemptive.into(), flag(task.is_handler())]);
             row.extend([
                 number(response),
                 number(response.map(|response| i128::from(task.deadline) - i128::from(response))),
             ]);
             row.push(flag(response.is_some_and(|response| response <= task.deadline)));
-            let seen = self.summary.map(|summary| &summary.tasks[at]);
+            let seen = self.summary.map(|summary| &summary.tasks[id]);
             row.extend(
                 seen.into_iter()
                     .flat_map(|seen| [Some(seen.jobs), Some(seen.missed), seen.observed].map(number)),
             );
             row
         };
-        (header, (0..self.model.tasks.len()).map(row).collect())
+        (header, self.deployment.model.tasks.iter_enumerated().map(row).collect())
     }
 
     fn resources(&self) -> (String, Vec<Vec<String>>) {
-        let row = |at: usize| {
-            let (resource, buffers) = (&self.model.resources[at], &self.analysis.buffers[at]);
-            let mechanism = self.choices.mechanism[at].name().into();
+        let row = |(id, resource): (ResourceId, &Resource)| {
+            let (mechanism, buffers) =
+                (self.deployment.mechanism(id).name().into(), &self.bounds.buffers[id]);
             vec![
                 text(&resource.name),
                 resource.size.to_string(),
@@ -83,11 +84,14 @@ impl Results<'_> {
                 number(buffers.bytes),
             ]
         };
-        ("name,size,mechanism,buffers,bytes".into(), (0..self.model.resources.len()).map(row).collect())
+        (
+            "name,size,mechanism,buffers,bytes".into(),
+            self.deployment.model.resources.iter_enumerated().map(row).collect(),
+        )
     }
 
     fn chains(&self) -> (String, Vec<Vec<String>>) {
-        let rows = self.model.chains.iter().zip(&self.analysis.chains).map(|(chain, bound)| {
+        let rows = self.deployment.model.chains.iter().zip(&self.bounds.chains).map(|(chain, bound)| {
             let times: [Option<Ns>; 3] = [chain.deadline, bound.reaction, bound.age];
             [text(&chain.name)].into_iter().chain(times.map(number)).collect()
         });

@@ -86,7 +86,7 @@ pub fn read<'a>(
     };
     let mut process = Process {
         name: name.into(),
-        wcets: vec![wcet],
+        wcets: vec![wcet].into(),
         deadline: cells.time(row, Role::Deadline, Round::Down)?.filter(|&deadline| deadline > 0),
         suspends: cells.time(row, Role::Suspends, Round::Up)?.unwrap_or(0),
         priority: cells.priority(row)?,

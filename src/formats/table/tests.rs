@@ -1,4 +1,5 @@
 use crate::formats::testing::{TABLE, import, model, refused, rows, says, settings, task, workbook, zip};
+use crate::model::{CoreId, Preemption, TaskId};
 
 const MS: u64 = 1_000_000;
 
@@ -92,7 +93,7 @@ fn the_direction_of_priorities_has_a_stated_reason() {
     ] {
         let imported =
             import(&[format!("name,period_ms,wcet_ms,{header}\na,5,1,1\nb,50,1,5\n")], words).unwrap();
-        assert_eq!(imported.model.choices().unwrap().priority, expected);
+        assert_eq!(imported.model.choices().unwrap().priority.raw, expected);
         says(imported.account.text(), &[reason]);
     }
 }
@@ -109,7 +110,8 @@ fn cores_go_by_name_or_number() {
             "--unit ms",
         );
         assert_eq!(model.cores, count);
-        assert!(model.tasks.iter().map(|task| &task.cores).eq(expected), "{cells:?}");
+        let found = model.tasks.iter().map(|task| task.cores.iter().map(|core| core.0).collect::<Vec<_>>());
+        assert!(found.eq(expected), "{cells:?}");
     }
 }
 
@@ -121,12 +123,15 @@ fn handlers_waits_followers_and_companion_tables_reach_the_model() {
     let model = model(&["chain,deadline,members\nloop,90,plan,act\n", tasks, cores], "--unit ms");
     let read = task(&model, "read");
     assert_eq!(
-        (&read.wcets[..], read.suspends, read.preemptive, read.max_gap()),
-        (&[2 * MS, MS][..], 2 * MS, false, None)
+        (&read.wcets.raw[..], read.suspends(), read.preemption(), read.max_gap()),
+        (&[2 * MS, MS][..], 2 * MS, Preemption::Never, None)
     );
-    assert!(model.tasks[0].interrupt && model.tasks[3].after == Some(2));
-    assert_eq!((&model.chains[0].tasks[..], model.chains[0].deadline), (&[2, 3][..], Some(90 * MS)));
-    assert_eq!((model.tasks[0].wcet_on(1), model.tasks[0].suspends), (300_000, 0));
+    assert!(model.tasks.raw[0].is_handler() && model.tasks.raw[3].after() == Some(TaskId(2)));
+    assert_eq!(
+        (&model.chains.raw[0].tasks[..], model.chains.raw[0].deadline),
+        (&[TaskId(2), TaskId(3)][..], Some(90 * MS))
+    );
+    assert_eq!((model.tasks.raw[0].wcet_on(CoreId(1)), model.tasks.raw[0].suspends()), (300_000, 0));
     refused(&[cores], "", &["lists cores, and no tasks"]);
     refused(
         &["T,C,component\n9,1,cam\n", "component,budget,period\ncam,1,2\n"],
@@ -154,11 +159,11 @@ fn a_workbook_gives_its_numbers_as_they_are_shown() {
     let imported =
         import(&[workbook(&[("Notes", &rows(&[&["see below"]])), ("Tasks", &formula)])], "--unit ms")
             .unwrap();
-    assert_eq!((imported.model.tasks[0].period, imported.model.tasks[0].wcet), (1_250_000, 300_000));
+    assert_eq!((imported.model.tasks.raw[0].period, imported.model.tasks.raw[0].wcet), (1_250_000, 300_000));
     says(imported.account.text(), &["sheets: `Notes`"]);
     let both = [workbook(&[("A", &formula), ("B", &with("<c s='2'><v>7</v></c>"))])];
     refused(&both, "--unit ms", &["`A` and `B`", "--sheet"]);
-    assert_eq!(model(&both, "--unit ms --sheet b").tasks[0].wcet, 7000);
+    assert_eq!(model(&both, "--unit ms --sheet b").tasks.raw[0].wcet, 7000);
     refused(
         &[workbook(&[("A", &with("<c s='1'><v>45413</v></c>"))])],
         "--unit ms",
