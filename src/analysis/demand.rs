@@ -1,10 +1,11 @@
 //! All that can keep a task's busy window open.
 
 use super::delays::{Cause, Delays};
+use super::handlers::total;
 use super::local::{Blockers, Opportunities};
 use super::system::{Section, System};
 use super::task::Task;
-use super::{Method, arrivals, classic, less, mpcp, msrp, sum};
+use super::{Method, arrivals, classic, less, mpcp, msrp};
 use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
@@ -98,11 +99,8 @@ impl Window<'_> {
             } else {
                 self.state.jitters[other]
             };
-            delays.add_each(
-                Cause::Interference(other),
-                arrivals(self.open_to(higher), jitter, higher.period),
-                higher.cost,
-            );
+            let jobs = arrivals(self.open_to(higher), jitter, higher.period);
+            delays.add_each(Cause::Interference(other), jobs, higher.cost);
         }
         if self.system.has_handlers {
             self.handlers(delays);
@@ -112,10 +110,12 @@ impl Window<'_> {
     fn handlers(&self, delays: &mut Delays) {
         let task = &self.system.tasks[self.task];
         let core = &self.system.cores[task.core];
-        let releases = core.handlers.releases.iter().map(|source| source.within(self.length));
-        delays.add(Cause::Overheads, sum(releases.chain([core.handlers.stolen])));
-        delays
-            .add(Cause::Foreign, sum(core.handlers.foreign.iter().map(|source| source.within(self.length))));
+
+        delays.add(
+            Cause::Overheads,
+            total(&core.handlers.releases, self.length).saturating_add(core.handlers.stolen),
+        );
+        delays.add(Cause::Foreign, total(&core.handlers.foreign, self.length));
         for &other in self.system.lower(self.task).iter().filter(|_| core.has_devices) {
             // A less urgent job is woken again only if it has run, for which the task must suspend.
             let paid = self.system.tasks[other].device.paid;
@@ -135,7 +135,7 @@ impl Window<'_> {
         if self.system.tasks[self.task].uses_mpcp() {
             mpcp::waiting_and_blocking(self, mpcp, blockers, delays);
         } else {
-            blockers.charge(self, &Opportunities::without_mpcp(self), delays);
+            blockers.charge(self, Opportunities::without_mpcp(self), delays);
         }
     }
 }

@@ -14,19 +14,16 @@ pub struct Source {
     pub jitter: Ns,
 }
 
-impl Source {
-    /// Its cost in a window that opens with none of it pending.
-    #[inline]
-    pub fn within(&self, length: Ns) -> Ns {
-        arrivals(length, self.jitter, self.period).saturating_mul(self.cost)
-    }
+/// The cost of `sources` in a window that opens with none of them pending.
+#[inline]
+pub fn total<'a>(sources: impl IntoIterator<Item = &'a Source>, length: Ns) -> Ns {
+    sum(sources.into_iter().map(|one| arrivals(length, one.jitter, one.period).saturating_mul(one.cost)))
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Handlers {
     /// The arrivals of the core's tasks, if they cost anything.
     pub releases: Vec<Source>,
-
     pub foreign: Vec<Source>,
     pub stolen: Ns,
     /// What it costs to wake every task that can wait for a device. None wakes twice into one section.
@@ -44,22 +41,17 @@ pub struct Handlers {
 }
 
 impl Handlers {
-    pub fn new(
-        releases: Vec<Source>,
-        foreign: Vec<Source>,
-        stolen: Ns,
-        wakes: Ns,
-        longest_msrp: Option<Ns>,
-    ) -> Self {
+    /// `msrp` is the longest MSRP section on the core.
+    pub fn new(releases: Vec<Source>, foreign: Vec<Source>, stolen: Ns, wakes: Ns, msrp: Option<Ns>) -> Self {
         let mut handlers = Self { releases, foreign, stolen, wakes, ..Self::default() };
         handlers.burst = handlers.added_to(1, |_| 0);
-        handlers.per_msrp_section = longest_msrp.map_or(0, |length| handlers.added_to(length, |_| 0));
+        handlers.per_msrp_section = msrp.map_or(0, |length| handlers.added_to(length, |_| 0));
         handlers
     }
 
     /// Adds the model's handlers, with their spinning, which a section can mask for up to `masked`.
     pub fn add_interrupts(&mut self, interrupts: Vec<Source>, masked: Ns) {
-        let added = self.added_to(masked, |end| sum(interrupts.iter().map(|one| one.within(end))));
+        let added = self.added_to(masked, |end| total(&interrupts, end));
         (self.interrupt_burst, self.interrupts) = (added.saturating_add(masked), interrupts);
     }
 
@@ -72,7 +64,7 @@ impl Handlers {
     pub fn within(&self, length: Ns) -> Ns {
         let reach = length.saturating_add(self.burst);
         let wakes = if self.wakes > 0 { UNBOUNDED } else { 0 };
-        sum(self.sources().map(|source| source.within(reach)).chain([self.stolen, wakes]))
+        sum([total(self.sources(), reach), self.stolen, wakes])
     }
 
     /// The same for holds of MPCP locks.
@@ -81,7 +73,7 @@ impl Handlers {
     }
 
     fn interrupts_within(&self, length: Ns) -> Ns {
-        sum(self.interrupts.iter().map(|one| one.within(length.saturating_add(self.interrupt_burst))))
+        total(&self.interrupts, length.saturating_add(self.interrupt_burst))
     }
 
     /// The most that they delay a hold of an MPCP lock.
@@ -95,8 +87,7 @@ impl Handlers {
         let work = work.max(1);
         let mut end = work;
         for _ in 0..MOST_STEPS {
-            let recurring = sum(self.sources().map(|source| source.within(end)));
-            let next = sum([work, recurring, self.stolen, self.wakes, more(end)]);
+            let next = sum([work, total(self.sources(), end), self.stolen, self.wakes, more(end)]);
             if next == end {
                 return less(end, work);
             }

@@ -60,6 +60,7 @@ impl Blocker {
 }
 
 /// How often less urgent jobs get to start something that delays the task.
+#[derive(Clone, Copy)]
 pub struct Opportunities {
     /// Before the window opens, and in each suspension.
     pub any: u64,
@@ -75,9 +76,8 @@ pub struct Opportunities {
 impl Opportunities {
     /// The one before the window, and one for each wait for a device.
     pub fn without_mpcp(window: &Window<'_>) -> Self {
-        Self::only(
-            window.system.tasks[window.task].device.waits.saturating_mul(window.jobs).saturating_add(1),
-        )
+        let waits = window.system.tasks[window.task].device.waits;
+        Self::only(waits.saturating_mul(window.jobs).saturating_add(1))
     }
 
     pub fn only(any: u64) -> Self {
@@ -88,21 +88,17 @@ impl Opportunities {
 /// The opportunities that one task, or all together, have left.
 #[derive(Clone, Copy)]
 struct Budget {
-    any: u64,
+    left: Opportunities,
     all: u64,
     /// How many of the task's MPCP sections have had their turn.
     next: usize,
 }
 
 impl Budget {
-    fn new(&Opportunities { any, extra, .. }: &Opportunities) -> Self {
-        Self { any, all: any.saturating_add(extra), next: 0 }
-    }
-
     fn take(&mut self, wanted: u64, holds_up: bool) -> u64 {
-        let taken = wanted.min(self.all).min(if holds_up { u64::MAX } else { self.any });
+        let taken = wanted.min(self.all).min(if holds_up { u64::MAX } else { self.left.any });
         self.all -= taken;
-        self.any -= if holds_up { 0 } else { taken };
+        self.left.any -= if holds_up { 0 } else { taken };
         taken
     }
 
@@ -114,20 +110,13 @@ impl Budget {
     }
 
     /// Gives opportunities to the MPCP sections of `task` that are at least as long as `least`.
-    fn spend_on_mpcp(
-        &mut self,
-        window: &Window<'_>,
-        task: TaskId,
-        least: Ns,
-        opportunities: &Opportunities,
-        delays: &mut Delays,
-    ) {
+    fn spend_on_mpcp(&mut self, window: &Window<'_>, task: TaskId, least: Ns, delays: &mut Delays) {
         let sections = window.system.mpcp_of(task);
         while let Some(section) =
             sections.get(self.next).filter(|section| self.all > 0 && section.length >= least)
         {
-            let holds_up = section.ceiling >= opportunities.least_ceiling
-                && Some(section.resource) != opportunities.except;
+            let holds_up =
+                section.ceiling >= self.left.least_ceiling && Some(section.resource) != self.left.except;
             let taken = self.take(window.pending(task).saturating_mul(section.count), holds_up);
             delays.add_each(Cause::Blocking(section.resource), taken, section.length);
             self.next += 1;
@@ -179,7 +168,7 @@ impl Blockers {
         }
     }
 
-    pub fn charge(&mut self, window: &Window<'_>, opportunities: &Opportunities, delays: &mut Delays) {
+    pub fn charge(&mut self, window: &Window<'_>, left: Opportunities, delays: &mut Delays) {
         if self.only_longest {
             self.found.iter().for_each(|longest| delays.add(longest.cause, longest.length));
             return;
@@ -188,50 +177,39 @@ impl Blockers {
             self.found.sort_unstable_by_key(|blocker| Reverse(blocker.length));
             self.sorted = true;
         }
+        let budget = Budget { left, all: left.any.saturating_add(left.extra), next: 0 };
         // Each limit alone gives a bound, and the longest-first choice is the optimum under it.
         if self.found.is_empty() {
-            charge_shared(window, &[], opportunities, delays);
+            charge_shared(window, &[], budget, delays);
         } else {
             let (mut by_task, mut shared) = (delays.alternative(), delays.alternative());
-            self.charge_by_task(window, opportunities, &mut by_task);
-            charge_shared(window, &self.found, opportunities, &mut shared);
+            self.charge_by_task(window, budget, &mut by_task);
+            charge_shared(window, &self.found, budget, &mut shared);
             delays.add_lesser(by_task, shared);
         }
-        charge_resumed_jobs(window, opportunities.any, delays);
+        charge_resumed_jobs(window, left.any, delays);
     }
 
     /// Each task blocks once at each opportunity, with whatever is its longest.
-    fn charge_by_task(&mut self, window: &Window<'_>, opportunities: &Opportunities, delays: &mut Delays) {
+    fn charge_by_task(&mut self, window: &Window<'_>, budget: Budget, delays: &mut Delays) {
         let lower = window.system.lower(window.task);
-        self.budgets.resize(window.system.tasks.len(), Budget::new(opportunities));
-        lower.iter().for_each(|&task| self.budgets[task] = Budget::new(opportunities));
+        self.budgets.resize(window.system.tasks.len(), budget);
+        lower.iter().for_each(|&task| self.budgets[task] = budget);
         for blocker in &self.found {
-            self.budgets[blocker.task].spend_on_mpcp(
-                window,
-                blocker.task,
-                blocker.length,
-                opportunities,
-                delays,
-            );
+            self.budgets[blocker.task].spend_on_mpcp(window, blocker.task, blocker.length, delays);
             self.budgets[blocker.task].spend_on(window, blocker, delays);
         }
-        lower
-            .iter()
-            .for_each(|&task| self.budgets[task].spend_on_mpcp(window, task, 0, opportunities, delays));
+        lower.iter().for_each(|&task| self.budgets[task].spend_on_mpcp(window, task, 0, delays));
     }
 }
 
 /// At each opportunity every task has one MPCP section, and all together have one of the `blockers`.
-fn charge_shared(
-    window: &Window<'_>,
-    blockers: &[Blocker],
-    opportunities: &Opportunities,
-    delays: &mut Delays,
-) {
-    let mut common = Budget::new(opportunities);
+fn charge_shared(window: &Window<'_>, blockers: &[Blocker], budget: Budget, delays: &mut Delays) {
+    let mut common = budget;
     blockers.iter().for_each(|blocker| common.spend_on(window, blocker, delays));
     for &task in window.system.lower(window.task) {
-        Budget::new(opportunities).spend_on_mpcp(window, task, 0, opportunities, delays);
+        let mut own = budget;
+        own.spend_on_mpcp(window, task, 0, delays);
     }
 }
 

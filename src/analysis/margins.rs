@@ -49,16 +49,13 @@ impl Analyzer<'_> {
                 .for_each(|time| time.change(scale));
             scaled.feasible(deployment).is_some()
         };
-        if holds(WHOLE) {
-            largest(WHOLE, ceiling, 1, holds)
-        } else {
-            largest(0, WHOLE.min(ceiling), 1, holds)
-        }
+        let (good, most) = if holds(WHOLE) { (WHOLE, ceiling) } else { (0, WHOLE.min(ceiling)) };
+        largest(good, most, 1, holds)
     }
 
     fn largest_wcet(&self, deployment: &Deployment<'_>, task: TaskId) -> Option<Ns> {
-        let (model, platform, about, core) =
-            (self.model, self.platform, &self.model.tasks[task], deployment.core(task));
+        let (model, platform) = (self.model, self.platform);
+        let (about, core) = (&model.tasks[task], deployment.core(task));
         // A wcet includes its accesses, so it cannot shrink below them.
         let least = platform.access_time(model, about, core).max(1);
         let (mut changed, now) = (self.clone(), about.wcet_on(core).max(least));

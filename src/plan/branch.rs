@@ -46,12 +46,8 @@ impl<'a> Tree<'a> {
 
     /// The least memory of the plans that are found or not yet ruled out.
     pub fn least_memory(&self) -> Option<u64> {
-        self.stack
-            .iter()
-            .map(|node| node.score)
-            .chain(self.best.as_ref().map(|best| best.score))
-            .map(|score| score.memory)
-            .min()
+        let found = self.best.as_ref().map(|best| best.score.memory);
+        self.stack.iter().map(|node| node.score.memory).chain(found).min()
     }
 
     /// Goes on until the search is finished, `control` stops it, or it has made this many `analyses`.
@@ -215,13 +211,9 @@ impl<'a> Tree<'a> {
     fn tighten(&mut self, mut node: Node, control: &Control<'_>) -> Option<(Node, Option<ResourceId>)> {
         loop {
             let lockable = self.lockable(&node);
-            let to_beat = self
-                .best
-                .as_ref()
-                .filter(|_| self.judge.aim == Aim::Memory)
-                .map(|best| best.score.memory.saturating_sub(1));
-            let mut spare =
-                to_beat.unwrap_or(u64::MAX).min(self.judge.budget).checked_sub(node.score.memory)?;
+            let best = self.best.as_ref().filter(|_| self.judge.aim == Aim::Memory);
+            let to_beat = best.map_or(u64::MAX, |best| best.score.memory.saturating_sub(1));
+            let mut spare = to_beat.min(self.judge.budget).checked_sub(node.score.memory)?;
             let mut open = node.open.clone();
             let mut pressures = Vec::new();
             for batch in lockable.chunks(BATCH).take_while(|_| !control.must_stop()) {
@@ -242,11 +234,8 @@ impl<'a> Tree<'a> {
             let weight = |&&(at, pressure): &&(ResourceId, u64)| {
                 self.saving(&node, at).min(spare).max(1) as u128 * u128::from(pressure + 1)
             };
-            let decisive = pressures
-                .iter()
-                .filter(|&&(at, _)| open[at].only().is_none())
-                .max_by_key(weight)
-                .map(|&(at, _)| at);
+            let undecided = pressures.iter().filter(|&&(at, _)| open[at].only().is_none());
+            let decisive = undecided.max_by_key(weight).map(|&(at, _)| at);
             let has_new_lock = lockable.iter().any(|&at| open[at].only().is_some_and(Mechanism::is_lock));
             if open != node.open {
                 self.analyses += 1;

@@ -8,27 +8,20 @@ use super::placement::Rules;
 use super::{Method, Plan, search};
 use crate::error::Result;
 use crate::model::{CoreId, Model};
-use crate::platform::Platform;
 
 /// Where cores differ, at most so many sets of one size are tried.
 const MOST_SETS: usize = 64;
 
-pub fn plan(
-    model: &Model,
-    platform: &Platform,
-    method: Method,
-    budget: u64,
-    control: &Control<'_>,
-) -> Result<Plan> {
+pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<Plan> {
+    let model = judge.model();
     let attempt = |model: &Model, aim, control: &Control<'_>| {
-        search::plan(&Judge::new(model, platform, aim, budget), method, control)
+        search::plan(&Judge::new(model, judge.analyzer.platform, aim, judge.budget), method, control)
     };
-    let mut best = attempt(model, Aim::Any, control)?;
+    let mut best = search::plan(judge, method, control)?;
     if best.score.is_none() {
         return Ok(best);
     }
-    let judge = Judge::new(model, platform, Aim::Any, budget);
-    let rules = Rules::new(&judge);
+    let rules = Rules::new(judge);
     let (preferred, forced) = preference(model, &rules);
     let least = judge.cores_for_load().max(forced);
 
@@ -58,12 +51,8 @@ pub fn plan(
     let leaner =
         confined(model, &best.choices.core.raw).and_then(|model| attempt(&model, Aim::Memory, control).ok());
     let best = leaner.filter(|leaner| memory(leaner) <= memory(&best)).unwrap_or(best);
-    Ok(Plan {
-        proved: best.cores_used() == ruled_out + 1,
-        lower_bound,
-        cut_short: cut_short || control.must_stop(),
-        ..best
-    })
+    let proved = best.cores_used() == ruled_out + 1;
+    Ok(Plan { proved, lower_bound, cut_short: cut_short || control.must_stop(), ..best })
 }
 
 /// The cores in the order in which they are taken into use, and how many of them some task is fixed to.
@@ -71,13 +60,8 @@ fn preference(model: &Model, rules: &Rules) -> (Vec<CoreId>, usize) {
     let is_forced = |core: CoreId| rules.groups.iter().any(|group| group.cores == [core]);
     let takers = |core: CoreId| rules.groups.iter().filter(|group| group.cores.contains(&core)).count();
     let mut cores: Vec<CoreId> = CoreId::all(model.cores).filter(|&core| takers(core) > 0).collect();
-    cores.sort_by_cached_key(|&core| {
-        (
-            !is_forced(core),
-            Reverse(takers(core)),
-            rules.groups.iter().map(|group| group.loads[core]).sum::<u128>(),
-        )
-    });
+    let load = |core: CoreId| rules.groups.iter().map(|group| group.loads[core]).sum::<u128>();
+    cores.sort_by_cached_key(|&core| (!is_forced(core), Reverse(takers(core)), load(core)));
     let forced = cores.iter().take_while(|&&core| is_forced(core)).count();
     (cores, forced)
 }

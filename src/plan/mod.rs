@@ -93,11 +93,11 @@ impl Plan {
 pub fn plan(model: &Model, platform: &Platform, options: &Options, control: &Control<'_>) -> Result<Plan> {
     platform.admit(model)?;
     let budget = options.memory_budget.unwrap_or(u64::MAX);
-    let aiming = |aim| search::plan(&Judge::new(model, platform, aim, budget), options.method, control);
+    let judge = |aim| Judge::new(model, platform, aim, budget);
     let plan = match options.objective {
-        Objective::Cores => fewest_cores::plan(model, platform, options.method, budget, control),
-        Objective::Memory => aiming(Aim::Memory),
-        Objective::Slack => aiming(Aim::Slack),
+        Objective::Cores => fewest_cores::plan(&judge(Aim::Any), options.method, control),
+        Objective::Memory => search::plan(&judge(Aim::Memory), options.method, control),
+        Objective::Slack => search::plan(&judge(Aim::Slack), options.method, control),
     }?;
     Deployment::borrowing(model, platform, &plan.choices).admitted()?;
     Ok(plan)

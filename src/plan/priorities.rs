@@ -23,12 +23,8 @@ impl Order {
 
     fn of(mut tasks: Vec<(TaskId, i64)>) -> Self {
         tasks.sort_by_key(|&(_, priority)| Reverse(priority));
-        Self {
-            tiers: tasks
-                .chunk_by(|a, b| a.1 == b.1)
-                .map(|tier| tier.iter().map(|&(task, _)| task).collect())
-                .collect(),
-        }
+        let tiers = tasks.chunk_by(|a, b| a.1 == b.1);
+        Self { tiers: tiers.map(|tier| tier.iter().map(|&(task, _)| task).collect()).collect() }
     }
 
     /// The tasks whose priorities are open, the one with the least time after its release first.

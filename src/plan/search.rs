@@ -47,8 +47,8 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
             if is_placed { outcome } else { Outcome::unproved(outcome.best) }
         }
     };
-    let Outcome { mut best, mut proved, lower_bound } =
-        if judge.analyzer.has_given_up() { Outcome::unproved(outcome.best) } else { outcome };
+    let outcome = if judge.analyzer.has_given_up() { Outcome::unproved(outcome.best) } else { outcome };
+    let Outcome { mut best, mut proved, lower_bound } = outcome;
     if method == Method::Exact {
         best = best.map(|found| mechanisms::break_ties(judge, found, control));
     }

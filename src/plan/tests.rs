@@ -1,5 +1,6 @@
 //! The searches against brute force.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -64,16 +65,12 @@ fn mechanisms_are_optimal_and_never_worse_than_the_heuristic() {
     for seed in 0..300 {
         let (model, platform) = &opened(seed, &options, &["mechanism"]);
         let scores: Vec<Score> = brute_force(model, platform).into_iter().map(|found| found.score).collect();
-        let best = scores.iter().map(|score| (score.memory, std::cmp::Reverse(score.slack))).min();
+        let best = scores.iter().map(|score| (score.memory, Reverse(score.slack))).min();
         let [exact, greedy, exhaustive] = [Method::Exact, Method::Greedy, Method::Exhaustive]
             .map(|method| planned(model, platform, Options { method, ..Options::default() }));
         assert!(exact.proved && exhaustive.proved);
         for plan in [&exact, &exhaustive] {
-            assert_eq!(
-                plan.score.map(|score| (score.memory, std::cmp::Reverse(score.slack))),
-                best,
-                "seed {seed}"
-            );
+            assert_eq!(plan.score.map(|score| (score.memory, Reverse(score.slack))), best, "seed {seed}");
         }
         let Some((least, _)) = best else { continue };
         assert_eq!((exact.bounds.memory, exact.lower_bound), (Some(least), least));
@@ -119,16 +116,8 @@ fn small_models_are_proved_over_cores_and_priorities_too() {
         outcomes[usize::from(least.is_some())] += 1;
 
         let plan = planned(model, platform, Options { objective: Objective::Cores, ..Options::default() });
-        let fewest =
-            all.iter()
-                .map(|found| {
-                    if found.choices.core.iter().all(|&core| core == found.choices.core.raw[0]) {
-                        1
-                    } else {
-                        2
-                    }
-                })
-                .min();
+        let cores = |found: &judge::Found| std::collections::BTreeSet::from_iter(&found.choices.core).len();
+        let fewest = all.iter().map(cores).min();
         assert_eq!((plan.score.map(|_| plan.cores_used()), plan.proved), (fewest, true), "seed {seed}");
     }
     assert!(outcomes.iter().all(|&count| count >= 3), "{outcomes:?}");

@@ -7,6 +7,7 @@ use crate::platform::Platform;
 
 /// How many budgets are tried between the least memory and that of the most slack.
 const BUDGETS: u64 = 4;
+const EXTREMES: [Objective; 2] = [Objective::Memory, Objective::Slack];
 
 #[derive(Clone, Debug)]
 pub struct TradeOff {
@@ -27,12 +28,7 @@ pub fn trade_off(model: &Model, platform: &Platform, chosen: &Plan, control: &Co
         plan(model, platform, &options, &stage).ok().and_then(|plan| plan.score)
     };
     let mut found: Vec<Score> = chosen.score.into_iter().collect();
-    found.extend(
-        [Objective::Memory, Objective::Slack]
-            .map(|objective| best(model, platform, objective, None))
-            .into_iter()
-            .flatten(),
-    );
+    found.extend(EXTREMES.into_iter().filter_map(|objective| best(model, platform, objective, None)));
     let memories = found.iter().map(|score| score.memory);
     if let (Some(least), Some(most)) = (memories.clone().min(), memories.max()) {
         // The first bytes buy the most, so the budgets crowd towards the least.
@@ -58,8 +54,6 @@ pub fn trade_off(model: &Model, platform: &Platform, chosen: &Plan, control: &Co
     let can_move = !free.is_empty();
     free.into_iter().for_each(|task| task.cores.push(CoreId(model.cores)));
     let larger = Platform { cpus: None, ..platform.clone() };
-    let one_more_core = can_move.then(|| {
-        [Objective::Memory, Objective::Slack].map(|objective| best(&wider, &larger, objective, None))
-    });
+    let one_more_core = can_move.then(|| EXTREMES.map(|aim| best(&wider, &larger, aim, None)));
     TradeOff { curve, one_more_core }
 }

@@ -32,18 +32,15 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn new(
-        name: String,
-        title: String,
-        axes: [&'static str; 2],
-        xs: impl IntoIterator<Item = f64>,
-    ) -> Self {
-        Self { name, title, axes, xs: xs.into_iter().collect(), curves: Vec::new() }
+    pub fn new(name: String, title: String, axes: [&'static str; 2], xs: &[f64]) -> Self {
+        Self { name, title, axes, xs: xs.to_vec(), curves: Vec::new() }
     }
 
-    /// Adds a curve, with `None` where there is no figure.
-    pub fn add(&mut self, name: &'static str, ys: impl Iterator<Item = Option<f64>>) {
-        self.curves.push((name, ys.collect()));
+    /// Draws a curve for each name. `y` gives the figure, if any, of the n-th curve at the n-th x.
+    pub fn with(mut self, names: &[&'static str], y: impl Fn(usize, usize) -> Option<f64>) -> Self {
+        let curve = |(curve, &name)| (name, (0..self.xs.len()).map(|point| y(curve, point)).collect());
+        self.curves = names.iter().enumerate().map(curve).collect();
+        self
     }
 
     pub fn write_csv(&self, file: &mut dyn std::io::Write) -> std::io::Result<()> {

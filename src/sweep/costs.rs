@@ -22,7 +22,7 @@ fn recipes() -> Vec<Recipe> {
 }
 
 fn empty(name: String, title: String, quantity: &'static str) -> Chart {
-    Chart::new(name, title, ["shared resources", quantity], RESOURCES.map(|count| count as f64))
+    Chart::new(name, title, ["shared resources", quantity], &RESOURCES.map(|count| count as f64))
 }
 
 pub fn memory(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
@@ -36,26 +36,14 @@ pub fn memory(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
         let analyzer = &Analyzer::new(model, platform, Method::Tight);
         // Buffer counts mean little where deadlines are missed.
         let fits = analyzer.feasible(&all_on(analyzer, placed, Mechanism::Dbp)).is_some();
-        Ok(CURVES
-            .iter()
-            .map(|&(_, mechanism)| {
-                analyzer.analyze(&all_on(analyzer, placed, mechanism)).memory.filter(|_| fits)
-            })
-            .collect::<Option<Vec<_>>>())
+        let memory = |&(_, one): &_| analyzer.analyze(&all_on(analyzer, placed, one)).memory.filter(|_| fits);
+        Ok(CURVES.iter().map(memory).collect::<Option<Vec<_>>>())
     })?;
     let charts = SCHEMES.iter().zip(measured.chunks(RESOURCES.len())).map(|(scheme, points)| {
-        let mut chart = empty(
-            format!("memory-{}", scheme.name),
-            format!("Mean memory: {} sharing", scheme.name),
-            "bytes",
-        );
-        for (at, (name, _)) in CURVES.iter().enumerate() {
-            chart.add(
-                name,
-                points.iter().map(|systems| mean(systems.iter().flatten().map(|bytes| bytes[at] as f64))),
-            );
-        }
-        chart
+        let (name, title) =
+            (format!("memory-{}", scheme.name), format!("Mean memory: {} sharing", scheme.name));
+        let y = |at: usize, point: usize| mean(points[point].iter().flatten().map(|bytes| bytes[at] as f64));
+        empty(name, title, "bytes").with(&CURVES.map(|curve| curve.0), y)
     });
     Ok(charts.collect())
 }
@@ -73,25 +61,19 @@ pub fn overhead(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
     if sweep.platform.is_none() {
         curves.extend([("dbp, flow", Mechanism::Dbp, flows), ("tccp, flow", Mechanism::Tccp, flows)]);
     }
-    let each_curve = |model: &Model| {
-        curves
-            .iter()
-            .map(|&(_, mechanism, costs)| per_timer_period(model, mechanism, costs))
-            .collect::<Vec<_>>()
-    };
-    let measured = sweep.measure(&recipes(), |model, _| Ok(each_curve(model)))?;
-    let mut charts = Vec::new();
+    let measured = sweep.measure(&recipes(), |model, _| {
+        Ok(Vec::from_iter(
+            curves.iter().map(|&(_, mechanism, costs)| per_timer_period(model, mechanism, costs)),
+        ))
+    })?;
+    let (mut charts, names) = (Vec::new(), Vec::from_iter(curves.iter().map(|curve| curve.0)));
     for (scheme, points) in SCHEMES.iter().zip(measured.chunks(RESOURCES.len())) {
         for (which, kind) in ["average", "largest"].into_iter().enumerate() {
             let title = format!("The {kind} overhead of a core in 5 ms: {} sharing", scheme.name);
-            let mut chart = empty(format!("overhead-{kind}-{}", scheme.name), title, "microseconds");
-            for (at, (name, ..)) in curves.iter().enumerate() {
-                chart.add(
-                    name,
-                    points.iter().map(|systems| mean(systems.iter().map(|curves| curves[at][which]))),
-                );
-            }
-            charts.push(chart);
+            let chart = empty(format!("overhead-{kind}-{}", scheme.name), title, "microseconds");
+            charts.push(
+                chart.with(&names, |at, point| mean(points[point].iter().map(|curves| curves[at][which]))),
+            );
         }
     }
     Ok(charts)

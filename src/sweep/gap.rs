@@ -33,24 +33,16 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
     let systems: Vec<_> = measured[0].iter().flatten().collect();
     let chart = |name: &str, what: &str, quantity, statistic: &dyn Fn(Vec<f64>) -> Option<f64>| {
         let title = format!("{what}: {} systems with 20 resources", systems.len());
-        let depths = 0..=DEEPEST_BACKTRACKING;
-        let mut chart = Chart::new(
-            name.into(),
-            title,
-            ["search depth", quantity],
-            depths.clone().map(|depth| depth as f64),
-        );
-        for (at, name) in ["refinement", "backtracking"].into_iter().enumerate() {
-            let gaps = |depth| systems.iter().filter_map(|gaps| gaps[at].get(depth).copied()).collect();
-            chart.add(name, depths.clone().map(|depth| statistic(gaps(depth))));
-        }
-        chart
+        let depths = Vec::from_iter((0..=DEEPEST_BACKTRACKING).map(|depth| depth as f64));
+        let chart = Chart::new(name.into(), title, ["search depth", quantity], &depths);
+        chart.with(&["refinement", "backtracking"], |at, depth| {
+            statistic(systems.iter().filter_map(|gaps| gaps[at].get(depth).copied()).collect())
+        })
     };
+    let excess = "memory above the optimum (%)";
     Ok(vec![
-        chart("gap-mean", "The heuristic's mean gap", "memory above the optimum (%)", &|gaps| {
-            mean(gaps.into_iter())
-        }),
-        chart("gap-largest", "The heuristic's largest gap", "memory above the optimum (%)", &|gaps| {
+        chart("gap-mean", "The heuristic's mean gap", excess, &|gaps| mean(gaps.into_iter())),
+        chart("gap-largest", "The heuristic's largest gap", excess, &|gaps| {
             gaps.into_iter().reduce(f64::max)
         }),
         chart("gap-none", "How often the heuristic is optimal", "systems (%)", &|gaps| {

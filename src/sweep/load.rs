@@ -31,35 +31,22 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
         // What the planned cores and priorities would need with no lock that can be avoided.
         let wait_free = |wanted: Mechanism| {
             let mut choices = exact.choices.clone();
-            let able = choices
-                .mechanism
-                .iter_mut()
-                .zip(&model.resources)
-                .filter(|(_, resource)| resource.mechanisms.contains(&wanted));
-            able.for_each(|(mechanism, _)| *mechanism = wanted);
+            for (at, _) in
+                model.resources.iter_enumerated().filter(|(_, one)| one.mechanisms.contains(&wanted))
+            {
+                choices.mechanism[at] = wanted;
+            }
             Bounds::of(&Deployment::new(model, platform, choices)).memory
         };
         let greedy = planned(plan::Method::Greedy)?.score.map(|score| score.memory);
-        points.push([
-            wait_free(Mechanism::Tccp),
-            wait_free(Mechanism::Dbp),
-            greedy,
-            Some(score.memory),
-            Some(exact.lower_bound),
-        ]);
+        let [tccp, dbp] = [Mechanism::Tccp, Mechanism::Dbp].map(wait_free);
+        points.push([tccp, dbp, greedy, Some(score.memory), Some(exact.lower_bound)]);
     }
     let title = format!("Memory against load: {}", model.source.name);
-    let mut chart = Chart::new(
-        "memory-by-load".into(),
-        title,
-        ["mean load of a core (%)", "bytes"],
-        LOADS.map(f64::from),
-    );
-
-    for (at, name) in ["all tccp", "all dbp", "greedy", "plan", "plan, lower bound"].into_iter().enumerate() {
-        chart.add(name, points.iter().map(|point| point[at].map(|bytes| bytes as f64)));
-    }
-    Ok(vec![chart])
+    let axes = ["mean load of a core (%)", "bytes"];
+    let chart = Chart::new("memory-by-load".into(), title, axes, &LOADS.map(f64::from));
+    let names = &["all tccp", "all dbp", "greedy", "plan", "plan, lower bound"];
+    Ok(vec![chart.with(names, |at, point| points[point][at].map(|bytes| bytes as f64))])
 }
 
 /// `model` with all wcets and given lengths scaled, so that its cores carry `percent` on average.

@@ -38,14 +38,11 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
     let mut charts = Vec::new();
     for (((lengths, random), scheme), points) in kinds.zip(measured.chunks(LOADS.len())) {
         let sections = if random { "sections of 1% to 10% of a wcet" } else { "sections as long as a copy" };
-        let mut chart = empty(
-            format!("schedulable-{lengths}-{}", scheme.name),
-            format!("Schedulable systems: {} sharing, {sections}", scheme.name),
+        let title = format!("Schedulable systems: {} sharing, {sections}", scheme.name);
+        let y = |at: usize, point: usize| percent(points[point].iter().map(|holds| holds[at]));
+        charts.push(
+            empty(format!("schedulable-{lengths}-{}", scheme.name), title).with(&CURVES.map(|one| one.0), y),
         );
-        for (at, (name, ..)) in CURVES.iter().enumerate() {
-            chart.add(name, points.iter().map(|systems| percent(systems.iter().map(|holds| holds[at]))));
-        }
-        charts.push(chart);
     }
 
     // As in the paper, only systems that are schedulable with wait-free mechanisms count.
@@ -53,27 +50,19 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
         let [wait_free, _, msrp, _, mpcp, _] = verdicts(model, placed);
         Ok(wait_free.then(|| [msrp || mpcp || locks_can_do(model, platform, placed), msrp, mpcp]))
     })?;
-    let mut chart =
-        empty("schedulable-locks-only".into(), "Schedulable with locks only: 20 global resources".into());
-    for (at, name) in ["best mix of locks", "msrp", "mpcp"].into_iter().enumerate() {
-        chart.add(
-            name,
-            measured.iter().map(|systems| percent(systems.iter().flatten().map(|holds| holds[at]))),
-        );
-    }
-    charts.push(chart);
+    let title = "Schedulable with locks only: 20 global resources".into();
+    let y = |at: usize, point: usize| percent(measured[point].iter().flatten().map(|holds| holds[at]));
+    charts
+        .push(empty("schedulable-locks-only".into(), title).with(&["best mix of locks", "msrp", "mpcp"], y));
     Ok(charts)
 }
 
 fn empty(name: String, title: String) -> Chart {
-    Chart::new(name, title, ["load of each core (%)", "schedulable (%)"], LOADS.map(|load| load as f64))
+    Chart::new(name, title, ["load of each core (%)", "schedulable (%)"], &LOADS.map(|load| load as f64))
 }
 
 fn locks_can_do(model: &Model, platform: &Platform, placed: &Choices) -> bool {
     let mut model = model.clone();
-    model
-        .resources
-        .iter_mut()
-        .for_each(|resource| resource.mechanisms.retain(|mechanism| mechanism.is_lock()));
+    model.resources.iter_mut().for_each(|resource| resource.mechanisms.retain(|one| one.is_lock()));
     plan::least_memory(&model, platform, placed, true).is_some()
 }

@@ -76,8 +76,8 @@ fn the_papers_platform_copies_no_faster_than_its_table() {
 
 #[test]
 fn a_title_stays_text_and_a_missing_figure_stays_empty() {
-    let mut chart = Chart::new("name".into(), "<b> & co".into(), ["x", "y"], [1.0, 2.0]);
-    chart.add("a, b", [Some(0.5), None].into_iter());
+    let chart = Chart::new("name".into(), "<b> & co".into(), ["x", "y"], &[1.0, 2.0]);
+    let chart = chart.with(&["a, b"], |_, point| [Some(0.5), None][point]);
     assert!(chart.svg().unwrap().contains("&lt;b&gt; &amp; co"));
     let mut csv = Vec::new();
     chart.write_csv(&mut csv).unwrap();

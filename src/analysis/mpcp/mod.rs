@@ -6,8 +6,8 @@
 //!
 //! - *by request*: each request waits as long as one can.
 //! - *by hold*: Brandenburg's linear program (RTAS 2013) with tighter limits, solved by [`Packing`].
-//! - *by sequence*: a hold sequence is a series of holds on one core within one wait. No job on that core can make
-//!   a request during it, so each of its tasks delays the waiter at most once, in either way.
+//! - *by sequence*: a hold sequence is a series of holds on one core within one wait. No job there
+//!   can make a request during it, so each of its tasks delays the waiter at most once, in either way.
 
 mod holds;
 mod openings;
@@ -81,7 +81,8 @@ pub struct Scratch {
     openings: Openings,
 }
 
-struct WaitBounds {
+/// The three bounds, as they are added up.
+struct Totals {
     by_request: Delays,
     by_hold: Delays,
     by_sequence: Delays,
@@ -98,8 +99,7 @@ pub fn waiting_and_blocking(
 ) {
     let system = window.system;
     let empty = || delays.alternative();
-    let mut bounds =
-        WaitBounds { by_request: empty(), by_hold: empty(), by_sequence: empty(), common: empty() };
+    let mut bounds = Totals { by_request: empty(), by_hold: empty(), by_sequence: empty(), common: empty() };
     let mut opportunities = Opportunities::without_mpcp(window);
     scratch.visits.resize_with(system.cores.len(), Vec::new);
     scratch.holders.resize_with(system.tasks.len(), Vec::new);
@@ -113,18 +113,18 @@ pub fn waiting_and_blocking(
             scratch.add_core(window, core, &mut bounds);
         }
     }
-    let WaitBounds { mut by_request, mut by_hold, mut by_sequence, common: mut by_section } = bounds;
+    let Totals { mut by_request, mut by_hold, mut by_sequence, common: mut by_section } = bounds;
     for (item, copies) in scratch.packing.solve() {
         by_hold.add_each(Cause::Waiting(item.label), copies, item.weight);
     }
     scratch.openings.charge(&mut by_sequence);
     by_section.add_lesser(by_hold, by_sequence);
     if opportunities.extra == 0 {
-        blockers.charge(window, &opportunities, delays);
+        blockers.charge(window, opportunities, delays);
     } else {
         // The wait of a request includes all that holds up a holder, on this core too.
-        blockers.charge(window, &Opportunities::only(opportunities.any), &mut by_request);
-        blockers.charge(window, &opportunities, &mut by_section);
+        blockers.charge(window, Opportunities::only(opportunities.any), &mut by_request);
+        blockers.charge(window, opportunities, &mut by_section);
     }
     delays.add_lesser(by_section, by_request);
 }

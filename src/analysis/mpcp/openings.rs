@@ -36,13 +36,8 @@ impl Openings {
     #[inline]
     pub fn add(&mut self, core: CoreId, section: &Boosted, first: u64, count: u64) {
         if count > 0 {
-            self.entries.push(Entry {
-                core,
-                first,
-                count,
-                length: section.length,
-                resource: section.resource,
-            });
+            let Boosted { length, resource, .. } = *section;
+            self.entries.push(Entry { core, first, count, length, resource });
         }
     }
 
@@ -57,11 +52,8 @@ impl Openings {
             let won = || self.costs.iter().filter(|&&(_, core)| core == entries[0].core).count() as u64;
             let won = if shared { won() } else { self.count };
             for entry in entries {
-                delays.add_each(
-                    Cause::Waiting(entry.resource),
-                    entry.count.min(won.saturating_sub(entry.first)),
-                    entry.length,
-                );
+                let count = entry.count.min(won.saturating_sub(entry.first));
+                delays.add_each(Cause::Waiting(entry.resource), count, entry.length);
             }
         }
         self.entries.clear();

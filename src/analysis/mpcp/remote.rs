@@ -3,7 +3,7 @@
 use super::holds::holds_up;
 use super::openings::Openings;
 use super::packing::{Item, Slot};
-use super::{Direct, Scratch, WaitBounds};
+use super::{Direct, Scratch, Totals, Visits};
 use crate::analysis::delays::{Cause, Delays};
 use crate::analysis::demand::Window;
 use crate::analysis::system::Boosted;
@@ -35,25 +35,20 @@ impl Tally {
         let free = met.min(self.unopened);
         by_sequence.add_each(Cause::Waiting(section.resource), free, section.length);
         openings.add(core, section, self.opened, met - free);
-        *self = Self {
-            sequences: self.sequences - met,
-            unopened: self.unopened - free,
-            opened: self.opened.saturating_add(met - free),
-        };
+        self.sequences -= met;
+        self.unopened -= free;
+        self.opened = self.opened.saturating_add(met - free);
         met
     }
 }
 
 impl Scratch {
     /// Adds the holders on another core, and all that can hold them up.
-    pub(super) fn add_core(&mut self, window: &Window<'_>, core: CoreId, bounds: &mut WaitBounds) {
+    pub(super) fn add_core(&mut self, window: &Window<'_>, core: CoreId, bounds: &mut Totals) {
         let system = window.system;
         self.ladder.clear();
-        self.ladder.extend(
-            self.visits[core]
-                .iter()
-                .map(|one| (one.ceiling, one.sequences, one.direct.higher.min(one.sequences))),
-        );
+        let rung = |one: &Visits| (one.ceiling, one.sequences, one.direct.higher.min(one.sequences));
+        self.ladder.extend(self.visits[core].iter().map(rung));
         self.ladder.sort_unstable();
         let (mut sequences, mut unopened) = (0u64, 0u64);
         for rung in &mut self.ladder {
@@ -88,7 +83,7 @@ impl Scratch {
 
     /// Adds the MPCP sections of a task on another core that uses none of the locks waited for.
     /// This is [`Self::add_holder`] for the common case.
-    fn add_bystander(&mut self, window: &Window<'_>, task: TaskId, bounds: &mut WaitBounds) {
+    fn add_bystander(&mut self, window: &Window<'_>, task: TaskId, bounds: &mut Totals) {
         let info = &window.system.tasks[task];
         let up_to = |ceiling: i64| {
             self.ladder.iter().rfind(|rung| rung.0 <= ceiling).map_or((0, 0), |rung| (rung.1, rung.2))
@@ -111,7 +106,7 @@ impl Scratch {
     }
 
     /// Adds the MPCP sections of a task on another core that can hold a lock waited for.
-    fn add_holder(&mut self, window: &Window<'_>, task: TaskId, bounds: &mut WaitBounds) {
+    fn add_holder(&mut self, window: &Window<'_>, task: TaskId, bounds: &mut Totals) {
         let system = window.system;
         let core = system.tasks[task].core;
         let (holders, visits) = (&self.holders[task], &self.visits[core]);
@@ -172,12 +167,8 @@ impl Scratch {
                 Some(bin) if indirect > 0 || direct.lower > 0 => {
                     let lower = Slot::new(holder.map_or(0, |holder| visits[holder.0].bin), direct.lower);
                     let slots = [lower, Slot::new(bin, indirect)];
-                    self.packing.add_item(Item {
-                        weight: section.length,
-                        copies,
-                        slots,
-                        label: section.resource,
-                    });
+                    let (weight, label) = (section.length, section.resource);
+                    self.packing.add_item(Item { weight, copies, slots, label });
                 }
                 _ => bounds.by_hold.add_each(cause, sure, section.length),
             }

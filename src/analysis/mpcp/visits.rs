@@ -1,6 +1,6 @@
 //! Who holds a lock while the task waits for it, on which cores, and how often.
 
-use super::{Direct, Scratch, Visits, WaitBounds};
+use super::{Direct, Scratch, Totals, Visits};
 use crate::analysis::delays::Cause;
 use crate::analysis::demand::Window;
 use crate::analysis::local::Opportunities;
@@ -14,7 +14,7 @@ impl Scratch {
         window: &Window<'_>,
         own: &Section,
         opportunities: &mut Opportunities,
-        bounds: &mut WaitBounds,
+        bounds: &mut Totals,
     ) {
         let system = window.system;
         let lock = system.lock(own.resource);
