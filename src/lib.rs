@@ -22,7 +22,9 @@
 mod adopt;
 mod analysis;
 mod cli;
+mod commands;
 mod deployment;
+mod dispatch;
 mod error;
 #[cfg(test)]
 mod evidence;
@@ -35,6 +37,7 @@ mod model;
 mod output;
 mod plan;
 mod platform;
+mod render;
 mod report;
 mod simulate;
 mod startup;
@@ -45,7 +48,7 @@ mod trace;
 
 pub use analysis::Bounds as Analysis;
 #[doc(hidden)]
-pub use cli::main;
+pub use dispatch::main;
 pub use error::Error;
 pub use model::Model;
 pub use platform::Platform;
