@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Project;
 use super::names::Name;
 use super::resources::type_name;
-use crate::model::Access;
+use crate::model::{Access, TaskId};
 
 /// One way in which a task uses a resource or a queue.
 struct Use {
@@ -19,7 +19,7 @@ struct Use {
 }
 
 pub fn add(project: &mut Project<'_>) {
-    for at in 0..project.tasks.len() {
+    for at in project.model.tasks.keys() {
         let task = project.names.tasks[at].clone();
         for one in uses(project, at) {
             let text = match one.verb {
@@ -31,8 +31,8 @@ pub fn add(project: &mut Project<'_>) {
     }
 }
 
-fn uses(project: &Project<'_>, task: usize) -> Vec<Use> {
-    let (model, names) = (project.design.model, &project.names);
+fn uses(project: &Project<'_>, task: TaskId) -> Vec<Use> {
+    let (model, names) = (project.model, &project.names);
     let task = &model.tasks[task];
     let kind = |access: &Access| (access.resource, access.write, access.delay);
     let kinds: HashSet<_> = task.accesses.iter().map(kind).collect();
@@ -103,7 +103,7 @@ static inline bool {end}({job}) {{
     return hm_access_end((hm_job *)self) == HM_OK;
 }}
 
-/** Reads {stem}, {often}. False: an overrun has lost the value, so discard the copy. */
+/** Reads {stem}, {often}. False: the value was overwritten meanwhile, so discard the copy. */
 static inline bool {copy}({job}, {c_type} *value) {{
     memcpy(value, {begin}(self), sizeof *value);
     return {end}(self);

@@ -65,7 +65,7 @@ pub fn user_sources(project: &Project<'_>) -> String {
 
 /// The model's folder as a further argument, if a header is only there.
 pub fn header_folder(project: &Project<'_>) -> String {
-    let folder = project.design.place.header_folder(super::headers(project.design.model));
+    let folder = project.design.place.header_folder(super::headers(project.model));
     folder.map(|folder| format!(" \"{}\"", escaped(&folder))).unwrap_or_default()
 }
 

@@ -3,14 +3,15 @@
 use super::Design;
 use crate::error::Result;
 use crate::input::{Problems, quoted};
-use crate::model::Overrun;
+use crate::model::{Overrun, TaskId};
 
 /// Refuses handlers that would not run as they were analysed.
-pub fn admit(Design { model, choices, target, .. }: Design<'_>) -> Result<()> {
+pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
+    let model = deployment.model;
     let handlers = if target.has_interrupts() { model.handlers() } else { Vec::new() };
-    let name = |task: usize| quoted(&model.tasks[task].name);
+    let name = |task: TaskId| quoted(&model.tasks[task].name);
     let mut problems = Problems::default();
-    let clocked: Vec<_> = handlers.iter().copied().filter(|&task| !model.tasks[task].event).collect();
+    let clocked: Vec<_> = handlers.iter().copied().filter(|&task| !model.tasks[task].is_event()).collect();
     if let [first, second, ..] = clocked[..] {
         problems
             .add(
@@ -25,7 +26,7 @@ pub fn admit(Design { model, choices, target, .. }: Design<'_>) -> Result<()> {
     for task in handlers
         .iter()
         .map(|&task| &model.tasks[task])
-        .filter(|task| task.event && task.overrun == Overrun::Skip)
+        .filter(|task| task.is_event() && task.overrun == Overrun::Skip)
     {
         problems
             .add(
@@ -34,10 +35,10 @@ pub fn admit(Design { model, choices, target, .. }: Design<'_>) -> Result<()> {
             )
             .help("remove `overrun`, and clear the pending interrupt at the end of your handler");
     }
-    for (at, resource) in model.resources.iter().enumerate().filter(|_| !handlers.is_empty()) {
-        let masked = choices.masked_by(model, at, &handlers);
+    for (at, resource) in model.resources.iter_enumerated().filter(|_| !handlers.is_empty()) {
+        let masked = deployment.masked_by(at, &handlers);
         let is_beside =
-            |&&task: &&usize| masked.iter().any(|&other| choices.core[other] == choices.core[task]);
+            |&&task: &&TaskId| masked.iter().any(|&other| deployment.core(other) == deployment.core(task));
         if let Some(&above) = handlers.iter().filter(is_beside).find(|task| !masked.contains(task)) {
             problems
                 .add(

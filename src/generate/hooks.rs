@@ -83,7 +83,7 @@ static void app_report_excess(uint32_t task, hm_time execution) {
 pub fn add(project: &mut Project<'_>) {
     project.add_header("app/hooks.h", ABOUT, &["hemiola/base.h"], DECLARATIONS);
     project.add_stub("hooks.c", "The hooks.", &["app/control.h", "app/hooks.h", "app/initial.h"], STUB);
-    let (tasks, shared) = (&project.design.model.tasks, &mut project.shared);
+    let (tasks, shared) = (&project.model.tasks, &mut project.shared);
     shared.includes.insert("app/hooks.h".into());
     shared.program.set("on_start", "app_on_start").set("on_end", "app_on_end");
     shared.system.set("on_runaway", "app_on_safe_state");
@@ -95,9 +95,9 @@ pub fn add(project: &mut Project<'_>) {
         shared.program.set("task_names", "app_task_names");
         shared.system.set("on_miss", "app_report_miss").set("on_excess", "app_report_excess");
     }
-    for (at, task) in tasks.iter().enumerate().filter(|(_, task)| task.event) {
+    for (at, task) in tasks.iter_enumerated().filter(|(_, task)| task.is_event()) {
         let stem = &project.names.tasks[at].stem;
-        let about = if task.interrupt && project.design.target.has_interrupts() {
+        let about = if task.is_handler() && project.design.target.has_interrupts() {
             format!(
                 "Runs a job of {stem}. Only its own interrupt's handler may call it, on its planned core.\n * False: the tasks are not running."
             )

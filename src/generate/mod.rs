@@ -28,10 +28,10 @@ pub use target::{TARGETS, Target};
 
 use self::c::Fields;
 use self::names::Names;
-use crate::analysis::Analysis;
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Choices, Model};
-use crate::platform::Platform;
+use crate::model::{Model, PerTask};
 use crate::tables::Tables;
 
 /// In order. Those from `tasks::add` on print what the earlier ones have gathered.
@@ -50,10 +50,8 @@ const PARTS: &[fn(&mut Project<'_>)] = &[
 /// What a project is made from.
 #[derive(Clone, Copy)]
 pub struct Design<'a> {
-    pub model: &'a Model,
-    pub choices: &'a Choices,
-    pub analysis: &'a Analysis,
-    pub platform: &'a Platform,
+    pub deployment: &'a Deployment<'a>,
+    pub bounds: &'a Bounds,
     pub target: &'a Target,
     pub place: &'a Place,
     /// Whether it is for another's build, and has no `main`.
@@ -62,14 +60,14 @@ pub struct Design<'a> {
 
 pub struct Project<'a> {
     design: Design<'a>,
+    model: &'a Model,
     tables: &'a Tables,
     names: Names,
     /// By their paths in the project. Each `generate` writes them again.
     generated: BTreeMap<String, String>,
     /// By their paths in the user's folder. Each is written only if it is missing.
     stubs: BTreeMap<String, String>,
-    /// For each task.
-    tasks: Vec<TaskCode>,
+    tasks: PerTask<TaskCode>,
     shared: SharedCode,
 }
 
@@ -109,15 +107,16 @@ pub struct Files {
 }
 
 pub fn files(design: Design<'_>) -> Result<Files> {
-    let Design { model, choices, analysis, platform, .. } = design;
+    let model = design.deployment.model;
     handlers::admit(design)?;
     let mut project = Project {
         design,
-        tables: &Tables::new(model, choices, analysis, platform)?,
+        model,
+        tables: &Tables::new(design.deployment, design.bounds)?,
         names: Names::new(model),
         generated: BTreeMap::new(),
         stubs: BTreeMap::new(),
-        tasks: vec![TaskCode::default(); model.tasks.len()],
+        tasks: vec![TaskCode::default(); model.tasks.len()].into(),
         shared: SharedCode::default(),
     };
     PARTS.iter().for_each(|add| add(&mut project));

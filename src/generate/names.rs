@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
 use crate::input::{Problems, Source, Span, quoted};
-use crate::model::Model;
+use crate::model::{Model, PerQueue, PerResource, PerTask};
 
 /// Leaves room for the rest of a file's name.
 const LONGEST: usize = 240;
@@ -26,9 +26,9 @@ pub struct Name {
 }
 
 pub struct Names {
-    pub tasks: Vec<Name>,
-    pub resources: Vec<Name>,
-    pub queues: Vec<Name>,
+    pub tasks: PerTask<Name>,
+    pub resources: PerResource<Name>,
+    pub queues: PerQueue<Name>,
     /// Who has each identifier.
     owners: HashMap<String, String>,
     /// Those who have been told of a clash.
@@ -39,9 +39,9 @@ pub struct Names {
 impl Names {
     pub fn new(model: &Model) -> Self {
         let mut names = Self {
-            tasks: Vec::new(),
-            resources: Vec::new(),
-            queues: Vec::new(),
+            tasks: PerTask::new(),
+            resources: PerResource::new(),
+            queues: PerQueue::new(),
             owners: HashMap::new(),
             refused: HashSet::new(),
             problems: Problems::default(),

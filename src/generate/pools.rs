@@ -7,13 +7,12 @@ use std::fmt::Write;
 use super::Project;
 use super::c::{self, Fields};
 use super::names::Name;
-use crate::model::Pool;
+use crate::model::{Pool, TaskId};
 use crate::tables::PoolRow;
 
 pub fn add(project: &mut Project<'_>) {
-    let (model, tables) = (project.design.model, project.tables);
-    for (at, (task, row)) in model.tasks.iter().zip(&tables.tasks).enumerate() {
-        if let (Some(pool), Some(row)) = (&task.pool, &row.pool) {
+    for (at, task) in project.model.tasks.iter_enumerated() {
+        if let (Some(pool), Some(row)) = (task.pool(), &project.tables.tasks[at].pool) {
             let name = project.names.tasks[at].clone();
             add_worker(project, at, &name, pool);
             let stages: Vec<_> =
@@ -23,7 +22,7 @@ pub fn add(project: &mut Project<'_>) {
     }
 }
 
-fn add_worker(project: &mut Project<'_>, task: usize, name: &Name, pool: &Pool) {
+fn add_worker(project: &mut Project<'_>, task: TaskId, name: &Name, pool: &Pool) {
     let [worker, threads, number, synthetic] = ["worker", "threads", "worker_number", "item_synthetic"]
         .map(|suffix| project.names.claim(format!("{}_{suffix}", name.stem), name));
     _ = writeln!(
@@ -48,7 +47,7 @@ static inline void {synthetic}({worker} *worker, uint32_t item) {{
 }
 
 /// Gives the stage's row.
-fn add_stage(project: &mut Project<'_>, task: usize, pool: &Pool, row: &PoolRow, at: usize) -> Fields {
+fn add_stage(project: &mut Project<'_>, task: TaskId, pool: &Pool, row: &PoolRow, at: usize) -> Fields {
     let owner = project.names.tasks[task].stem.clone();
     let name = project.names.declare(&format!("{owner} stage"), &pool.stages[at].name, &pool.span);
     let [count, item, run] = [("", "_items"), ("", "_item"), ("run_", "")]
@@ -93,7 +92,7 @@ static inline void {run}({owner}_job *job) {{
     fields
 }
 
-fn add_rows(project: &mut Project<'_>, task: usize, row: &PoolRow, stages: &[Fields]) {
+fn add_rows(project: &mut Project<'_>, task: TaskId, row: &PoolRow, stages: &[Fields]) {
     let stem = &project.names.tasks[task].stem;
     let events_in_a_job = row.stages.iter().map(|&(items, _)| u64::from(items) + 1).sum();
     let mut costs = Fields::default();

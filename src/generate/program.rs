@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::c::{self, Fields};
 use super::{Design, Project};
+use crate::deployment::Deployment;
+use crate::model::{PerResource, PerTask};
 use crate::platform::Platform;
 use crate::trace::{Header, ResourceInfo, TaskInfo};
 
@@ -16,7 +18,7 @@ pub fn add(project: &mut Project<'_>) {
     let shared = std::mem::take(&mut project.shared);
     let (design, tables) = (project.design, project.tables);
     let mut includes = vec!["assert.h", "hemiola/base.h"];
-    includes.extend(super::headers(design.model));
+    includes.extend(super::headers(project.model));
     project.add_header("app/types.h", "The types of the resources and messages.", &includes, &shared.types);
     let about = "Each resource's initial value: zeros, unless app_on_start() or a step sets it.";
     project.add_header("app/initial.h", about, &["app/types.h"], &shared.initial);
@@ -80,15 +82,16 @@ const hm_program app_program = {};
 #[derive(Serialize)]
 struct Planned {
     cores: usize,
-    tasks: Vec<TaskInfo>,
-    resources: Vec<ResourceInfo>,
+    tasks: PerTask<TaskInfo>,
+    resources: PerResource<ResourceInfo>,
     platform: String,
 }
 
 /// Those members as JSON, without the braces.
-fn header(Design { model, choices, analysis, platform, .. }: Design<'_>) -> String {
-    let costs = Platform { measured: Vec::new(), ..platform.clone() };
-    let mut header = Header::new("app", model, choices, analysis, &costs);
+fn header(Design { deployment, bounds, .. }: Design<'_>) -> String {
+    let costs = Platform { measured: Vec::new(), ..deployment.platform.clone() };
+    let deployment = &Deployment::borrowing(deployment.model, &costs, deployment.choices());
+    let mut header = Header::new("app", deployment, bounds);
     // A small target has little room for text.
     let settings = header.platform.lines().map(|line| match line.split_once(" # ") {
         Some((setting, _)) if !line.starts_with("description") && !line.starts_with("statistic") => {

@@ -8,8 +8,8 @@ use super::resources::declare_type;
 
 pub fn add(project: &mut Project<'_>) {
     let mut rows = Vec::new();
-    for (at, (queue, row)) in project.design.model.queues.iter().zip(&project.tables.queues).enumerate() {
-        let name = project.names.queues[at].clone();
+    for (at, queue) in project.model.queues.iter_enumerated() {
+        let (name, row) = (project.names.queues[at].clone(), &project.tables.queues[at]);
         let c_type = declare_type(project, &name, "message", queue.c_type.as_ref(), queue.size);
         let (stem, size) = (&name.stem, format!("sizeof({c_type})"));
         let handle = format!("&app_queue_{stem}");

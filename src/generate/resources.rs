@@ -6,25 +6,21 @@ use super::c::{self, Fields};
 use super::names::Name;
 use super::{Design, Project};
 use crate::model::CType;
-use crate::tables;
-
-/// In the order of `hm_protection`.
-const PROTECTIONS: [&str; 7] =
-    ["HM_CEILING", "HM_MSRP", "HM_MPCP", "HM_CHANNEL", "HM_WORD", "HM_QUEUE", "HM_FLOW"];
+use crate::tables::c::hm_protection::HM_WORD;
 
 pub fn add(project: &mut Project<'_>) {
-    let Design { model, choices, target, .. } = project.design;
-    for (at, (resource, row)) in model.resources.iter().zip(&project.tables.resources).enumerate() {
-        let name = project.names.resources[at].clone();
+    let Design { deployment, target, .. } = project.design;
+    for (at, resource) in project.model.resources.iter_enumerated() {
+        let (name, row) = (project.names.resources[at].clone(), &project.tables.resources[at]);
         let c_type = declare_type(project, &name, "value", resource.c_type.as_ref(), resource.size);
         let (stem, buffers, shared) = (&name.stem, row.buffers, &mut project.shared);
         _ = writeln!(
             shared.definitions,
             "static _Alignas({c_type}) _Alignas({}) {c_type} app_buffers_{stem}[{buffers}]; /* {} */",
             target.cache_line,
-            choices.mechanism[at].name(),
+            deployment.mechanism(at).name(),
         );
-        if row.protection == tables::c::WORD {
+        if row.protection == HM_WORD {
             let cause = format!("{stem} is too large to be atomic on this target: plan with its platform");
             _ = writeln!(
                 shared.definitions,
@@ -39,7 +35,7 @@ pub fn add(project: &mut Project<'_>) {
             .set("data", format_args!("app_buffers_{stem}"))
             .set("size", format_args!("sizeof({c_type})"))
             .set("buffers", buffers)
-            .set("protection", PROTECTIONS[row.protection as usize]);
+            .set("protection", format_args!("{:?}", row.protection));
         shared.resources.push(fields);
     }
 }

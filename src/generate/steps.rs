@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::Project;
 use super::c::{self, Fields};
+use crate::model::StepId;
 use crate::tables::StepRow;
 
 const HEADER: &str = "app/steps.h";
@@ -11,7 +12,7 @@ const HEADER: &str = "app/steps.h";
 pub fn add(project: &mut Project<'_>) {
     let Some(rows) = &project.tables.startup else { return };
     let mut declarations = String::new();
-    let each = rows.steps.iter().enumerate();
+    let each = rows.steps.iter_enumerated();
     let steps: Vec<_> = each.map(|(at, row)| add_step(project, at, row, &mut declarations)).collect();
     let about = "The start-up steps. Each is called once, at normal priority, and may block.";
     project.add_header(HEADER, about, &["app/initial.h", "hemiola/startup.h"], &declarations);
@@ -41,8 +42,8 @@ pub fn add(project: &mut Project<'_>) {
 }
 
 /// Gives the step's row.
-fn add_step(project: &mut Project<'_>, at: usize, row: &StepRow, declarations: &mut String) -> Fields {
-    let step = &project.design.model.steps[at];
+fn add_step(project: &mut Project<'_>, at: StepId, row: &StepRow, declarations: &mut String) -> Fields {
+    let step = &project.model.steps[at];
     let name = project.names.declare("step", &step.name, &step.span);
     let stem = &name.stem;
     let [function, synthetic] =

@@ -93,12 +93,12 @@ impl Target {
 
     /// The stack of the thread of `task`. That of one which runs in an interrupt does next to nothing.
     pub(super) fn stack_of(&self, task: &Task) -> u64 {
-        if task.interrupt && self.has_interrupts() { 512 } else { task.stack.unwrap_or(self.stack_bytes) }
+        if task.is_handler() && self.has_interrupts() { 512 } else { task.stack.unwrap_or(self.stack_bytes) }
     }
 
     /// The stacks of all tasks and their workers.
     pub fn stacks(&self, model: &Model) -> u64 {
-        let threads = |task: &Task| 1 + task.pool.as_ref().map_or(0, |pool| pool.cores.len() as u64);
+        let threads = |task: &Task| 1 + task.pool().map_or(0, |pool| pool.cores.len() as u64);
         model.tasks.iter().map(|task| self.stack_of(task) * threads(task)).sum()
     }
 

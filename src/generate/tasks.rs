@@ -4,11 +4,13 @@ use std::fmt::Write;
 
 use super::c::{self, Fields};
 use super::{Project, TaskCode};
-use crate::tables::c::{AccessSpec, FLOW};
+use crate::model::{ResourceId, TaskId};
+use crate::tables::c::hm_access_spec;
+use crate::tables::c::hm_protection::HM_FLOW;
 
 pub fn add(project: &mut Project<'_>) {
     let mut rows = Vec::new();
-    for (at, code) in std::mem::take(&mut project.tasks).iter().enumerate() {
+    for (at, code) in std::mem::take(&mut project.tasks).iter_enumerated() {
         add_files(project, at, code);
         let mut fields = row(project, at);
         fields.extend(&code.fields);
@@ -20,14 +22,14 @@ pub fn add(project: &mut Project<'_>) {
     }
 }
 
-fn add_files(project: &mut Project<'_>, at: usize, code: &TaskCode) {
+fn add_files(project: &mut Project<'_>, at: TaskId, code: &TaskCode) {
     let name = project.names.tasks[at].clone();
     let stem = &name.stem;
     let [job, task, arrival, synthetic, give_way] =
         ["job", "task", "job_arrival", "job_synthetic", "job_yield"]
             .map(|suffix| project.names.claim(format!("{stem}_{suffix}"), &name));
     let mut waits = String::new();
-    if project.design.model.tasks[at].suspends > 0 {
+    if project.model.tasks[at].suspends() > 0 {
         let [wait, resume] =
             ["job_wait", "job_resume"].map(|suffix| project.names.claim(format!("{stem}_{suffix}"), &name));
         waits = format!(
@@ -82,8 +84,8 @@ static inline void {synthetic}({job} *self) {{
     project.shared.includes.insert(path);
 }
 
-fn row(project: &mut Project<'_>, at: usize) -> Fields {
-    let (task, row) = (&project.design.model.tasks[at], &project.tables.tasks[at]);
+fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
+    let (task, row) = (&project.model.tasks[at], &project.tables.tasks[at]);
     let (stem, target) = (&project.names.tasks[at].stem, project.design.target);
     let mut fields = Fields::default();
     fields.set("body", format_args!("app_body_{stem}"));
@@ -94,7 +96,7 @@ fn row(project: &mut Project<'_>, at: usize) -> Fields {
         fields.set("accesses", name).set("access_count", accesses.len());
     }
     let events_in_a_job = row.accesses.iter().map(|access| u64::from(access.count)).sum::<u64>()
-        + if task.suspends > 0 { 4 } else { 2 };
+        + if row.suspends > 0 { 4 } else { 2 };
     fields
         .set("core", row.core)
         .set("priority", row.priority)
@@ -103,26 +105,26 @@ fn row(project: &mut Project<'_>, at: usize) -> Fields {
         .set("period", c::time(row.period))
         .unless_zero("offset", c::time(row.offset))
         // The clock would delay the user's jobs by it on purpose.
-        .unless_zero("jitter", c::time(if task.event { row.jitter } else { 0 }))
+        .unless_zero("jitter", c::time(if task.is_event() { row.jitter } else { 0 }))
         .set("wcet", c::time(row.wcet))
         .set("deadline", c::time(row.deadline))
         .unless_zero("stretch", c::time(row.stretch))
         .unless_zero("suspends", c::time(row.suspends))
         .unless_zero("backlog", row.backlog)
         .unless_zero("overrun", row.overrun)
-        .unless_zero("interrupt", task.interrupt)
-        .unless_zero("event", task.event)
+        .unless_zero("interrupt", row.interrupt)
+        .unless_zero("event", task.is_event())
         .set("stack_bytes", target.stack_of(task))
         .set("trace_events", target.ring(row.period, events_in_a_job, row.trace_events));
-    if let Some(earlier) = task.after {
+    if let Some(earlier) = row.after {
         fields.set("after", format_args!("&app_tasks[{earlier}]"));
     }
     fields
 }
 
-fn access_row(project: &Project<'_>, access: &AccessSpec) -> Fields {
-    let resource = project.tables.resources.get(access.resource as usize);
-    let is_pinned = resource.is_some_and(|row| row.protection == FLOW) && !access.write && !access.fast;
+fn access_row(project: &Project<'_>, access: &hm_access_spec) -> Fields {
+    let resource = project.tables.resources.get(ResourceId(access.resource as usize));
+    let is_pinned = resource.is_some_and(|row| row.protection == HM_FLOW) && !access.write && !access.fast;
     let time = |time: i64| c::time(time.unsigned_abs());
     let mut fields = Fields::default();
     fields
