@@ -1,17 +1,17 @@
 //! A first model, from the trace of a program that marks its own jobs.
 
 use std::collections::BTreeMap;
-use std::fmt::{Display, Write};
 
 use crate::error::{Error, Result};
 use crate::formats::Account;
-use crate::model::Model;
+use crate::model::file::{self, Entry, File, Key};
+use crate::model::{Discard, Model};
 use crate::time::{self, LONGEST, Ns};
 use crate::trace::marks::{Kind, Marked, Marks, Use};
 use crate::trace::{three_digits, with_margin};
 
 /// For what a queue's marks do not tell.
-const ASSUMED_STALL: &str = "100ms";
+const ASSUMED_STALL: Ns = 100_000_000;
 const ASSUMED_CAPACITY: u64 = 16;
 /// The percentile that is the longest sample, in hundredths.
 pub const ALL: u64 = 10_000;
@@ -28,11 +28,10 @@ pub struct Options {
     pub header: Option<String>,
 }
 
-struct Writer<'a> {
+struct Adopter<'a> {
     marks: &'a Marks,
     options: &'a Options,
     cores: usize,
-    text: String,
     account: Account,
 }
 
@@ -43,70 +42,66 @@ pub fn model(name: &str, marks: &Marks, options: &Options) -> Result<(Model, Acc
         return Err(Error::new(format!("the jobs in {name} use {} CPUs", marks.cpus.len()))
             .help("give --cores at least that, or add --drop-mapping"));
     }
-    let mut writer = Writer { marks, options, cores, text: String::new(), account: Account::default() };
-    _ = writeln!(
-        writer.text,
-        "# From the marks in {}. The times are measured, not proved, and hold for the machine that ran it.\n\
-         format = 1\ncores = {cores}",
-        name.replace(char::is_control, " ")
-    );
-    marks.tasks.iter().for_each(|task| writer.task(task));
+    let mut adopter = Adopter { marks, options, cores, account: Account::default() };
+    let task = Key::list(marks.tasks.iter().map(|task| adopter.task(task)));
     let mut shared = BTreeMap::<(bool, &str), &Use>::new();
     for one in marks.tasks.iter().flat_map(|task| task.uses.values()) {
         let largest = shared.entry((one.kind.is_queue(), &one.name)).or_insert(one);
         *largest = if one.bytes > largest.bytes { one } else { largest };
     }
-    shared.values().for_each(|one| writer.shared(one));
-    writer.account.assumed.add("each deadline is the task's period, and no release has jitter");
+    let of_kind = |is_queue| shared.values().filter(move |one| one.kind.is_queue() == is_queue);
+    let resource = Key::list(of_kind(false).map(|one| adopter.resource(one)));
+    let queue = Key::list(of_kind(true).filter_map(|one| adopter.queue(one)));
+    adopter.account.assumed.add("each deadline is the task's period, and no release has jitter");
     if shared.is_empty() {
-        writer.account.assumed.add("the tasks share no data, since no access was marked");
+        adopter.account.assumed.add("the tasks share no data, since no access was marked");
     }
-    writer
+    adopter
         .account
         .left_out
         .add("threads and handlers with no marks: give them as a platform's [[foreign]] load");
-    let model = Model::parse(&format!("the model of {name}"), &writer.text)?;
-    Ok((model, writer.account))
+    let heading = format!(
+        "From the marks in {}. The times are measured, not proved, and hold for the machine that ran it.",
+        name.replace(char::is_control, " ")
+    );
+    let text = File { task, resource, queue, ..File::new(&heading, cores) }.text()?;
+    Ok((Model::parse(&format!("the model of {name}"), &text)?, adopter.account))
 }
 
-impl Writer<'_> {
-    fn task(&mut self, task: &Marked) {
+impl Adopter<'_> {
+    fn task(&mut self, task: &Marked) -> file::Task {
         let probe = &task.probe;
-        self.table("task", &probe.name);
-        self.arrivals(task);
         let (execution, evidence) = self.measured(task, task.jobs.iter().map(|job| job.own), probe.execution);
-        let lengths: Vec<_> = task.uses.values().map(|one| self.length(task, one)).collect();
-        let in_accesses = task
-            .uses
-            .values()
-            .zip(&lengths)
-            .map(|(one, length)| length.unwrap_or(0).saturating_mul(one.most));
+        let uses: Vec<_> = task.uses.values().map(|one| (one, self.length(task, one))).collect();
+        let in_accesses = uses.iter().map(|(one, length)| length.unwrap_or(0).saturating_mul(one.most));
         let wcet = execution.max(three_digits(in_accesses.fold(0, Ns::saturating_add)));
-        self.key("wcet", format_args!("{} # {evidence}", duration(wcet)));
+        let of_kind = |kind| uses.iter().filter(move |(one, _)| one.kind == kind);
+        let [reads, writes] = [Kind::Read, Kind::Write].map(|kind| {
+            Key::list(of_kind(kind).map(|(one, length)| Entry::access(&one.name, one.most, *length)))
+        });
+        let [receives, sends] = [Kind::Receive, Kind::Send].map(|kind| {
+            let kept = of_kind(kind).filter(|(one, _)| self.has_sender(one));
+            Key::list(kept.map(|(one, _)| Entry::transfer(&one.name, one.most)))
+        });
+        let mut table = file::Task {
+            name: Key::new(&probe.name),
+            wcet: Key::choice([wcet]).beside(&evidence),
+            measured: Key::flag(true),
+            interrupt: Key::flag(probe.handler),
+            reads,
+            writes,
+            receives,
+            sends,
+            ..self.arrivals(task)
+        };
         if probe.waits > 0 || task.jobs.iter().any(|job| job.waiting > 0) {
             let (waiting, evidence) =
                 self.measured(task, task.jobs.iter().map(|job| job.waiting), probe.waiting);
-            self.key("suspends", format_args!("{} # {evidence}", duration(waiting)));
-            self.key("suspensions", probe.waits.max(1));
+            table.suspends = Key::new(waiting).beside(&evidence);
+            table.suspensions = Key::new(probe.waits.max(1));
         }
-        self.key("measured", true);
-        if probe.handler {
-            self.key("interrupt", true);
-        }
-        self.mapping(task);
-        let keys = [
-            ("reads", Kind::Read),
-            ("writes", Kind::Write),
-            ("receives", Kind::Receive),
-            ("sends", Kind::Send),
-        ];
-        for (key, kind) in keys {
-            let uses =
-                task.uses.values().zip(&lengths).filter(|(one, _)| one.kind == kind && self.is_kept(one));
-            let items: Vec<_> = uses.map(|(one, &length)| item(one, length)).collect();
-            if !items.is_empty() {
-                self.key(key, format_args!("[{}]", items.join(", ")));
-            }
+        if !self.options.is_open {
+            self.mapping(task, &mut table);
         }
         if task.lost() > 0 {
             let note =
@@ -115,33 +110,31 @@ impl Writer<'_> {
                 if self.options.percentile == ALL { note } else { "the trace has only some of their jobs" };
             self.account.read.about(list, &probe.name);
         }
+        table
     }
 
-    fn arrivals(&mut self, task: &Marked) {
+    fn arrivals(&mut self, task: &Marked) -> file::Task {
         if let Some(grid) = &task.grid {
             self.account.read.about("periodic", &task.probe.name);
-            return self.key("period", duration(grid.period));
+            return file::Task { period: Key::new(grid.period), ..Default::default() };
         }
         let (gap, margin) = (task.least_gap(), self.options.margin);
         let period = (gap.min(LONGEST) * 100 / (100 + margin)).max(1);
         let period = period - period % 10u64.pow(period.ilog10().saturating_sub(2));
         let evidence = format!("least gap: {}; margin {margin}%", time::rounded_down(gap));
-        self.key("period", format_args!("{} # {evidence}", duration(period)));
-        self.key("arrival", string("sporadic"));
         self.account.read.about("sporadic", &task.probe.name);
+        let (period, arrival) = (Key::new(period).beside(&evidence), Key::new(file::Arrival::Sporadic));
+        file::Task { period, arrival, ..Default::default() }
     }
 
-    fn mapping(&mut self, task: &Marked) {
+    fn mapping(&mut self, task: &Marked, table: &mut file::Task) {
         let name = &task.probe.name;
-        if self.options.is_open {
-            return;
-        }
         match Vec::from_iter(task.cpus())[..] {
-            [cpu] => self.key("core", self.marks.core_of(cpu, self.cores).unwrap_or(0)),
+            [cpu] => table.core = Key::choice([self.marks.core_of(cpu, self.cores).unwrap_or_default()]),
             _ => self.account.left_out.about("the core of those that moved between CPUs", name),
         }
         if task.probe.realtime {
-            self.key("priority", task.probe.priority);
+            table.priority = Key::new(task.probe.priority);
         } else {
             self.account.left_out.about("the priority of those that were not real-time threads", name);
         }
@@ -171,34 +164,37 @@ impl Writer<'_> {
         Some(self.measured(task, sections.map(|span| span.own), one.length?).0)
     }
 
-    fn is_kept(&self, one: &Use) -> bool {
-        !one.kind.is_queue() || self.marks.users(&one.name, Kind::Send).next().is_some()
+    fn has_sender(&self, queue: &Use) -> bool {
+        self.marks.users(&queue.name, Kind::Send).next().is_some()
     }
 
-    fn shared(&mut self, one: &Use) {
-        if !self.is_kept(one) {
-            return self.account.left_out.about("queues that no marked task sends to", &one.name);
-        }
-        self.table(if one.kind.is_queue() { "queue" } else { "resource" }, &one.name);
-        self.key("size", one.bytes.max(1));
+    /// The keys `type` and `header`.
+    fn c_type(&self, one: &Use) -> (Key<String>, Key<String>) {
         let is_name = |c_type: &&String| {
             c_type.chars().all(|letter| letter.is_ascii_alphanumeric() || "_ ".contains(letter))
         };
-        if let Some((header, c_type)) = self.options.header.as_ref().zip(one.c_type.as_ref().filter(is_name))
-        {
-            self.key("type", string(c_type));
-            self.key("header", string(header));
-        }
-        if one.kind.is_queue() {
-            self.queue(&one.name);
-        } else if !self.options.is_open {
-            let lock = self.marks.stand_in(&one.name).name();
-            self.key("mechanism", string(lock));
-            self.account.assumed.about(format!("the program's own protection is like {lock}"), &one.name);
-        }
+        let (c_type, header) = one.c_type.as_ref().filter(is_name).zip(self.options.header.as_ref()).unzip();
+        (Key::maybe(c_type), Key::maybe(header))
     }
 
-    fn queue(&mut self, name: &str) {
+    fn resource(&mut self, one: &Use) -> file::Resource {
+        let lock = (!self.options.is_open).then(|| self.marks.stand_in(&one.name));
+        if let Some(lock) = lock {
+            self.account.assumed.about(format!("the program's own protection is like {lock}"), &one.name);
+        }
+        let (name, size, (r#type, header)) =
+            (Key::new(&one.name), Key::new(one.bytes.max(1)), self.c_type(one));
+        file::Resource { name, size, r#type, header, mechanism: Key::choice(lock), ..Default::default() }
+    }
+
+    fn queue(&mut self, one: &Use) -> Option<file::Queue> {
+        let name = &one.name;
+        if !self.has_sender(one) {
+            self.account.left_out.about("queues that no marked task sends to", name);
+            return None;
+        }
+        let (size, (r#type, header)) = (Key::new(one.bytes.max(1)), self.c_type(one));
+        let mut table = file::Queue { name: Key::new(name), size, r#type, header, ..Default::default() };
         let rate = |kind| -> Option<u128> {
             let each = |(task, one): (&Marked, &Use)| {
                 Some(
@@ -210,37 +206,15 @@ impl Writer<'_> {
         };
         let (sent, received) = (rate(Kind::Send), rate(Kind::Receive));
         if received == Some(0) {
-            self.key("stall", format_args!("{} # assumed", string(ASSUMED_STALL)));
-            let note = format!("something with no marks takes each message within {ASSUMED_STALL}");
+            table.stall = Key::new(ASSUMED_STALL).beside("assumed");
+            let note =
+                format!("something with no marks takes each message within {}", time::exact(ASSUMED_STALL));
             self.account.assumed.about(note, name);
         } else if sent.is_none() || received < sent {
-            self.key("capacity", format_args!("{ASSUMED_CAPACITY} # assumed"));
-            self.key("when_full", string("drop_newest"));
+            table.capacity = Key::new(ASSUMED_CAPACITY).beside("assumed");
+            table.when_full = Key::new(Discard::Newest);
             self.account.assumed.about("messages may be dropped, as the receivers may not keep up", name);
         }
+        Some(table)
     }
-
-    fn table(&mut self, kind: &str, name: &str) {
-        _ = writeln!(self.text, "\n[[{kind}]]\nname = {}", string(name));
-    }
-
-    fn key(&mut self, key: &str, value: impl Display) {
-        _ = writeln!(self.text, "{key} = {value}");
-    }
-}
-
-fn item(one: &Use, length: Option<Ns>) -> String {
-    let count = (one.most > 1).then(|| format!(", count = {}", one.most));
-    let more: String =
-        count.into_iter().chain(length.map(|length| format!(", length = {}", duration(length)))).collect();
-    let (key, name) = (if one.kind.is_queue() { "queue" } else { "resource" }, string(&one.name));
-    if more.is_empty() { name } else { format!("{{ {key} = {name}{more} }}") }
-}
-
-fn string(text: &str) -> String {
-    toml_edit::Value::from(text).to_string()
-}
-
-fn duration(time: Ns) -> String {
-    string(&time::exact(time))
 }

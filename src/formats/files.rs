@@ -47,7 +47,7 @@ impl Format {
 
     pub fn of(name: &str, bytes: &[u8]) -> Self {
         let extension = Path::new(name).extension().unwrap_or_default().to_ascii_lowercase();
-        let text = decode(bytes[..bytes.len().min(HEAD as usize)].to_vec());
+        let (text, _) = decode(&bytes[..bytes.len().min(HEAD as usize)]);
         let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let lines = || text.split(['\n', '\r']).map(str::trim);
         let is_toml = |line: &str| {

@@ -1,5 +1,6 @@
 //! Typed access to the keys of a TOML table. A wrong value adds a problem and reads as `None`.
 
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use toml::Spanned;
@@ -30,10 +31,10 @@ const SYNONYMS: [(&str, &str); 14] = [
 pub struct Fields<'a> {
     table: &'a DeTable<'a>,
     /// What the table describes, such as "task".
-    what: &'static str,
+    pub what: &'static str,
     pub span: Span,
-    /// Keys that an unknown key was probably meant to be: their absence is not a second fault.
-    misspelt: Vec<&'static str>,
+    /// Keys that an unknown key was probably meant to be, with its place: their absence is no second fault.
+    misspelt: Vec<(&'static str, Span)>,
 }
 
 impl<'a> Fields<'a> {
@@ -60,7 +61,7 @@ impl<'a> Fields<'a> {
                 Some(meant) => problem.help(format_args!("did you mean `{meant}`?")),
                 None => problem.help(format_args!("the keys are {}", known.join(", "))),
             }
-            misspelt.extend(meant);
+            misspelt.extend(meant.map(|meant| (meant, key.span())));
         }
         Self { table, what, span, misspelt }
     }
@@ -73,23 +74,28 @@ impl<'a> Fields<'a> {
         format: i64,
         problems: &mut Problems,
     ) -> Option<Self> {
-        // A later format may have any keys, so nothing else about it is worth reporting.
-        let given = table.get("format").map(|node| Value { key: "format", node });
-        if let Some(value) = given
-            && let Some(version) = value.integer(1..=i64::MAX, problems)
-            && version > format
-        {
-            problems
-                .add(
-                    &value.span(),
-                    format_args!("this {what} has format {version}, and this Hemiola reads up to {format}"),
-                )
-                .help("install a newer Hemiola");
+        if Self::is_newer(table, what, format, problems) {
             return None;
         }
         let fields = Self::new(table, 0..0, what, known, problems);
-        fields.require("format", &format.to_string(), problems);
+        fields.require("format", format, problems);
         Some(fields)
+    }
+
+    /// Reports a file of a later format. It may have any keys, so nothing else is worth reporting.
+    pub fn is_newer(table: &DeTable<'_>, what: &str, format: i64, problems: &mut Problems) -> bool {
+        let Some(value) = table.get("format").map(|node| Value { key: "format", node }) else { return false };
+        let Some(version) = value.integer(1..=i64::MAX, problems).filter(|&version| version > format) else {
+            return false;
+        };
+        let cause = format!("this {what} has format {version}, and this Hemiola reads up to {format}");
+        problems.add(&value.span(), cause).help("install a newer Hemiola");
+        true
+    }
+
+    /// The place of the unknown key that was probably meant to be `key`.
+    pub fn misspelling_of(&self, key: &str) -> Option<Span> {
+        self.misspelt.iter().find(|(meant, _)| *meant == key).map(|(_, span)| span.clone())
     }
 
     pub fn get(&self, key: &'static str) -> Option<Value<'a>> {
@@ -101,12 +107,15 @@ impl<'a> Fields<'a> {
         self.get(key).map_or(self.span.clone(), Value::span)
     }
 
-    pub fn require(&self, key: &'static str, example: &str, problems: &mut Problems) -> Option<Value<'a>> {
+    pub fn require(
+        &self,
+        key: &'static str,
+        example: impl Display,
+        problems: &mut Problems,
+    ) -> Option<Value<'a>> {
         let value = self.get(key);
-        if value.is_none() && !self.misspelt.contains(&key) {
-            problems
-                .add(&self.span, format_args!("this {} has no `{key}`", self.what))
-                .help(format_args!("add it, as in: {key} = {example}"));
+        if value.is_none() && self.misspelling_of(key).is_none() {
+            problems.missing(&self.span, self.what, key, example);
         }
         value
     }
@@ -125,13 +134,12 @@ impl<'a> Fields<'a> {
     }
 
     pub fn flag(&self, key: &'static str, problems: &mut Problems) -> Option<bool> {
-        let value = self.get(key)?;
-        value.node.get_ref().as_bool().or_else(|| value.expected("true or false, with no quotes", problems))
+        self.get(key)?.flag(problems)
     }
 
     /// The items of a list. A single value counts as a list of one, and no key as an empty list.
     pub fn items(&self, key: &'static str) -> Vec<Value<'a>> {
-        self.get(key).map_or(Vec::new(), Value::items)
+        self.get(key).map_or(Vec::new(), |value| value.items().collect())
     }
 }
 
@@ -155,11 +163,9 @@ impl<'a> Value<'a> {
         self.node.get_ref().is_table()
     }
 
-    pub fn items(self) -> Vec<Self> {
-        match self.node.get_ref().as_array() {
-            Some(list) => list.iter().map(|node| Self { key: self.key, node }).collect(),
-            None => vec![self],
-        }
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> {
+        let nodes = self.node.get_ref().as_array().map_or(std::slice::from_ref(self.node), |list| list);
+        nodes.iter().map(move |node| Self { key: self.key, node })
     }
 
     fn expected<T>(self, wanted: &str, problems: &mut Problems) -> Option<T> {
@@ -194,20 +200,26 @@ impl<'a> Value<'a> {
         self.node.get_ref().as_str().or_else(|| self.expected("text in quotes", problems))
     }
 
-    pub fn integer(self, range: RangeInclusive<i64>, problems: &mut Problems) -> Option<i64> {
-        let Some(digits) = self.node.get_ref().as_integer() else {
-            return self.expected("a whole number, with no quotes", problems);
-        };
-        let number =
-            i64::from_str_radix(digits.as_str(), digits.radix()).ok().filter(|number| range.contains(number));
-        if number.is_none() {
-            problems.add(&self.span(), format_args!("`{}` is out of range", self.key)).help(format_args!(
-                "give a number from {} to {}",
-                range.start(),
-                range.end()
-            ));
+    pub fn flag(self, problems: &mut Problems) -> Option<bool> {
+        self.node.get_ref().as_bool().or_else(|| self.expected("true or false, with no quotes", problems))
+    }
+
+    /// A whole number. One that is too large for this type is out of every range.
+    pub fn whole(self, problems: &mut Problems) -> Option<i128> {
+        match self.node.get_ref().as_integer() {
+            Some(digits) => Some(i128::from_str_radix(digits.as_str(), digits.radix()).unwrap_or(i128::MAX)),
+            None => self.expected("a whole number, with no quotes", problems),
         }
-        number
+    }
+
+    pub fn integer(self, range: RangeInclusive<i64>, problems: &mut Problems) -> Option<i64> {
+        within(self.whole(problems)?, range).map_err(|fault| self.refuse(&fault, problems)).ok()
+    }
+
+    /// Reports `fault`: what is wrong with this value, and on a second line the way out.
+    pub fn refuse(self, fault: &str, problems: &mut Problems) {
+        let (cause, help) = fault.split_once('\n').unwrap_or((fault, "correct it"));
+        problems.add(&self.span(), format_args!("`{}` {cause}", self.key)).help(help);
     }
 
     pub fn duration(self, problems: &mut Problems) -> Option<Ns> {
@@ -217,21 +229,11 @@ impl<'a> Value<'a> {
             DeValue::Float(number) => number.as_str(),
             _ => return self.expected("a duration in quotes, such as \"5ms\"", problems),
         };
-        time::parse(text)
-            .map_err(|bad| {
-                problems.add(&self.span(), format_args!("`{}` {}", self.key, bad.cause)).help(bad.help)
-            })
-            .ok()
+        time::parse(text).map_err(|bad| self.refuse(&format!("{}\n{}", bad.cause, bad.help), problems)).ok()
     }
 
-    /// A duration above zero.
     pub fn positive_duration(self, problems: &mut Problems) -> Option<Ns> {
-        let time = self.duration(problems)?;
-        if time == 0 {
-            problems.add(&self.span(), format_args!("`{}` is zero", self.key)).help("give at least 1ns");
-            return None;
-        }
-        Some(time)
+        positive(self.duration(problems)?).map_err(|fault| self.refuse(fault, problems)).ok()
     }
 
     /// The position in `words` of this value, in any case.
@@ -250,4 +252,15 @@ impl<'a> Value<'a> {
         }
         position
     }
+}
+
+/// `number`, or a fault for [`Value::refuse`].
+pub fn within(number: i128, range: RangeInclusive<i64>) -> Result<i64, String> {
+    let fault = || format!("is out of range\ngive a number from {} to {}", range.start(), range.end());
+    i64::try_from(number).ok().filter(|number| range.contains(number)).ok_or_else(fault)
+}
+
+/// `time`, or a fault for [`Value::refuse`].
+pub fn positive(time: Ns) -> Result<Ns, &'static str> {
+    if time == 0 { Err("is zero\ngive at least 1ns") } else { Ok(time) }
 }

@@ -5,7 +5,7 @@ mod problems;
 mod source;
 mod syntax;
 
-pub use fields::{Fields, Value};
+pub use fields::{Fields, Value, positive, within};
 pub use problems::{Problems, Span, closest, counted, listed, quoted};
 pub use source::{Source, decode, read_bytes};
 pub use syntax::parse_toml;

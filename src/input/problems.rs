@@ -74,6 +74,12 @@ impl Problems {
         &mut self.found[last]
     }
 
+    /// Reports that the table at `span` lacks a key.
+    pub fn missing(&mut self, span: &Span, what: &str, key: &str, example: impl Display) {
+        self.add(span, format_args!("this {what} has no `{key}`"))
+            .help(format_args!("add it, as in: {key} = {example}"));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.found.is_empty()
     }
@@ -88,7 +94,7 @@ impl Problems {
         if self.found.is_empty() { Ok(()) } else { Err(self.error(source)) }
     }
 
-    pub(super) fn error(mut self, source: &Source) -> Error {
+    pub fn error(mut self, source: &Source) -> Error {
         let hidden = self.count.saturating_sub(MOST_SHOWN);
         self.found.truncate(MOST_SHOWN);
         self.found.sort_by_key(|problem| problem.span.start);

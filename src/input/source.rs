@@ -1,11 +1,14 @@
 //! A user's text file, decoded.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 
 use super::{Problems, Span};
 use crate::error::{Error, Result};
@@ -15,6 +18,8 @@ use crate::error::{Error, Result};
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// The file's bytes, if they are not plain UTF-8.
+    original: Option<(&'static Encoding, Vec<u8>)>,
 }
 
 impl Source {
@@ -34,20 +39,45 @@ impl Source {
         } else if !text.trim_end().contains('\n') && text.trim_end().contains('\r') || text.ends_with('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self { name: name.to_owned(), text }
+        Self { name: name.to_owned(), text, original: None }
     }
 
-    /// Reads a file in UTF-8, UTF-16 or Windows-1252.
     pub fn read(path: &Path) -> Result<Self> {
         Self::decoded(&path.display().to_string(), read_bytes(path, Self::LARGEST)?)
     }
 
     pub fn decoded(name: &str, bytes: Vec<u8>) -> Result<Self> {
-        let source = Self::tidied(name, decode(bytes));
+        let (text, encoding) = decode(&bytes);
+        let source = match text {
+            Cow::Owned(text) if encoding.is_ascii_compatible() => {
+                Self { original: Some((encoding, bytes)), ..Self::tidied(name, text) }
+            }
+            text => Self::tidied(name, text.into_owned()),
+        };
         if source.text.contains('\0') {
-            return Err(Error::new(format!("{name} is not a text file")).help("save it as text, in UTF-8"));
+            return Err(Error::new(format!("{name} is not a text file"))
+                .help("save it as text, in UTF-8 or in UTF-16 with a byte-order mark"));
         }
         Ok(source)
+    }
+
+    /// The bytes to write for `text`, which is an edit of this file. They are in the file's encoding, or in
+    /// UTF-8 if that is UTF-16.
+    pub fn encode(&self, text: String) -> Vec<u8> {
+        let Some((encoding, original)) = &self.original else { return text.into_bytes() };
+        // Shift-JIS has two codes for some letters, so a comment is copied and not encoded again. No encoding
+        // has these marks inside a letter.
+        let is_mark = |byte: &u8| b"#\r\n".contains(byte);
+        let pieces = original.split(is_mark).filter(|piece| !piece.is_ascii());
+        let kept: HashMap<_, _> =
+            pieces.map(|piece| (encoding.decode_without_bom_handling(piece).0, piece)).collect();
+        let mut bytes = Vec::new();
+        for piece in text.split_inclusive(['#', '\r', '\n']) {
+            let (words, mark) = piece.split_at(piece.trim_end_matches(['#', '\r', '\n']).len());
+            bytes.extend(kept.get(words).map_or_else(|| encoding.encode(words).0, |&old| old.into()).iter());
+            bytes.extend(mark.as_bytes());
+        }
+        bytes
     }
 
     /// An error that points at `span`.
@@ -74,16 +104,15 @@ pub fn read_bytes(path: &Path, largest: u64) -> Result<Vec<u8>> {
     if bytes.len() as u64 > largest { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// Text in UTF-8, UTF-16 or Windows-1252.
-pub fn decode(bytes: Vec<u8>) -> String {
-    let (encoding, bytes) = match (Encoding::for_bom(&bytes), &bytes[..]) {
-        (Some((marked, _)), _) => (marked, bytes),
-        (None, [1..=127, 0, ..]) => (UTF_16LE, bytes),
-        (None, [0, 1..=127, ..]) => (UTF_16BE, bytes),
-        (None, _) => match String::from_utf8(bytes) {
-            Ok(text) => return text,
-            Err(error) => (WINDOWS_1252, error.into_bytes()),
-        },
-    };
-    encoding.decode(&bytes).0.into_owned()
+/// The text in `bytes`, and their encoding. In doubt it is that of western Europe.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
+    /// The detector is slow, so it gets this much from the first byte outside ASCII.
+    const SAMPLE: usize = 16 << 10;
+    /// These bytes are invalid in Big5, GBK and ISO 8859, for which `µs` in Windows-1252 is else taken.
+    const HINT: &str = "€ ";
+    let sample = &bytes[Encoding::ascii_valid_up_to(bytes).saturating_sub(2)..];
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&[HINT.as_bytes(), &sample[..sample.len().min(SAMPLE)]].concat(), false);
+    let (text, encoding, _) = detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes);
+    (text, encoding)
 }

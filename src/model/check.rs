@@ -13,14 +13,14 @@ const MOST_CYCLES: usize = 21;
 /// Checks the model, and drops the mechanisms that a resource's accesses rule out.
 ///
 /// `narrowed` says for each resource whether the user named its mechanisms.
-pub fn whole(model: &mut Model, narrowed: &[bool], problems: &mut Problems) {
+pub fn whole(model: &mut Model, narrowed: &PerResource<bool>, problems: &mut Problems) {
     mechanisms(model, narrowed, problems);
     flows(model, problems);
     zero_delay_cycles(model, problems);
     placement(model, problems);
 }
 
-fn mechanisms(model: &mut Model, narrowed: &[bool], problems: &mut Problems) {
+fn mechanisms(model: &mut Model, narrowed: &PerResource<bool>, problems: &mut Problems) {
     let mut has_length = PerResource::from(vec![false; model.resources.len()]);
     for access in model.tasks.iter().flat_map(|task| &task.accesses) {
         has_length[access.resource] |= access.length.is_some();
@@ -38,7 +38,7 @@ fn mechanisms(model: &mut Model, narrowed: &[bool], problems: &mut Problems) {
             resource.mechanisms.iter().copied().filter(|&m| obstacle(m).is_none()).collect();
         if !allowed.is_empty() {
             resource.mechanisms = allowed;
-        } else if let Some((cause, instead)) = obstacle(resource.mechanisms[0]).filter(|_| narrowed[at.0]) {
+        } else if let Some((cause, instead)) = obstacle(resource.mechanisms[0]).filter(|_| narrowed[at]) {
             let wanted: Vec<_> = resource.mechanisms.iter().map(|mechanism| mechanism.name()).collect();
             let name = quoted(&resource.name);
             let problem = problems.add(

@@ -6,6 +6,7 @@
 mod c_type;
 mod check;
 mod choices;
+pub mod file;
 mod id;
 mod mechanism;
 mod names;
@@ -15,24 +16,23 @@ mod read;
 mod read_queue;
 mod read_task;
 mod release;
+mod rewrite;
 mod step;
 mod task;
-mod write;
-mod write_times;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use c_type::CType;
 pub use choices::Choices;
+pub use file::{LARGEST_RESOURCE, MOST_CORES, MOST_STEPS, MOST_TASKS, schema};
 pub use id::*;
 pub use mechanism::{Mechanism, MechanismSet};
 pub use pool::Pool;
 pub use queue::{Discard, Party, Queue, Transfer};
-pub use read::{LARGEST_RESOURCE, MOST_CORES, MOST_TASKS};
-pub use step::{MOST_STEPS, Place, Step};
+pub use rewrite::TaskTimes;
+pub use step::{Place, Step};
 pub use task::{Access, Arrival, Overrun, Preemption, Release, Suspension, Task, TaskKind};
-pub use write_times::TaskTimes;
 
 use crate::error::Result;
 use crate::input::{Source, Span};

@@ -1,13 +1,10 @@
 //! A task's `pool`: workers on cores of their own, which share the stages of each job with it.
 
-use super::{CoreId, Model, PerCore, TaskId, read_task};
-use crate::input::{Fields, Problems, Span, Value, quoted};
+use super::{CoreId, Model, PerCore, TaskId, file, names, read_task};
+use crate::input::{Problems, Span, quoted};
 use crate::time::Ns;
 
-pub const KEYS: &[&str] = &["cores", "stages"];
-pub const STAGE_KEYS: &[&str] = &["name", "items", "time"];
 const MOST_STAGES: usize = 1000;
-const MOST_ITEMS: i64 = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Pool {
@@ -27,43 +24,32 @@ pub struct Stage {
     pub time: Ns,
 }
 
-pub fn read(value: Value<'_>, cores: usize, problems: &mut Problems) -> Option<Pool> {
-    let fields = value.table("pool", KEYS, problems)?;
-    let given = fields.require("cores", "[1]", problems);
-    let list = fields.require("stages", "[{ items = 96, time = \"20us\" }]", problems)?;
-    let items = list.items();
-    if !(1..=MOST_STAGES).contains(&items.len()) {
+pub fn read(table: &file::Pool, cores: usize, problems: &mut Problems) -> Option<Pool> {
+    let count = table.stages.value.as_ref()?.items.len();
+    if !(1..=MOST_STAGES).contains(&count) {
         problems
-            .add(&list.span(), format_args!("this pool has {} stages", items.len()))
+            .add(&table.stages.span(), format_args!("this pool has {count} stages"))
             .help(format_args!("give 1 to {MOST_STAGES}"));
         return None;
     }
     let mut stages: Vec<Stage> = Vec::new();
-    for (at, item) in items.into_iter().enumerate() {
-        let Some(fields) = item.table("stage", STAGE_KEYS, problems) else { continue };
-        let stage = stage(at, &fields, problems);
-        if stages.iter().any(|other| other.name == stage.name) {
+    for (at, (stage, span)) in table.stages.items().enumerate() {
+        let name = names::usable(&stage.name, "stage", problems)
+            .map_or_else(|| format!("stage_{at}"), str::to_owned);
+        if stages.iter().any(|other| other.name == name) {
+            let span = stage.name.span.as_ref().unwrap_or(&span);
             problems
-                .add(&fields.span_of("name"), format_args!("two stages are named {}", quoted(&stage.name)))
+                .add(span, format_args!("two stages are named {}", quoted(&name)))
                 .help("rename one of them");
         }
-        stages.push(stage);
+        stages.push(Stage {
+            name,
+            items: stage.items.number().unwrap_or(1),
+            time: stage.time.time().unwrap_or(1),
+        });
     }
-    let cores = read_task::cores(&fields, "cores", cores, problems);
-    Some(Pool { cores, stages, span: given?.span() })
-}
-
-fn stage(at: usize, fields: &Fields<'_>, problems: &mut Problems) -> Stage {
-    let name = fields.get("name").and_then(|value| super::names::usable(value, "stage", problems));
-    let items =
-        fields.require("items", "96", problems).and_then(|value| value.integer(1..=MOST_ITEMS, problems));
-    let time =
-        fields.require("time", "\"20us\"", problems).and_then(|value| value.positive_duration(problems));
-    Stage {
-        name: name.map_or_else(|| format!("stage_{at}"), str::to_owned),
-        items: items.map_or(1, i64::unsigned_abs),
-        time: time.unwrap_or(1),
-    }
+    let cores = read_task::cores(&table.cores, cores, problems);
+    Some(Pool { cores, stages, span: table.cores.placed()?.1 })
 }
 
 /// Takes the workers' cores away from every task.

@@ -1,5 +1,8 @@
 //! Messages between tasks, or from tasks to a consumer outside the model.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{Model, QueueId, TaskId};
 use crate::input::Span;
 use crate::time::Ns;
@@ -26,9 +29,12 @@ pub struct Queue {
 }
 
 /// Which message a full queue loses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub enum Discard {
+    #[serde(rename = "drop_newest")]
     Newest,
+    #[serde(rename = "drop_oldest")]
     Oldest,
 }
 

@@ -1,91 +1,78 @@
 //! What releases a task's jobs: the clock, an event, or the end of another task's job.
 
+use super::file::{self, File};
 use super::names::Names;
-use super::{Arrival, Model, Overrun, Release, Task, TaskId};
-use crate::input::{Fields, Problems, quoted};
+use super::{Arrival, Model, Overrun, Release, TaskId};
+use crate::input::{Problems, quoted};
 use crate::time;
 
-/// The keys whose values a task with `after` takes from the first task in its line.
-const INHERITED: [&str; 5] = ["arrival", "max_gap", "offset", "jitter", "event"];
-
-/// Gives each task with `after` the arrivals of the first task in its line. `tables` are the tasks'.
-pub fn inherit(model: &mut Model, tables: &[Fields<'_>], names: &Names<'_>, problems: &mut Problems) {
-    for (task, fields) in model.tasks.iter_mut().zip(tables) {
-        if let Some(earlier) = fields.get("after").and_then(|name| names.find(name, problems)) {
-            task.release = Release::After { task: earlier, arrival: task.arrival() };
-        }
+pub fn read(table: &file::Task, tasks: &Names<'_, TaskId>, problems: &mut Problems) -> Release {
+    let (event, max_gap) = (table.event.is_set(), table.max_gap.time());
+    let usual = if event { file::Arrival::Sporadic } else { file::Arrival::Periodic };
+    let kind = if table.arrival.is_given() { table.arrival.value } else { Some(usual) };
+    let is_periodic = kind == Some(file::Arrival::Periodic);
+    if is_periodic && event {
+        problems
+            .add(&table.arrival.span(), "a task that an event releases is sporadic")
+            .help("remove this line, and give `max_gap` if the events never pause for longer");
+    } else if is_periodic && max_gap.is_some() && !table.after.is_given() {
+        problems
+            .add(&table.max_gap.span(), "a periodic task has no `max_gap`")
+            .help("add arrival = \"sporadic\", or remove the line");
+    } else if let Some((_, period)) = max_gap.zip(table.period.time()).filter(|(gap, period)| gap < period) {
+        problems
+            .add(&table.max_gap.span(), "`max_gap` is shorter than the period, which is the least gap")
+            .help(format_args!("give at least \"{}\"", time::exact(period)));
     }
-    for (at, fields) in tables.iter().enumerate().filter(|(_, fields)| fields.get("after").is_some()) {
-        let at = TaskId(at);
-        for key in INHERITED.into_iter().filter(|key| fields.get(key).is_some()) {
+    let is_sporadic = kind == Some(file::Arrival::Sporadic);
+    let arrival = if is_sporadic { Arrival::Sporadic { max_gap } } else { Arrival::Periodic };
+    match table.after.placed().and_then(|name| tasks.find(name, problems)) {
+        Some(task) => Release::After { task, arrival },
+        None if event && is_sporadic => Release::Event { max_gap },
+        None => Release::Clock(arrival),
+    }
+}
+
+/// Gives each task with `after` the arrivals of the first task in its line.
+pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
+    let tables = (0..).map(TaskId).zip(file.task.values());
+    for (at, table) in tables.filter(|(_, table)| table.after.is_given()) {
+        let inherited = [
+            ("arrival", &table.arrival.span),
+            ("max_gap", &table.max_gap.span),
+            ("offset", &table.offset.span),
+            ("jitter", &table.jitter.span),
+            ("event", &table.event.span),
+        ];
+        for (key, span) in inherited.into_iter().filter_map(|(key, span)| Some((key, span.as_ref()?))) {
             problems
-                .add(&fields.span_of(key), format_args!("a task with `after` has no `{key}` of its own"))
+                .add(span, format_args!("a task with `after` has no `{key}` of its own"))
                 .help("remove the line: it arrives with the task that it follows");
         }
         // A line with no first task is a cycle, which is reported with those of the flows.
-        let Some(first) = model.line_of(at).last().filter(|&first| model.tasks[first].after().is_none())
-        else {
-            continue;
-        };
-        let (Task { period, offset, .. }, inherited) = (&model.tasks[first], model.tasks[first].arrival());
-        let (period, offset) = (*period, *offset);
-        if fields.get("period").is_some() && model.tasks[at].period != period {
+        let first = model.line_of(at).last().map(|first| &model.tasks[first]);
+        let Some(first) = first.filter(|first| first.after().is_none()) else { continue };
+        let (period, offset, arrivals) = (first.period, first.offset, first.arrival());
+        if table.period.time().is_some_and(|own| own != period) {
             problems
-                .add(
-                    &fields.span_of("period"),
-                    "a task with `after` has the period of the task that it follows",
-                )
+                .add(&table.period.span(), "a task with `after` has the period of the task that it follows")
                 .help(format_args!("give \"{}\", or remove the line", time::exact(period)));
         }
         let task = &mut model.tasks[at];
-        (task.period, task.offset) = (period, offset);
+        (task.period, task.offset, task.deadline) = (period, offset, table.deadline.time().unwrap_or(period));
         if let Release::After { arrival, .. } = &mut task.release {
-            *arrival = inherited;
-        }
-        if fields.get("deadline").is_none() {
-            task.deadline = period;
+            *arrival = arrivals;
         }
     }
-    for (task, fields) in model.tasks.iter().zip(tables) {
+    for (task, table) in model.tasks.iter().zip(file.task.values()) {
         if task.overrun != Overrun::CatchUp && task.deadline > task.period {
+            let cause = format!("{} may overrun and still meet its deadline", quoted(&task.name));
             problems
-                .add(
-                    &fields.span_of("overrun"),
-                    format_args!("{} may overrun and still meet its deadline", quoted(&task.name)),
-                )
+                .add(&table.overrun.span(), cause)
                 .note("a job overruns if it is unfinished when the next one arrives")
                 .help("give a deadline within the period, or overrun = \"catch_up\"");
         }
     }
-}
-
-pub fn arrival(
-    fields: &Fields<'_>,
-    period: Option<time::Ns>,
-    event: bool,
-    problems: &mut Problems,
-) -> Arrival {
-    let kind = fields
-        .get("arrival")
-        .map_or(Some(event.into()), |value| value.one_of(&["periodic", "sporadic"], problems));
-    let max_gap = fields.duration("max_gap", problems);
-    let span = fields.span_of("max_gap");
-    if kind == Some(0) && event {
-        problems
-            .add(&fields.span_of("arrival"), "a task that an event releases is sporadic")
-            .help("remove this line, and give `max_gap` if the events never pause for longer");
-    } else if kind == Some(0) && max_gap.is_some() && fields.get("after").is_none() {
-        problems
-            .add(&span, "a periodic task has no `max_gap`")
-            .help("add arrival = \"sporadic\", or remove the line");
-    } else if let (Some(max_gap), Some(period)) = (max_gap, period)
-        && max_gap < period
-    {
-        problems
-            .add(&span, "`max_gap` is shorter than the period, which is the least gap")
-            .help(format_args!("give at least \"{}\"", time::exact(period)));
-    }
-    if kind == Some(1) { Arrival::Sporadic { max_gap } } else { Arrival::Periodic }
 }
 
 impl Model {

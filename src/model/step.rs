@@ -2,14 +2,11 @@
 
 use petgraph::graphmap::DiGraphMap;
 
+use super::file::{self, File};
 use super::names::Names;
 use super::{CoreId, PerStep, StepId, check, read_task};
-use crate::input::{Fields, Problems, Span, Value, quoted};
+use crate::input::{Problems, Span, quoted};
 use crate::time::{self, Ns};
-
-pub const KEYS: &[&str] = &["name", "time", "after", "core", "planned"];
-pub const PLACE_KEYS: &[&str] = &["core", "start"];
-pub const MOST_STEPS: usize = 100_000;
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -33,33 +30,31 @@ pub struct Place {
     pub start: Ns,
 }
 
-pub fn read(tables: &[Fields<'_>], cores: usize, text: &str, problems: &mut Problems) -> PerStep<Step> {
-    let names = Names::declare("step", tables, text, problems);
+pub fn read(file: &File, cores: usize, text: &str, problems: &mut Problems) -> PerStep<Step> {
+    let names = Names::<StepId>::declare("step", file.step.values().map(|step| &step.name), text, problems);
     let mut steps = PerStep::new();
     let mut waits = DiGraphMap::new();
-    for (at, fields) in tables.iter().enumerate() {
-        let id = StepId(at);
-        let time = fields.require("time", "\"40ms\"", problems).and_then(|value| value.duration(problems));
+    for table in file.step.values() {
         let mut after = Vec::new();
-        for item in fields.items("after") {
-            let Some(earlier) = names.find(item, problems) else { continue };
-            waits.add_edge(id, earlier, item.span());
+        for (name, span) in table.after.items() {
+            let Some(earlier) = names.find((name, span.clone()), problems) else { continue };
+            waits.add_edge(steps.next_key(), earlier, span);
             after.push(earlier);
         }
         after.sort_unstable();
         after.dedup();
         steps.push(Step {
-            name: names.name(at).to_owned(),
-            time: time.unwrap_or(0),
+            name: table.name.text(),
+            time: table.time.time().unwrap_or(0),
             after,
-            cores: read_task::cores(fields, "core", cores, problems),
-            tied: fields.get("core").is_some(),
-            planned: fields.get("planned").and_then(|value| place(value, problems)),
-            span: fields.span_of("name"),
+            cores: read_task::cores(&table.core, cores, problems),
+            tied: table.core.is_given(),
+            planned: table.planned.value.as_ref().and_then(place),
+            span: table.name.span(),
         });
-        if time == Some(0) && steps[id].tied {
+        if table.time.time() == Some(0) && table.core.is_given() {
             problems
-                .add(&fields.span_of("core"), "this step takes no time, so it has no use for a core")
+                .add(&table.core.span(), "this step takes no time, so it has no use for a core")
                 .help("give it a time, or remove `core`");
         }
     }
@@ -84,10 +79,6 @@ pub fn read(tables: &[Fields<'_>], cores: usize, text: &str, problems: &mut Prob
 }
 
 /// A core that the model no longer has is no fault: the plan is then out of date, and is made anew.
-fn place(value: Value<'_>, problems: &mut Problems) -> Option<Place> {
-    let fields = value.table("planned place", PLACE_KEYS, problems)?;
-    let cores = 0..=super::MOST_CORES as i64 - 1;
-    let core = fields.require("core", "0", problems).and_then(|value| value.integer(cores, problems));
-    let start = fields.require("start", "\"0ms\"", problems).and_then(|value| value.duration(problems));
-    Some(Place { core: CoreId(core? as usize), start: start? })
+fn place(table: &file::Place) -> Option<Place> {
+    Some(Place { core: CoreId(table.core.number()? as usize), start: table.start.time()? })
 }

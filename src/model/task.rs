@@ -1,5 +1,8 @@
 //! A task, with its kinds of release and of execution.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{CoreId, PerCore, Pool, ResourceId, TaskId, Transfer};
 use crate::input::Span;
 use crate::time::Ns;
@@ -97,7 +100,8 @@ pub enum Arrival {
 }
 
 /// What follows if a job is unfinished when the next one arrives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "overrun", rename_all = "snake_case")]
 pub enum Overrun {
     /// Every job runs, in order.
     CatchUp = 0,

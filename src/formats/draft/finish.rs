@@ -77,7 +77,7 @@ pub fn finish(
         )));
     }
     let mut model = Model::parse(&format!("the model made from {file}"), &text)?;
-    model.source = Arc::new(Source { name: file.to_owned(), text });
+    model.source = Arc::new(Source::new(file, &text));
     Ok(Imported { model, account })
 }
 
