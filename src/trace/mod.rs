@@ -33,7 +33,7 @@ pub use findings::{Cause, Findings, TOLERANCE, TOLERANCE_PERCENT, Verdict};
 pub use header::{Header, ResourceInfo, TaskInfo, Throttle};
 pub use judge::Judge;
 pub use measured::{measured_times, three_digits, with_margin};
-pub use pool::{Item, Stage, StageTotals};
+pub use pool::{Item, Stage};
 pub use read::Reader;
 pub use recording::Recording;
 #[cfg(test)]
