@@ -8,7 +8,9 @@ void hm_tracer_start(hm_tracer *tracer, const hm_program *program, const hm_run_
         return;
     }
     hm_tracer_begin_line(tracer);
-    hm_tracer_put(tracer, "{\"hemiola_trace\":1,\"source\":\"app\",\"realtime\":");
+    hm_tracer_put(tracer, "{\"hemiola_trace\":1,\"source\":\"");
+    hm_tracer_put(tracer, options->source != NULL ? options->source : "app");
+    hm_tracer_put(tracer, "\",\"realtime\":");
     hm_tracer_put(tracer, realtime ? "true" : "false");
     hm_tracer_put_number(tracer, ",\"resolution_ns\":", (uint64_t)resolution);
     if (options->sampling > 0) {

@@ -15,7 +15,6 @@ use super::startup::{Mode, Signal, SyntheticStartup};
 use crate::error::{Error, Result};
 use crate::tables::{BACKSTOP, PoolRow, Tables, TaskRow, signed};
 use crate::time::Ns;
-use crate::trace::Header;
 
 /// A synthetic job needs next to none.
 const STACK_BYTES: usize = 32 << 10;
@@ -31,7 +30,8 @@ pub type Piece = (Vec<u8>, Ns);
 pub struct Program {
     pub machine: Machine,
     pub tables: Tables,
-    pub header: Header,
+    /// The `header` of an `hm_program`.
+    pub header: String,
     pub duration: Ns,
 }
 
@@ -94,7 +94,6 @@ impl Program {
             core_count: tables.cores as u32,
             task_count: tasks.len() as u32,
             resource_count: resources.len() as u32,
-            watchdog: signed(tables.watchdog),
             release_latency: signed(tables.release_latency),
             context_switch: signed(tables.context_switch),
             witness: true,
@@ -103,7 +102,7 @@ impl Program {
         };
         // They would only be in the runtime's notes, which the findings replace.
         let names = vec![c"".as_ptr(); tasks.len()];
-        let header = CString::new(self.header.members()).map_err(Error::new)?;
+        let header = CString::new(self.header.as_str()).map_err(Error::new)?;
         let header = [header.as_ptr(), ptr::null()];
         self.start(
             &ffi::hm_program {
@@ -128,6 +127,9 @@ impl Program {
             // A CPU that the model does not use, if there is one.
             watchdog_cpu: cpus[cpus.len() - 1],
             duration: signed(self.duration),
+            watchdog: signed(self.tables.watchdog),
+            throttle_runtime: self.machine.throttle.map_or(0, |limit| signed(limit.runtime)),
+            throttle_period: self.machine.throttle.map_or(0, |limit| signed(limit.period)),
             lock_memory: true,
             stay_awake: true,
             trace_accesses: self.tables.trace_accesses,

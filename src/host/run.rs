@@ -70,8 +70,7 @@ impl<'a> Run<'a> {
 
     pub fn start(&self) -> Result<Started<'_>> {
         let (machine, tables) = (self.machine.clone(), self.tables.clone());
-        let (throttle, watchdog) = (machine.throttle, Some(tables.watchdog));
-        let header = Header { throttle, watchdog, ..Header::new("run", self.deployment, self.bounds) };
+        let header = Header::new("run", self.deployment, self.bounds).members();
         let program = Program { machine, tables, header, duration: self.duration };
         let (sender, pieces) = mpsc::sync_channel(BACKLOG);
         let mut started = Started { run: self, program: None, stop: Arc::default(), pieces, first: None };

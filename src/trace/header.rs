@@ -96,13 +96,18 @@ impl Header {
         }
     }
 
-    /// Its JSON members, without braces and without those that only the running program knows.
-    pub fn members(&self) -> String {
-        let mut members = serde_json::json!(self);
-        if let Some(members) = members.as_object_mut() {
-            members.retain(|key, _| !["source", "realtime", "resolution_ns"].contains(&key.as_str()));
+    /// The JSON members that are known before the program runs, without braces. The runtime adds the rest.
+    pub fn members(self) -> String {
+        #[derive(Serialize)]
+        struct Planned {
+            cores: usize,
+            tasks: PerTask<TaskInfo>,
+            resources: PerResource<ResourceInfo>,
+            platform: String,
         }
-        let text = members.to_string();
+        let Self { cores, tasks, resources, platform, .. } = self;
+        let text =
+            serde_json::to_string(&Planned { cores, tasks, resources, platform }).expect("it holds no map");
         text[1..text.len() - 1].into()
     }
 
