@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::{Change, Job, Schedule, State};
+use crate::model::{CoreId, PerCore, PerResource, PerTask, ResourceId, TaskId};
 use crate::time::Ns;
 
 /// The states of a process in BTF.
@@ -38,7 +39,7 @@ impl Phase {
 struct Process {
     name: String,
     stimulus: String,
-    core: usize,
+    core: CoreId,
     /// `T` for a task, and `I` for an interrupt handler.
     kind: char,
     arrivals: u64,
@@ -46,25 +47,25 @@ struct Process {
     instance: u64,
     phase: Phase,
     /// The lock that the job has asked for, and whether it has it.
-    claim: Option<(usize, bool)>,
+    claim: Option<(ResourceId, bool)>,
 }
 
 struct Events<'a> {
     output: &'a mut dyn Write,
     now: Ns,
-    processes: Vec<Process>,
-    locks: Vec<String>,
+    processes: PerTask<Process>,
+    locks: PerResource<String>,
     /// The process that is running or polling on each core.
-    occupants: Vec<Option<usize>>,
+    occupants: PerCore<Option<TaskId>>,
 }
 
 impl Events<'_> {
-    fn event(&mut self, task: usize, event: &str) -> io::Result<()> {
+    fn event(&mut self, task: TaskId, event: &str) -> io::Result<()> {
         let Process { name, core, kind, instance, .. } = &self.processes[task];
         writeln!(self.output, "{},Core_{core},0,{kind},{name},{instance},{event}", self.now)
     }
 
-    fn activate(&mut self, task: usize) -> io::Result<()> {
+    fn activate(&mut self, task: TaskId) -> io::Result<()> {
         let (now, Process { name, stimulus, kind, arrivals, .. }) = (self.now, &mut self.processes[task]);
         writeln!(self.output, "{now},{stimulus},{arrivals},STI,{stimulus},{arrivals},trigger")?;
         writeln!(self.output, "{now},{stimulus},{arrivals},{kind},{name},{arrivals},activate")?;
@@ -72,7 +73,7 @@ impl Events<'_> {
         Ok(())
     }
 
-    fn go_to(&mut self, task: usize, goal: Phase) -> io::Result<()> {
+    fn go_to(&mut self, task: TaskId, goal: Phase) -> io::Result<()> {
         while self.processes[task].phase != goal {
             let (event, phase) = self.processes[task].phase.step(goal);
             self.set_phase(task, phase);
@@ -81,7 +82,7 @@ impl Events<'_> {
         Ok(())
     }
 
-    fn set_phase(&mut self, task: usize, phase: Phase) {
+    fn set_phase(&mut self, task: TaskId, phase: Phase) {
         self.processes[task].phase = phase;
         let occupant = &mut self.occupants[self.processes[task].core];
         let has_core = matches!(phase, Phase::Running | Phase::Polling);
@@ -89,7 +90,7 @@ impl Events<'_> {
     }
 
     /// A job may have its core for no time at all, and then the one that keeps it must make way for `act`.
-    fn with_core(&mut self, task: usize, act: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+    fn with_core(&mut self, task: TaskId, act: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
         let core = self.processes[task].core;
         let Some(other) = self.occupants[core].filter(|&other| other != task) else { return act(self) };
         let phase = self.processes[other].phase;
@@ -99,7 +100,7 @@ impl Events<'_> {
     }
 
     /// Writes the lock events that lead to `next`. A job must be running to ask for a lock or release it.
-    fn claim(&mut self, task: usize, next: Option<(usize, bool)>) -> io::Result<()> {
+    fn claim(&mut self, task: TaskId, next: Option<(ResourceId, bool)>) -> io::Result<()> {
         while self.processes[task].claim != next {
             let (lock, event, claim) = match (self.processes[task].claim, next) {
                 (None, Some((lock, _))) => (lock, "requestsemaphore", Some((lock, false))),
@@ -115,7 +116,7 @@ impl Events<'_> {
         Ok(())
     }
 
-    fn enter(&mut self, task: usize, state: State) -> io::Result<()> {
+    fn enter(&mut self, task: TaskId, state: State) -> io::Result<()> {
         let Process { phase, claim: held, .. } = self.processes[task];
         let (claim, goal) = match (state, phase) {
             (State::Running, _) => (None, Phase::Running),
@@ -164,20 +165,20 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
     writeln!(output, "#version 2.2.0\n#creator hemiola {}\n#timeScale ns", env!("CARGO_PKG_VERSION"))?;
     let rules = &schedule.rules;
     let mut names = Names((0..rules.cores).map(|core| format!("Core_{core}")).collect());
-    let tasks: Vec<_> = rules.tasks.iter().map(|task| names.take(&task.name)).collect();
-    let locks: Vec<_> = rules.resources.iter().map(|resource| names.take(&resource.name)).collect();
+    let tasks: Vec<_> = rules.tasks.iter().map(|task| names.take(&task.info.name)).collect();
+    let locks = rules.resources.iter().map(|resource| names.take(&resource.name)).collect();
     let processes = tasks.into_iter().zip(&rules.tasks).map(|(name, task)| Process {
         stimulus: names.take(&format!("Stimulus_{name}")),
         name,
-        core: task.core,
-        kind: if task.interrupt { 'I' } else { 'T' },
+        core: task.info.core,
+        kind: if task.is_handler { 'I' } else { 'T' },
         arrivals: 0,
         instance: 0,
         phase: Phase::Active,
         claim: None,
     });
     let mut events =
-        Events { output, now: 0, processes: processes.collect(), locks, occupants: vec![None; rules.cores] };
+        Events { output, now: 0, processes: processes.collect(), locks, occupants: vec![None; rules.cores].into() };
     schedule.replay(|now, change| {
         events.now = now;
         match change {

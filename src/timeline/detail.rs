@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use serde::Serialize;
 
 use super::{Activity, Change, Job, Schedule, State};
+use crate::model::PerTask;
 use crate::time::Ns;
 
 /// About this many changes are kept. It is never more than twice as many, and a few for each task.
@@ -20,8 +21,8 @@ pub struct Detail {
     lanes: Vec<Lane>,
     tasks: usize,
     /// For each task, the arrival, the response and the execution time of each job that is kept.
-    jobs: Vec<Vec<Job>>,
-    worst: Vec<Option<Job>>,
+    jobs: PerTask<Vec<Job>>,
+    worst: PerTask<Option<Job>>,
 }
 
 /// A lane is a flat list of pairs: the time since its last change, and a code. The code is a state's
@@ -56,7 +57,7 @@ struct Lane {
 
 impl Detail {
     pub fn new(schedule: &Schedule, around: &[Ns], budget: u64) -> Self {
-        let worst: Vec<_> = schedule.extremes.iter().map(|extremes| extremes.worst).collect();
+        let worst: PerTask<_> = schedule.extremes.iter().map(|extremes| extremes.worst).collect();
         let instants = if around.is_empty() { &[0] } else { around };
         let instants = instants.iter().map(|&at| (at.min(schedule.end), at.min(schedule.end)));
         let spans = worst.iter().flatten().map(|job| (job.arrival, job.finish)).chain(instants);
@@ -66,7 +67,7 @@ impl Detail {
             kept: Vec::new(),
             lanes: vec![Lane::default(); worst.len() + schedule.rules.cores],
             tasks: worst.len(),
-            jobs: vec![Vec::new(); worst.len()],
+            jobs: vec![Vec::new(); worst.len()].into(),
             worst,
         }
     }
@@ -79,7 +80,7 @@ impl Detail {
             Change::End(job) => {
                 // A job that ends later is kept too, if it is the one whose states a window showed last.
                 let jobs = &mut self.jobs[job.task];
-                let shown = self.lanes[job.task].changes.last().map(|&(at, _)| at);
+                let shown = self.lanes[job.task.0].changes.last().map(|&(at, _)| at);
                 let is_last_shown = shown > Some(job.arrival) && shown > jobs.last().map(|job| job.finish);
                 if self.is_open || is_last_shown || self.worst[job.task] == Some(job) {
                     jobs.push(job);
@@ -88,13 +89,13 @@ impl Detail {
                 return;
             }
             Change::Task(task, state) => {
-                (task, state.kind() as u64 + states * state.lock().unwrap_or(0) as u64)
+                (task.0, state.kind() as u64 + states * state.lock().map_or(0, |lock| lock.0) as u64)
             }
-            Change::Core(core, Activity::Idle | Activity::Task(_)) => (self.tasks + core, 0),
-            Change::Core(core, Activity::Taken) => (self.tasks + core, State::Taken.kind() as u64),
+            Change::Core(core, Activity::Idle | Activity::Task(_)) => (self.tasks + core.0, 0),
+            Change::Core(core, Activity::Stolen) => (self.tasks + core.0, State::Stolen.kind() as u64),
             Change::Core(core, Activity::Item { task, stage }) => (
-                self.tasks + core,
-                State::Running.kind() as u64 + states * (task + self.tasks * stage) as u64,
+                self.tasks + core.0,
+                State::Running.kind() as u64 + states * (task.0 + self.tasks * stage) as u64,
             ),
         };
         if std::mem::replace(&mut self.lanes[lane].code, code) != code && self.is_open {

@@ -21,8 +21,9 @@ use overview::Overview;
 use rules::Rules;
 use serde::Serialize;
 
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
-use crate::model::{MOST_STEPS, Model};
+use crate::model::{CoreId, MOST_STEPS, PerTask, ResourceId, TaskId};
 use crate::time::Ns;
 use crate::trace::{Event, Header, Step};
 
@@ -33,10 +34,10 @@ enum State {
     Idle,
     Running,
     /// It runs in a section of this lock.
-    Holding(usize),
-    Spinning(usize),
+    Holding(ResourceId),
+    Spinning(ResourceId),
     /// It is off its core until it gets this lock.
-    Suspended(usize),
+    Suspended(ResourceId),
     /// A job that is at least as urgent has the core.
     Preempted,
     /// A less urgent job has the core, and cannot be preempted.
@@ -44,25 +45,25 @@ enum State {
     /// It is not ready: it waits for its release, a flow or a device.
     Waiting,
     /// It would run, but the host or the kernel has the core.
-    Taken,
+    Stolen,
 }
 
 /// What a core is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Activity {
     Idle,
-    Task(usize),
+    Task(TaskId),
     /// An item of a task's pool.
     Item {
-        task: usize,
+        task: TaskId,
         stage: usize,
     },
-    Taken,
+    Stolen,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Job {
-    task: usize,
+    task: TaskId,
     arrival: Ns,
     finish: Ns,
     /// `None` if the trace ends, at `finish`, before the job does.
@@ -72,9 +73,9 @@ struct Job {
 /// Within one instant, what leaves a core comes before what takes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Change {
-    Arrival(usize),
-    Task(usize, State),
-    Core(usize, Activity),
+    Arrival(TaskId),
+    Task(TaskId, State),
+    Core(CoreId, Activity),
     /// Its task is idle next, if only until its next job's state follows in the same instant.
     End(Job),
 }
@@ -90,7 +91,7 @@ struct Extremes {
 /// Takes a trace's events as they come, and gives its schedule afterwards.
 pub struct Schedule {
     rules: Rules,
-    extremes: Vec<Extremes>,
+    extremes: PerTask<Extremes>,
     steps: Vec<Step>,
     /// If it joins several traces end to end, where each begins, and its title.
     parts: Vec<(Ns, String)>,
@@ -119,7 +120,7 @@ impl State {
         matches!(self, Self::Running | Self::Holding(_) | Self::Spinning(_))
     }
 
-    fn lock(self) -> Option<usize> {
+    fn lock(self) -> Option<ResourceId> {
         match self {
             Self::Holding(lock) | Self::Spinning(lock) | Self::Suspended(lock) => Some(lock),
             _ => None,
@@ -141,7 +142,7 @@ impl State {
             Self::Preempted => 5,
             Self::Blocked => 6,
             Self::Waiting => 7,
-            Self::Taken => 8,
+            Self::Stolen => 8,
         }
     }
 }
@@ -153,11 +154,11 @@ impl Job {
 }
 
 impl Schedule {
-    /// `model`, if there is one, has the header's tasks and resources.
-    pub fn new(header: &Header, model: Option<&Model>) -> Self {
+    /// `deployment`, if there is one, has the header's tasks and resources.
+    pub fn new(header: &Header, deployment: Option<&Deployment<'_>>) -> Self {
         Self {
-            rules: Rules::new(header, model),
-            extremes: vec![Extremes::default(); header.tasks.len()],
+            rules: Rules::new(header, deployment),
+            extremes: vec![Extremes::default(); header.tasks.len()].into(),
             steps: Vec::new(),
             parts: Vec::new(),
             end: 0,
@@ -182,10 +183,10 @@ impl Schedule {
             Event::Access(access) => {
                 self.has_accesses = true;
                 let Some(lock) = access.resource else { return };
-                let resource = self.rules.resources.get_mut(lock).filter(|resource| resource.lock.is_some());
-                let Some(resource) = resource.filter(|_| access.request < access.leave) else { return };
-                resource.add_user(access.task);
-                let values = [lock as u64, 0];
+                let known = self.rules.resources.get_mut(lock).and_then(|resource| resource.lock.as_mut());
+                let Some(known) = known.filter(|_| access.request < access.leave) else { return };
+                known.seen_users.insert(access.task);
+                let values = [lock.0 as u64, 0];
                 if access.request < access.enter {
                     self.note(access.request, Kind::Request, access.task, values);
                 }
@@ -201,13 +202,13 @@ impl Schedule {
                 let task = &self.rules.tasks[item.task];
                 let core = item.worker.checked_sub(1).and_then(|worker| task.workers.get(worker));
                 let Some(&core) = core.filter(|_| item.stage < task.stages.len()) else { return };
-                self.note(item.from, Kind::BeginItem, core, [item.task as u64, item.stage as u64]);
+                self.note(item.from, Kind::BeginItem, core, [item.task.0 as u64, item.stage as u64]);
                 self.note(item.until, Kind::EndItem, core, [0; 2]);
             }
-            Event::Taken(gap) | Event::Idle(gap) => {
-                let taken = matches!(event, Event::Taken(_));
-                self.note(gap.from, if taken { Kind::Take } else { Kind::Rest }, gap.core, [0; 2]);
-                self.note(gap.until, if taken { Kind::GiveBack } else { Kind::Rouse }, gap.core, [0; 2]);
+            Event::Stolen(gap) | Event::Idle(gap) => {
+                let stolen = matches!(event, Event::Stolen(_));
+                self.note(gap.from, if stolen { Kind::Steal } else { Kind::Rest }, gap.core, [0; 2]);
+                self.note(gap.until, if stolen { Kind::GiveBack } else { Kind::Rouse }, gap.core, [0; 2]);
             }
             Event::Step(step) if self.steps.len() < MOST_STEPS => self.steps.push(step),
             Event::End { at, .. } => self.end = self.end.max(self.placed(at)),
@@ -237,12 +238,13 @@ impl Schedule {
 
     /// Gives every change, in order of time. After the last, all tasks and cores are idle.
     fn replay(&mut self, tell: impl FnMut(Ns, Change) -> io::Result<()>) -> io::Result<()> {
+        self.rules.resolve();
         let mut replay = replay::Replay::new(&self.rules, tell);
         self.moments.in_order(|moment| replay.take(moment))?;
         replay.finish()
     }
 
-    fn job(&mut self, task: usize, arrival: Ns, start: Option<Ns>, finish: Ns, execution: Option<Ns>) {
+    fn job(&mut self, task: TaskId, arrival: Ns, start: Option<Ns>, finish: Ns, execution: Option<Ns>) {
         let job = Job { task, arrival: self.placed(arrival), finish: self.placed(finish), execution };
         self.note(arrival, Kind::Arrive, task, [0; 2]);
         if let Some(start) = start {
@@ -263,9 +265,9 @@ impl Schedule {
         at.saturating_add(self.parts.last().map_or(0, |&(from, _)| from))
     }
 
-    fn note(&mut self, at: Ns, kind: Kind, who: usize, values: [u64; 2]) {
+    fn note(&mut self, at: Ns, kind: Kind, who: impl Into<usize>, values: [u64; 2]) {
         let at = self.placed(at);
         self.end = self.end.max(at);
-        self.moments.push(Moment { at, kind, who: who as u32, values });
+        self.moments.push(Moment { at, kind, who: who.into() as u32, values });
     }
 }

@@ -19,7 +19,7 @@ const BYTES: usize = 32;
 pub struct Moment {
     pub at: Ns,
     pub kind: Kind,
-    /// The task or, from [`Kind::Take`] on, the core.
+    /// The task or, from [`Kind::Steal`] on, the core.
     pub who: u32,
     pub values: [u64; 2],
 }
@@ -39,7 +39,7 @@ pub enum Kind {
     /// The job waits for a device from the first of these two to the second.
     Sleep,
     Wake,
-    Take,
+    Steal,
     GiveBack,
     Rest,
     Rouse,
@@ -52,7 +52,7 @@ impl Kind {
     const ALL: [Self; 15] = {
         use Kind::*;
         [
-            Arrive, Start, Finish, Cut, Request, Enter, Leave, Sleep, Wake, Take, GiveBack, Rest, Rouse,
+            Arrive, Start, Finish, Cut, Request, Enter, Leave, Sleep, Wake, Steal, GiveBack, Rest, Rouse,
             BeginItem, EndItem,
         ]
     };

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::{Activity, Change, Extremes, Job, Rules, Schedule, State};
+use crate::model::{CoreId, PerCore, PerTask, TaskId};
 use crate::time::Ns;
 
 /// The run is cut into at most this many slots, and into fewer if there are very many tasks.
@@ -19,8 +20,8 @@ pub struct Overview {
     /// The length of a slot.
     #[serde(rename = "slot_ns")]
     slot: Ns,
-    cores: Vec<Load>,
-    tasks: Vec<Responses>,
+    cores: PerCore<Load>,
+    tasks: PerTask<Responses>,
 }
 
 /// A core's time in each slot.
@@ -28,11 +29,12 @@ pub struct Overview {
 struct Load {
     running: Vec<Ns>,
     spinning: Vec<Ns>,
-    taken: Vec<Ns>,
+    #[serde(rename = "taken")]
+    stolen: Vec<Ns>,
     #[serde(skip)]
     using: Activity,
     #[serde(skip)]
-    spinner: Option<usize>,
+    spinner: Option<TaskId>,
     #[serde(skip)]
     since: Ns,
 }
@@ -40,7 +42,7 @@ struct Load {
 #[derive(Serialize)]
 struct Responses {
     #[serde(skip)]
-    core: usize,
+    core: CoreId,
     /// The longest of the jobs that arrived in each slot.
     longest_ns: Vec<Option<Ns>>,
     #[serde(serialize_with = "Histogram::bars")]
@@ -69,18 +71,18 @@ impl Overview {
         let most = (MOST_FIGURES / (tasks.len() + cores).max(1)).clamp(10, MOST_SLOTS);
         let slot = round_up(schedule.end.div_ceil(most as u64));
         let slots = schedule.end.div_ceil(slot).max(1) as usize;
-        let [running, spinning, taken] = [0; 3].map(|zero| vec![zero; slots]);
-        let load = Load { running, spinning, taken, using: Activity::Idle, spinner: None, since: 0 };
+        let [running, spinning, stolen] = [0; 3].map(|zero| vec![zero; slots]);
+        let load = Load { running, spinning, stolen, using: Activity::Idle, spinner: None, since: 0 };
         let responses =
             tasks.iter().zip(&schedule.extremes).map(|(task, Extremes { shortest, worst })| Responses {
-                core: task.core,
+                core: task.info.core,
                 longest_ns: vec![None; slots],
                 histogram: Histogram {
                     range: (shortest.unwrap_or(0), worst.map_or(0, |job| job.response())),
                     counts: Vec::new(),
                 },
             });
-        Self { slot, cores: vec![load; *cores], tasks: responses.collect() }
+        Self { slot, cores: vec![load; *cores].into(), tasks: responses.collect() }
     }
 
     pub(super) fn add(&mut self, now: Ns, change: Change) {
@@ -114,7 +116,7 @@ impl Load {
         let mut from = std::mem::replace(&mut self.since, now);
         let spent = match self.using {
             Activity::Idle => return,
-            Activity::Taken => &mut self.taken,
+            Activity::Stolen => &mut self.stolen,
             _ if self.spinner.is_some() => &mut self.spinning,
             Activity::Task(_) | Activity::Item { .. } => &mut self.running,
         };

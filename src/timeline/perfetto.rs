@@ -6,23 +6,24 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 use super::{Activity, Change, Schedule, State};
+use crate::model::{CoreId, PerCore, PerResource, PerTask, TaskId};
 use crate::time::Ns;
 
 /// Each group of tracks is a process, and each track a thread.
 #[derive(Clone, Copy)]
 enum Track {
-    Core(usize),
-    Task(usize),
-    Startup(usize),
+    Core(CoreId),
+    Task(TaskId),
+    Startup(CoreId),
 }
 
 impl Display for Track {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A thread's number must be unique among all processes, and 0 means the kernel's idle task.
         let (process, thread) = match *self {
-            Self::Core(core) => (1, 1000 + core),
-            Self::Startup(core) => (3, 2000 + core),
-            Self::Task(task) => (2, 10_000 + task),
+            Self::Core(core) => (1, 1000 + core.0),
+            Self::Startup(core) => (3, 2000 + core.0),
+            Self::Task(task) => (2, 10_000 + task.0),
         };
         write!(f, r#""pid":{process},"tid":{thread}"#)
     }
@@ -88,14 +89,14 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
     )?;
     let mut events = Events(output);
     let rules = &schedule.rules;
-    for core in 0..rules.cores {
-        events.name(Track::Core(core), "cores", &format!("core {core}"), core == 0)?;
+    for core in CoreId::all(rules.cores) {
+        events.name(Track::Core(core), "cores", &format!("core {core}"), core.0 == 0)?;
         if !schedule.steps.is_empty() {
-            events.name(Track::Startup(core), "start-up", &format!("core {core}"), core == 0)?;
+            events.name(Track::Startup(core), "start-up", &format!("core {core}"), core.0 == 0)?;
         }
     }
-    for (at, task) in rules.tasks.iter().enumerate() {
-        events.name(Track::Task(at), "tasks", &task.name, at == 0)?;
+    for (at, task) in rules.tasks.iter_enumerated() {
+        events.name(Track::Task(at), "tasks", &task.info.name, at.0 == 0)?;
     }
     for step in &schedule.steps {
         let name =
@@ -109,14 +110,14 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
         )?;
     }
 
-    let tasks: Vec<_> = rules.tasks.iter().map(|task| (string(&task.name), task.deadline)).collect();
-    let locks: Vec<_> = rules.resources.iter().map(|resource| string(&resource.name)).collect();
-    let stages: Vec<Vec<_>> =
+    let tasks: PerTask<_> = rules.tasks.iter().map(|task| (string(&task.info.name), task.info.deadline)).collect();
+    let locks: PerResource<_> = rules.resources.iter().map(|resource| string(&resource.name)).collect();
+    let stages: PerTask<Vec<_>> =
         rules.tasks.iter().map(|task| task.stages.iter().map(|name| string(name)).collect()).collect();
     let states = State::NAMES.map(string);
-    let mut cores = vec![(0, Activity::Idle); rules.cores];
+    let mut cores = PerCore::from(vec![(0, Activity::Idle); rules.cores]);
     // Since when each task has been in its state, and when its last job ended.
-    let mut lanes = vec![(0, State::Idle, 0); tasks.len()];
+    let mut lanes = PerTask::from(vec![(0, State::Idle, 0); tasks.len()]);
     schedule.replay(|now, change| match change {
         Change::Arrival(_) => Ok(()),
         Change::Core(core, next) => {
@@ -127,7 +128,7 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
                 Activity::Task(task) => {
                     events.slice(track, (from, now), "task", &tasks[task].0, format_args!(""))
                 }
-                Activity::Taken => {
+                Activity::Stolen => {
                     events.slice(track, (from, now), "taken", "\"time taken\"", format_args!(""))
                 }
                 Activity::Item { task, stage } => events.slice(

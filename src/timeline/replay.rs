@@ -4,21 +4,22 @@ use std::cmp::Reverse;
 use std::io;
 
 use super::moments::{Kind, Moment};
-use super::rules::{Level, Rules};
+use super::rules::Rules;
 use super::{Activity, Change, Job, State};
-use crate::model::Mechanism;
+use crate::deployment::Level;
+use crate::model::{CoreId, PerCore, PerResource, PerTask, ResourceId, TaskId};
 use crate::time::Ns;
 
 pub struct Replay<'a, F> {
     rules: &'a Rules,
     tell: F,
     now: Ns,
-    tasks: Vec<Task>,
-    cores: Vec<Core>,
+    tasks: PerTask<Task>,
+    cores: PerCore<Core>,
     /// For each resource, the tasks that have asked for it or hold it.
-    claims: Vec<Vec<usize>>,
+    claims: PerResource<Vec<TaskId>>,
     /// The cores on which something has happened in this instant.
-    stale: Vec<usize>,
+    stale: Vec<CoreId>,
 }
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ struct Task {
 
 #[derive(Clone, Copy)]
 struct Claim {
-    lock: usize,
+    lock: ResourceId,
     ceiling: Level,
     held: bool,
     /// When it was granted or, until then, asked for.
@@ -50,9 +51,9 @@ struct Claim {
 #[derive(Clone)]
 struct Core {
     /// The tasks that have a job.
-    busy: Vec<usize>,
-    /// How many stretches of taken time, and of idle time, are open.
-    taken: u32,
+    busy: Vec<TaskId>,
+    /// How many stretches of stolen time, and of idle time, are open.
+    stolen: u32,
     resting: u32,
     item: Option<Activity>,
     told: Activity,
@@ -69,14 +70,14 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             claim: None,
             state: State::Idle,
         };
-        let core = Core { busy: Vec::new(), taken: 0, resting: 0, item: None, told: Activity::Idle };
+        let core = Core { busy: Vec::new(), stolen: 0, resting: 0, item: None, told: Activity::Idle };
         Self {
             rules,
             tell,
             now: 0,
-            tasks: vec![task; rules.tasks.len()],
-            cores: vec![core; rules.cores],
-            claims: vec![Vec::new(); rules.resources.len()],
+            tasks: vec![task; rules.tasks.len()].into(),
+            cores: vec![core; rules.cores].into(),
+            claims: vec![Vec::new(); rules.resources.len()].into(),
             stale: Vec::new(),
         }
     }
@@ -86,7 +87,8 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             self.settle()?;
             self.now = moment.at;
         }
-        let (who, [first, second]) = (moment.who as usize, moment.values);
+        // The kind says which of these its numbers mean.
+        let (who, core, [first, second]) = (TaskId(moment.who as usize), CoreId(moment.who as usize), moment.values);
         match moment.kind {
             Kind::Arrive => self.arrive(who)?,
             Kind::Start => self.see(who),
@@ -94,8 +96,8 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
                 let execution = (moment.kind == Kind::Finish).then_some(second);
                 self.end(Job { task: who, arrival: first, finish: moment.at, execution })?;
             }
-            Kind::Request => self.claim(who, first as usize, false),
-            Kind::Enter => self.claim(who, first as usize, true),
+            Kind::Request => self.claim(who, ResourceId(first as usize), false),
+            Kind::Enter => self.claim(who, ResourceId(first as usize), true),
             Kind::Leave => {
                 self.release(who);
                 self.see(who);
@@ -107,18 +109,18 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             }
             Kind::Sleep | Kind::Wake => {
                 self.tasks[who].asleep = moment.kind == Kind::Sleep;
-                self.touch(self.rules.tasks[who].core);
+                self.touch(self.rules.core(who));
             }
-            Kind::Take => self.touch(who).taken += 1,
-            Kind::GiveBack => self.touch(who).taken -= 1,
-            Kind::Rest => self.touch(who).resting += 1,
-            Kind::Rouse => self.touch(who).resting -= 1,
+            Kind::Steal => self.touch(core).stolen += 1,
+            Kind::GiveBack => self.touch(core).stolen -= 1,
+            Kind::Rest => self.touch(core).resting += 1,
+            Kind::Rouse => self.touch(core).resting -= 1,
             Kind::BeginItem => {
-                self.touch(who).item = Some(Activity::Item { task: first as usize, stage: second as usize });
+                self.touch(core).item = Some(Activity::Item { task: TaskId(first as usize), stage: second as usize });
             }
             Kind::EndItem => {
-                self.touch(who).item = None;
-                self.tell_core(who, Activity::Idle)?;
+                self.touch(core).item = None;
+                self.tell_core(core, Activity::Idle)?;
             }
         }
         Ok(())
@@ -128,29 +130,29 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
         self.settle()
     }
 
-    fn touch(&mut self, core: usize) -> &mut Core {
+    fn touch(&mut self, core: CoreId) -> &mut Core {
         if !self.stale.contains(&core) {
             self.stale.push(core);
         }
         &mut self.cores[core]
     }
 
-    fn arrive(&mut self, task: usize) -> io::Result<()> {
+    fn arrive(&mut self, task: TaskId) -> io::Result<()> {
         self.tasks[task].pending += 1;
         if self.tasks[task].pending == 1 {
-            self.touch(self.rules.tasks[task].core).busy.push(task);
+            self.touch(self.rules.core(task)).busy.push(task);
         }
         (self.tell)(self.now, Change::Arrival(task))
     }
 
     /// The task's job is known to have its core now.
-    fn see(&mut self, task: usize) {
+    fn see(&mut self, task: TaskId) {
         let job = &mut self.tasks[task];
         (job.started, job.seen) = (true, self.now);
-        self.touch(self.rules.tasks[task].core);
+        self.touch(self.rules.core(task));
     }
 
-    fn claim(&mut self, task: usize, lock: usize, held: bool) {
+    fn claim(&mut self, task: TaskId, lock: ResourceId, held: bool) {
         let earlier = self.tasks[task].claim.filter(|claim| claim.lock == lock);
         if earlier.is_none() {
             self.release(task);
@@ -159,24 +161,24 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
         }
         let contended = earlier.is_some_and(|claim| claim.contended);
         self.tasks[task].claim =
-            Some(Claim { lock, ceiling: self.rules.ceiling(task, lock), held, since: self.now, contended });
+            Some(Claim { lock, ceiling: self.rules.section_level(task, lock), held, since: self.now, contended });
         // A job can be granted a lock while another has its core.
         if !contended {
             self.see(task);
         }
         for at in 0..self.claims[lock].len() {
-            self.touch(self.rules.tasks[self.claims[lock][at]].core);
+            self.touch(self.rules.core(self.claims[lock][at]));
         }
     }
 
-    fn release(&mut self, task: usize) {
+    fn release(&mut self, task: TaskId) {
         if let Some(claim) = self.tasks[task].claim.take() {
             self.claims[claim.lock].retain(|&other| other != task);
         }
     }
 
     fn end(&mut self, job: Job) -> io::Result<()> {
-        let (task, core) = (job.task, self.rules.tasks[job.task].core);
+        let (task, core) = (job.task, self.rules.core(job.task));
         self.release(task);
         if self.touch(core).told == Activity::Task(task) {
             self.tell_core(core, Activity::Idle)?;
@@ -197,47 +199,47 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             let busy = std::mem::take(&mut self.cores[core].busy);
             busy.iter().for_each(|&task| self.notice_contention(task));
             let runner = self.runner(&busy).filter(|_| self.cores[core].resting == 0);
-            let taken = self.cores[core].taken > 0;
+            let stolen = self.cores[core].stolen > 0;
             for &task in busy.iter().filter(|&&task| Some(task) != runner).chain(&runner) {
                 let state = self.state(task, runner);
                 let job = &mut self.tasks[task];
                 job.lowered = job.asleep
                     || matches!(state, State::Suspended(_))
                     || job.lowered && state != State::Running;
-                let lost = taken && (state.has_core() || state == State::Waiting && !job.asleep);
-                self.tell_task(task, if lost { State::Taken } else { state })?;
+                let lost = stolen && (state.has_core() || state == State::Waiting && !job.asleep);
+                self.tell_task(task, if lost { State::Stolen } else { state })?;
             }
             let using = runner.map(Activity::Task).or(self.cores[core].item).unwrap_or(Activity::Idle);
-            self.tell_core(core, if taken { Activity::Taken } else { using })?;
+            self.tell_core(core, if stolen { Activity::Stolen } else { using })?;
             self.cores[core].busy = busy;
         }
         Ok(())
     }
 
-    fn notice_contention(&mut self, task: usize) {
+    fn notice_contention(&mut self, task: TaskId) {
         let Some(claim) = self.tasks[task].claim.filter(|claim| !claim.held && !claim.contended) else {
             return;
         };
-        let is_ahead = |&other: &usize| self.tasks[other].claim.is_some_and(|one| one.held || one.contended);
+        let is_ahead = |&other: &TaskId| self.tasks[other].claim.is_some_and(|one| one.held || one.contended);
         let contended = self.claims[claim.lock].iter().any(is_ahead);
         self.tasks[task].claim = Some(Claim { contended, ..claim });
     }
 
-    /// The lock that the task's job is waiting for.
-    fn awaited(&self, task: usize) -> Option<(usize, Option<Mechanism>)> {
+    /// The lock that the task's job is waiting for, and whether it is off its core meanwhile.
+    fn awaited(&self, task: TaskId) -> Option<(ResourceId, bool)> {
         let claim = self.tasks[task].claim.filter(|claim| claim.contended && !claim.held)?;
-        Some((claim.lock, self.rules.resources[claim.lock].lock))
+        Some((claim.lock, self.rules.suspends_on(claim.lock)))
     }
 
-    fn level(&self, task: usize) -> Option<Level> {
+    fn level(&self, task: TaskId) -> Option<Level> {
         let job = &self.tasks[task];
-        let own = if job.lowered { self.rules.urgency(task) } else { self.rules.level(task) };
+        let own = if job.lowered { self.rules.tasks[task].released } else { self.rules.tasks[task].started };
         self.rules.realtime.then_some(job.claim.map_or(own, |claim| claim.ceiling))
     }
 
-    fn runner(&self, busy: &[usize]) -> Option<usize> {
+    fn runner(&self, busy: &[TaskId]) -> Option<TaskId> {
         let ready = busy.iter().copied().filter(|&task| {
-            let suspended = matches!(self.awaited(task), Some((_, Some(Mechanism::Mpcp))));
+            let suspended = matches!(self.awaited(task), Some((_, true)));
             self.tasks[task].started && !self.tasks[task].asleep && !suspended
         });
         // Within one level, sections come before other work, and in the order of their grants.
@@ -247,10 +249,10 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
         })
     }
 
-    fn state(&self, task: usize, runner: Option<usize>) -> State {
+    fn state(&self, task: TaskId, runner: Option<TaskId>) -> State {
         let job = &self.tasks[task];
         match (self.awaited(task), runner) {
-            (Some((lock, Some(Mechanism::Mpcp))), _) => State::Suspended(lock),
+            (Some((lock, true)), _) => State::Suspended(lock),
             (Some((lock, _)), _) if runner == Some(task) => State::Spinning(lock),
             _ if runner == Some(task) => job
                 .claim
@@ -259,7 +261,7 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             (_, None) => State::Waiting,
             (_, Some(_)) if job.asleep => State::Waiting,
             (_, Some(runner))
-                if !self.rules.realtime || self.rules.urgency(runner) >= self.rules.urgency(task) =>
+                if !self.rules.realtime || self.rules.tasks[runner].released >= self.rules.tasks[task].released =>
             {
                 State::Preempted
             }
@@ -269,18 +271,18 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
     }
 
     /// Whether the less urgent `runner` would keep `task` from the core even if that were ready.
-    fn blocks(&self, runner: usize, task: usize) -> bool {
-        let level = if self.tasks[task].started { self.level(task) } else { Some(self.rules.urgency(task)) };
+    fn blocks(&self, runner: TaskId, task: TaskId) -> bool {
+        let level = if self.tasks[task].started { self.level(task) } else { Some(self.rules.tasks[task].released) };
         self.level(runner) >= level
-            || self.rules.tasks[runner].cooperative && self.rules.is_under_cooperative(task)
+            || self.rules.tasks[runner].between_yields >= Some(self.rules.tasks[task].released)
     }
 
-    fn tell_task(&mut self, task: usize, state: State) -> io::Result<()> {
+    fn tell_task(&mut self, task: TaskId, state: State) -> io::Result<()> {
         let changed = std::mem::replace(&mut self.tasks[task].state, state) != state;
         if changed { (self.tell)(self.now, Change::Task(task, state)) } else { Ok(()) }
     }
 
-    fn tell_core(&mut self, core: usize, using: Activity) -> io::Result<()> {
+    fn tell_core(&mut self, core: CoreId, using: Activity) -> io::Result<()> {
         let changed = std::mem::replace(&mut self.cores[core].told, using) != using;
         if changed { (self.tell)(self.now, Change::Core(core, using)) } else { Ok(()) }
     }

@@ -1,135 +1,106 @@
 //! What must be known of the tasks and locks to tell which job had a core.
 
-use crate::model::{Mechanism, Model};
-use crate::time::Ns;
-use crate::trace::Header;
+use std::collections::BTreeSet;
+
+use crate::deployment::{Deployment, Level, Protocol, Scope};
+use crate::model::{CoreId, Mechanism, PerResource, PerStep, PerTask, ResourceId, TaskId};
+use crate::trace::{Header, TaskInfo};
 
 pub struct Rules {
     /// Whether priorities were obeyed.
     pub realtime: bool,
     pub cores: usize,
-    pub tasks: Vec<Task>,
-    pub resources: Vec<Resource>,
+    pub tasks: PerTask<Task>,
+    pub resources: PerResource<Resource>,
     /// The names of the start-up steps.
-    pub steps: Vec<String>,
-    /// For each core, the level of its most urgent cooperative task.
-    cooperative_ceilings: Vec<Option<Level>>,
+    pub steps: PerStep<String>,
 }
 
 pub struct Task {
-    pub name: String,
-    pub core: usize,
-    pub priority: i64,
-    pub deadline: Ns,
-    pub interrupt: bool,
-    pub preemptive: bool,
-    pub cooperative: bool,
+    pub info: TaskInfo,
+    pub is_handler: bool,
+    /// The level of a job that has not started.
+    pub released: Level,
+    /// The level of one that has, outside any section. A trace does not show where a cooperative job
+    /// yields, so this is its level there.
+    pub started: Level,
+    /// The level of a cooperative job everywhere else.
+    pub between_yields: Option<Level>,
     /// The core of each worker of its pool, and the name of each stage.
-    pub workers: Vec<usize>,
+    pub workers: Vec<CoreId>,
     pub stages: Vec<String>,
 }
 
 pub struct Resource {
     pub name: String,
-    /// `None` if it is not a lock.
-    pub lock: Option<Mechanism>,
-    /// The tasks that are known to use it, ascending.
-    users: Vec<usize>,
+    pub lock: Option<Lock>,
 }
 
-/// A job runs before those of a lower level: by the first figure, and then by the second.
-pub type Level = (Class, i64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class {
-    Normal,
-    NonPreemptive,
-    Mpcp,
-    Msrp,
-    Interrupt,
+pub struct Lock {
+    mechanism: Mechanism,
+    /// `None` if only the trace tells who uses it, until [`Rules::resolve`].
+    protocol: Option<Protocol>,
+    pub seen_users: BTreeSet<TaskId>,
 }
 
 impl Rules {
-    /// Without a model, every task is taken to be plain and preemptive.
-    pub fn new(header: &Header, model: Option<&Model>) -> Self {
-        let tasks = header.tasks.iter().enumerate().map(|(at, info)| {
-            let task = model.and_then(|model| model.tasks.get(at));
-            let pool = task.and_then(|task| task.pool.as_ref());
+    /// Without a deployment, every task is taken to be plain and preemptive.
+    pub fn new(header: &Header, deployment: Option<&Deployment<'_>>) -> Self {
+        let tasks = header.tasks.iter_enumerated().map(|(at, info)| {
+            let task = deployment.map(|deployment| &deployment.model.tasks[at]);
+            let pool = task.and_then(|task| task.pool());
+            let plain = Level::Thread { priority: info.priority, above: false };
+            let (released, running) = deployment.map_or((plain, plain), |known| (known.level(at), known.running_level(at)));
+            let between_yields = task.and_then(|task| task.stretch()).map(|_| running);
             Task {
-                name: info.name.clone(),
-                core: info.core,
-                priority: info.priority,
-                deadline: info.deadline,
-                interrupt: task.is_some_and(|task| task.interrupt),
-                preemptive: task.is_none_or(|task| task.preemptive),
-                cooperative: task.is_some_and(|task| task.cooperative.is_some()),
+                info: info.clone(),
+                is_handler: task.is_some_and(|task| task.is_handler()),
+                released,
+                started: between_yields.map_or(running, |_| released),
+                between_yields,
                 workers: pool.map_or_else(Vec::new, |pool| pool.cores.clone()),
                 stages: pool.iter().flat_map(|pool| &pool.stages).map(|stage| stage.name.clone()).collect(),
             }
         });
-        let resources = header.resources.iter().map(|info| Resource {
-            name: info.name.clone(),
-            lock: Mechanism::ALL.into_iter().find(|one| one.is_lock() && one.name() == info.mechanism),
-            users: Vec::new(),
+        let resources = header.resources.iter_enumerated().map(|(at, info)| {
+            let mechanism = Mechanism::ALL.into_iter().find(|one| one.is_lock() && one.name() == info.mechanism);
+            let protocol = deployment.map(|deployment| deployment.protocol(at));
+            let lock = mechanism.map(|mechanism| Lock { mechanism, protocol, seen_users: BTreeSet::new() });
+            Resource { name: info.name.clone(), lock }
         });
-        let (tasks, resources) = (tasks.collect(), resources.collect());
-        let steps = model.iter().flat_map(|model| &model.steps).map(|step| step.name.clone()).collect();
-        let cooperative_ceilings = vec![None; header.cores];
-        let mut rules = Self {
+        let steps = deployment.iter().flat_map(|deployment| &deployment.model.steps);
+        Self {
             realtime: header.realtime,
             cores: header.cores,
-            tasks,
-            resources,
-            steps,
-            cooperative_ceilings,
-        };
-        for task in rules.tasks.iter().filter(|task| task.cooperative) {
-            let ceiling = &mut rules.cooperative_ceilings[task.core];
-            *ceiling = Some((Class::Normal, task.priority)).max(*ceiling);
+            tasks: tasks.collect(),
+            resources: resources.collect(),
+            steps: steps.map(|step| step.name.clone()).collect(),
         }
-        for (shared, resource) in
-            rules.resources.iter_mut().zip(model.iter().flat_map(|model| &model.resources))
-        {
-            resource.users().for_each(|task| shared.add_user(task));
+    }
+
+    /// Gives each lock that lacks a protocol the one that follows from the users that were seen.
+    pub fn resolve(&mut self) {
+        for lock in self.resources.iter_mut().flat_map(|resource| &mut resource.lock) {
+            let users = lock.seen_users.iter().map(|&user| &self.tasks[user].info);
+            let scope = Scope::of(users.map(|user| (user.priority, user.core)));
+            lock.protocol.get_or_insert(lock.mechanism.protocol(scope));
         }
-        rules
     }
 
-    /// The level of a job of `task` that has not started.
-    pub fn urgency(&self, task: usize) -> Level {
-        let task = &self.tasks[task];
-        (if task.interrupt { Class::Interrupt } else { Class::Normal }, task.priority)
+    pub fn core(&self, task: TaskId) -> CoreId {
+        self.tasks[task].info.core
     }
 
-    /// The level of one that has, outside any section.
-    pub fn level(&self, task: usize) -> Level {
-        let class = if self.tasks[task].preemptive { Class::Normal } else { Class::NonPreemptive };
-        self.urgency(task).max((class, self.tasks[task].priority))
+    /// The level of a job of `task` while it holds `lock`.
+    pub fn section_level(&self, task: TaskId, lock: ResourceId) -> Level {
+        let started = self.tasks[task].started;
+        let lock = self.resources[lock].lock.as_ref();
+        let section = lock.and_then(|lock| lock.protocol?.section_level(self.core(task), false));
+        section.map_or(started, |section| section.max(started))
     }
 
-    /// Whether a cooperative task on the core of `task` is at least as urgent as it is.
-    pub fn is_under_cooperative(&self, task: usize) -> bool {
-        self.cooperative_ceilings[self.tasks[task].core] >= Some(self.urgency(task))
-    }
-
-    /// The level of a job of `task` while it holds `resource`.
-    pub fn ceiling(&self, task: usize, resource: usize) -> Level {
-        let (resource, core) = (&self.resources[resource], self.tasks[task].core);
-        let users = resource.users.iter().map(|&user| &self.tasks[user]);
-        let remote = users.filter(|user| user.core != core).map(|user| user.priority).max();
-        let ceiling = match (remote, resource.lock) {
-            (None, _) => resource.users.iter().map(|&user| self.urgency(user)).max(),
-            (Some(priority), Some(Mechanism::Mpcp)) => Some((Class::Mpcp, priority)),
-            (Some(_), _) => Some((Class::Msrp, 0)),
-        };
-        ceiling.map_or(self.level(task), |ceiling| ceiling.max(self.level(task)))
-    }
-}
-
-impl Resource {
-    pub fn add_user(&mut self, task: usize) {
-        if let Err(place) = self.users.binary_search(&task) {
-            self.users.insert(place, task);
-        }
+    /// Whether a job leaves its core if it finds `lock` held, which no job should on the holder's own core.
+    pub fn suspends_on(&self, lock: ResourceId) -> bool {
+        self.resources[lock].lock.iter().any(|lock| lock.mechanism.protocol(Scope::GLOBAL).suspends())
     }
 }

@@ -1,11 +1,13 @@
 use super::*;
+use crate::model::Model;
+use crate::platform::Platform;
 use crate::trace::{self, Access, Gap, ResourceInfo, TaskInfo, Unfinished};
 
 /// Tasks with these cores and priorities, an MSRP lock 0 and an MPCP lock 1.
 fn schedule(tasks: &[(usize, i64)], events: impl IntoIterator<Item = Event>) -> Schedule {
     let task = |(at, &(core, priority))| TaskInfo {
         name: format!("t{at}"),
-        core,
+        core: CoreId(core),
         priority,
         period: 100,
         wcet: 10,
@@ -21,11 +23,12 @@ fn schedule(tasks: &[(usize, i64)], events: impl IntoIterator<Item = Event>) -> 
 }
 
 fn job(task: usize, [arrival, start, finish]: [Ns; 3]) -> Event {
-    Event::Job(trace::Job { task, arrival, start, finish, ..Default::default() })
+    Event::Job(trace::Job { task: TaskId(task), arrival, start, finish, ..Default::default() })
 }
 
 fn section(task: usize, lock: usize, [request, enter, leave]: [Ns; 3]) -> Event {
-    Event::Access(Access { task, resource: Some(lock), request, enter, leave, ..Access::default() })
+    let (task, resource) = (TaskId(task), Some(ResourceId(lock)));
+    Event::Access(Access { task, resource, request, enter, leave, ..Access::default() })
 }
 
 /// Each task's states, with the instant at which each begins.
@@ -33,7 +36,7 @@ fn states(mut schedule: Schedule) -> Vec<String> {
     let mut lanes = vec![Vec::new(); schedule.rules.tasks.len()];
     let note = |now, change| {
         if let Change::Task(task, state) = change {
-            lanes[task].push(format!("{now} {}", State::NAMES[state.kind()]));
+            lanes[task.0].push(format!("{now} {}", State::NAMES[state.kind()]));
         }
         Ok(())
     };
@@ -69,6 +72,36 @@ fn a_job_that_spins_blocks_a_more_urgent_one() {
     );
 }
 
+/// `thread` holds `lock` from 1 to 6, and `handler` arrives at 2.
+fn states_beside_a_handler(mechanism: &str, handler_start: Ns) -> Vec<String> {
+    let text = format!(
+        r#"format = 1
+        cores = 2
+        resource = [{{ name = "lock", size = 8, mechanism = "{mechanism}" }}]
+        task = [
+            {{ name = "thread", period = "1ms", wcet = "9us", core = 0, priority = 5, writes = ["lock"] }},
+            {{ name = "handler", period = "1ms", wcet = "9us", core = 0, priority = 1, interrupt = true }},
+            {{ name = "remote", period = "1ms", wcet = "9us", core = 1, priority = 1, writes = ["lock"] }},
+        ]"#
+    );
+    let (model, platform) = (Model::parse("m", &text).unwrap(), Platform::default());
+    let deployment = &Deployment::of(&model, &platform).unwrap();
+    let header = Header::new("test", deployment, &crate::analyze(&model, &platform).unwrap());
+    let mut schedule = Schedule::new(&header, Some(deployment));
+    let events = [section(0, 0, [1, 1, 6]), job(0, [0, 0, 10]), job(1, [2, handler_start, handler_start + 2])];
+    events.iter().for_each(|event| schedule.add(event));
+    states(schedule)
+}
+
+#[test]
+fn an_msrp_section_blocks_a_handler_and_an_mpcp_section_does_not() {
+    assert_eq!(states_beside_a_handler("msrp", 6)[1], "2 blocked, 6 running, 8 idle");
+    assert_eq!(
+        states_beside_a_handler("mpcp", 3)[..2],
+        ["0 running, 1 holding, 3 preempted, 5 holding, 6 running, 10 idle", "2 waiting, 3 running, 5 idle"]
+    );
+}
+
 #[test]
 fn a_job_that_suspends_leaves_its_core_to_a_less_urgent_one() {
     let events = [
@@ -88,8 +121,8 @@ fn a_job_that_suspends_leaves_its_core_to_a_less_urgent_one() {
 }
 
 #[test]
-fn time_taken_is_not_counted_as_running() {
-    let events = [Event::Taken(Gap { core: 0, from: 2, until: 7 }), job(0, [0, 0, 10])];
+fn stolen_time_is_not_counted_as_running() {
+    let events = [Event::Stolen(Gap { core: CoreId(0), from: 2, until: 7 }), job(0, [0, 0, 10])];
     assert_eq!(states(schedule(&[(0, 1)], events)), ["0 running, 2 taken, 7 running, 10 idle"]);
 }
 
@@ -131,9 +164,9 @@ fn events_that_contradict_each_other_still_give_a_page_and_exports() {
             times.sort_unstable();
             let (task, core, [from, _, until]) = (rng.usize(..3), rng.usize(..2), times);
             match rng.u8(..8) {
-                0 => Event::Taken(Gap { core, from, until }),
-                1 => Event::Idle(Gap { core, from, until }),
-                2 => Event::Unfinished(Unfinished { task, arrival: from, count: 2, at: until, start: None }),
+                0 => Event::Stolen(Gap { core: CoreId(core), from, until }),
+                1 => Event::Idle(Gap { core: CoreId(core), from, until }),
+                2 => Event::Unfinished(Unfinished { task: TaskId(task), arrival: from, count: 2, at: until, start: None }),
                 3..6 => section(task, core, times),
                 _ => job(task, times),
             }
