@@ -8,7 +8,7 @@ use crate::model::{CoreId, PerResource, PerTask};
 use crate::time::Ns;
 
 /// What the program was built with, and how it ran.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
     /// The command that made the trace.
     pub source: String,
@@ -84,15 +84,11 @@ impl Header {
         Self {
             source: source.into(),
             realtime: true,
-            resolution: 0,
-            sampling: None,
-            throttle: None,
-            watchdog: None,
-            recorder: false,
             cores: model.cores,
             tasks: tasks.collect(),
             resources: resources.collect(),
             platform: platform.to_toml(),
+            ..Self::default()
         }
     }
 
