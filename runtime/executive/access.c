@@ -1,14 +1,14 @@
-/* A job's accesses, each through its resource's protection. */
+#include "access.h"
+
+#include "../port/interrupts.h"
 #include "../sync/locks/levels.h"
-#include "../trace/meter.h"
-#include "../trace/witness.h"
-#include "handler.h"
+#include "flows.h"
+#include "hooks.h"
+#include "meter.h"
+#include "stamp.h"
+#include "transfer.h"
 
 #include <assert.h>
-
-static hm_handle *open_handle(const hm_job *job) {
-    return job->handles[job->open - job->spec->accesses].shared;
-}
 
 static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t protection) {
     hm_resource *resource = &job->executive->resources[access->resource];
@@ -18,7 +18,7 @@ static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t pr
     case HM_MSRP:
         return hm_msrp_lock(&resource->msrp, &job->actor, access->ceiling);
     default:
-        return hm_mpcp_lock(&open_handle(job)->user);
+        return hm_mpcp_lock(&job->open_handle->user);
     }
 }
 
@@ -30,6 +30,13 @@ static void lock_resource(hm_job *job, const hm_access_spec *access, uint32_t pr
         (void)hm_actor_enforce(&job->actor, HM_LEVEL_NORMAL);
         hm_yield();
     }
+}
+
+/* Whether this access holds its lock with the core's interrupts masked. */
+static bool masks(const hm_job *job, const hm_access_spec *access, uint32_t protection) {
+    return HM_HAS_INTERRUPTS && job->core->lowest_handler != HM_LEVEL_NORMAL &&
+           (protection == HM_MSRP ||
+            (protection == HM_CEILING && access->ceiling >= job->core->lowest_handler));
 }
 
 /* Masking keeps out all else on the core, so it stands in for the level and for a local lock. */
@@ -50,8 +57,8 @@ static void unlock_and_unmask(hm_job *job, hm_resource *resource, uint32_t prote
 static void *enter_resource(hm_job *job, const hm_access_spec *access) {
     const hm_resource_spec *spec = &job->executive->system->resources[access->resource];
     hm_resource *resource = &job->executive->resources[access->resource];
-    hm_handle *handle = open_handle(job);
-    if (hm_masks(job, access, spec->protection)) {
+    hm_handle *handle = job->open_handle;
+    if (masks(job, access, spec->protection)) {
         mask_and_lock(job, resource, spec->protection);
         return spec->data;
     }
@@ -90,9 +97,9 @@ static void leave_mpcp(hm_job *job, hm_mpcp_user *user) {
 
 static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     hm_resource *resource = &job->executive->resources[access->resource];
-    hm_handle *handle = open_handle(job);
+    hm_handle *handle = job->open_handle;
     const uint32_t protection = job->executive->system->resources[access->resource].protection;
-    if (hm_masks(job, access, protection)) {
+    if (masks(job, access, protection)) {
         unlock_and_unmask(job, resource, protection);
         return HM_OK;
     }
@@ -124,9 +131,14 @@ static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     return HM_OK;
 }
 
+static bool traces_accesses(const hm_job *job) {
+    return HM_FROM_TRACE(job->executive->system->trace_accesses, false);
+}
+
 void *hm_access_begin(hm_job *job, uint32_t access) {
     assert(job->open == NULL && access < job->spec->access_count);
     job->open = &job->spec->accesses[access];
+    job->open_handle = job->handles[access].shared;
     job->meter.waiting_since = HM_NEVER;
     void *value = enter_resource(job, job->open);
     job->waited = job->meter.waiting_since != HM_NEVER;
@@ -135,49 +147,25 @@ void *hm_access_begin(hm_job *job, uint32_t access) {
         hm_meter_resume(job);
     }
     if (!job->opaque) {
-        hm_witness_stamp(job, job->open->begin_cost);
+        hm_stamp_core(job, job->open->begin_cost);
     }
-    if (job->executive->system->trace_accesses) {
-        job->meter.entered = hm_meter_read(job);
-    }
-    return value;
+    return traces_accesses(job) ? HM_FROM_TRACE(hm_trace_entered(job, value), value) : value;
 }
 
-static void record_access(hm_job *job, hm_reading left) {
-    hm_event *event = hm_ring_reserve(&job->ring);
-    if (event == NULL) {
-        return;
-    }
-    const hm_time zero = hm_zero(job->executive);
-    const hm_reading entered = job->meter.entered;
-    const hm_time asked = job->meter.waiting_since;
-    const bool is_measured = job->executive->system->realtime || !job->opaque;
-    event->kind = HM_EVENT_ACCESS;
-    event->task = job->record.task;
-    event->torn_reads = 0;
-    event->overrun_reads = 0;
-    event->access = (uint32_t)(job->open - job->spec->accesses);
-    event->arrival = (asked < entered.at ? asked : entered.at) - zero;
-    event->start = entered.at - zero;
-    event->finish = hm_later(entered.at, left.at) - zero;
-    event->worker = 0;
-    event->cpu = 0;
-    event->execution = is_measured ? hm_later(0, left.work - entered.work) : -1;
-    hm_ring_commit(&job->ring, event);
-}
-
-hm_status hm_access_end(hm_job *job) {
-    assert(job->open != NULL);
-    const bool is_traced = job->executive->system->trace_accesses && !job->found_nothing;
-    const hm_reading left = is_traced ? hm_meter_read(job) : (hm_reading){0, 0};
+hm_status hm_access_leave(hm_job *job) {
     const hm_status status = leave_resource(job, job->open);
     if (!job->opaque) {
-        hm_witness_stamp(job, job->open->end_cost);
-    }
-    if (is_traced) {
-        record_access(job, left);
+        hm_stamp_core(job, job->open->end_cost);
     }
     job->open = NULL;
     job->record.overrun_reads += status == HM_OVERRUN;
     return status;
+}
+
+hm_status hm_access_end(hm_job *job) {
+    assert(job->open != NULL);
+    if (traces_accesses(job) && !job->found_nothing) {
+        return HM_FROM_TRACE(hm_trace_leave(job), HM_OK);
+    }
+    return hm_access_leave(job);
 }
