@@ -4,6 +4,7 @@ use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::model::{Arrival, Preemption, Resource, ResourceId, Task, TaskId};
+use crate::output::csv_text;
 use crate::time::Ns;
 use crate::trace::Summary;
 
@@ -45,7 +46,8 @@ impl Results<'_> {
         header += if self.summary.is_some() { ",jobs,missed,observed_ns" } else { "" };
         let row = |(id, task): (TaskId, &Task)| {
             let (core, response) = (self.deployment.core(id), self.bounds.responses[id]);
-            let mut row = vec![text(&task.name), core.to_string(), self.deployment.priority(id).to_string()];
+            let mut row =
+                vec![csv_text(&task.name), core.to_string(), self.deployment.priority(id).to_string()];
             row.push(if task.arrival() == Arrival::Periodic { "periodic" } else { "sporadic" }.into());
             row.extend(
                 [task.period, task.wcet_on(core), task.deadline, task.jitter, task.suspends()]
@@ -77,7 +79,7 @@ impl Results<'_> {
             let (mechanism, buffers) =
                 (self.deployment.mechanism(id).name().into(), &self.bounds.buffers[id]);
             vec![
-                text(&resource.name),
+                csv_text(&resource.name),
                 resource.size.to_string(),
                 mechanism,
                 number(buffers.count),
@@ -93,16 +95,10 @@ impl Results<'_> {
     fn chains(&self) -> (String, Vec<Vec<String>>) {
         let rows = self.deployment.model.chains.iter().zip(&self.bounds.chains).map(|(chain, bound)| {
             let times: [Option<Ns>; 3] = [chain.deadline, bound.reaction, bound.age];
-            [text(&chain.name)].into_iter().chain(times.map(number)).collect()
+            [csv_text(&chain.name)].into_iter().chain(times.map(number)).collect()
         });
         ("name,deadline_ns,reaction_ns,age_ns".into(), rows.collect())
     }
-}
-
-/// A user's text, which a spreadsheet must not take as a formula.
-fn text(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
 /// Empty where there is no figure.
