@@ -24,13 +24,14 @@ pub use index::Index;
 use super::account::Account;
 use super::archive::unpack;
 use super::draft::too_many;
-use super::draft::{Direction, Draft, Label, MOST_COUNTED, Process, Release};
+use super::draft::{Direction, Draft, Label, Process, Release};
 use super::files::{Input, LARGEST_AMALTHEA};
 use super::options::{Obstacle, Options, Urgent};
 use super::xml::{Document, MOST_PARTS, Node};
 use crate::error::{Error, Result};
 use crate::input::{counted, quoted};
 use crate::model::MOST_TASKS;
+use crate::model::file::MOST_COUNTED;
 use allocation::Allocations;
 use body::Body;
 use hardware::Hardware;
@@ -133,7 +134,7 @@ pub fn draft(
         }
         let accesses = bodies[process.id].accesses.iter();
         let accesses = accesses.filter_map(|(&(data, write), &count)| {
-            Some(((*labels.get(&data)?, write), count.min(MOST_COUNTED)))
+            Some(((*labels.get(&data)?, write), count.min(MOST_COUNTED as u64)))
         });
         process.accesses = accesses.collect();
         draft.processes.push(process);

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use super::mapping;
 use super::sharing::Sharing;
 use super::tasks::{self, Names, Task};
-use super::write;
-use super::{Chain, Draft, Process};
+use super::{Draft, Process};
 use crate::error::{Error, Result};
 use crate::formats::Imported;
-use crate::formats::account::Account;
+use crate::formats::account::{Account, wrapped};
 use crate::formats::number::hertz;
-use crate::formats::options::{Choice, Clock, Options};
-use crate::input::{Source, counted, quoted};
-use crate::model::{LARGEST_RESOURCE, Model, PerTask};
+use crate::formats::options::{Clock, Options};
+use crate::input::{Source, counted};
+use crate::model::file::{self, Chain, File, Key};
+use crate::model::{Model, PerTask};
 use crate::time::{LONGEST, Ns};
 
 /// `--clock fit` first measures the load at this rate.
@@ -55,21 +55,23 @@ pub fn finish(
         let why = if options.clock == Some(Clock::Fit) { ", which loads them by half" } else { "" };
         account.assumed.add(format!("the cores run at {}{why} (--clock)", hertz(rate)));
     }
-    let mapped = tasks
-        .iter()
-        .map(|task| &draft.processes[task.process])
-        .all(|process| process.priority.is_some() && (process.cores.len() == 1 || draft.cores.len() == 1));
-    let sharing =
-        Sharing::new(&draft, &tasks, options, mapped && !options.drops(Choice::Mechanisms), &mut account);
-    if let Some(huge) = sharing.resources.iter().find(|resource| resource.bytes > LARGEST_RESOURCE as u64) {
-        return Err(Error::new(format!("{file}: {} is larger than the limit of 1 TiB", quoted(&huge.name))));
-    }
+    let Sharing { resources, accesses, .. } = Sharing::new(file, &draft, &tasks, options, &mut account)?;
     let chains = chains(&draft, &tasks, &mut account);
     if tasks.iter().any(|task| draft.processes[task.process].deadline.is_none()) {
         account.assumed.add("a task with no deadline must end within its period");
     }
-    let heading = format!("Imported from {file}.\n{}", account.text());
-    let text = write::model(&heading, &draft, &tasks, &sharing, &chains);
+    let describe = |(id, [reads, writes]): (_, [Vec<_>; 2])| file::Task {
+        reads: Key::list(reads),
+        writes: Key::list(writes),
+        ..tasks::describe(id, &tasks, &draft.processes)
+    };
+    let text = File {
+        task: Key::list(accesses.into_iter_enumerated().map(describe)),
+        resource: Key::list(resources),
+        chain: Key::list(chains),
+        ..head(file, &draft, &account)
+    }
+    .text()?;
     if text.len() as u64 > Source::LARGEST {
         return Err(Error::new(format!(
             "the model made from {file} is larger than the limit of {} MiB",
@@ -77,8 +79,19 @@ pub fn finish(
         )));
     }
     let mut model = Model::parse(&format!("the model made from {file}"), &text)?;
-    model.source = Arc::new(Source::new(file, &text));
+    Arc::make_mut(&mut model.source).name = file.to_owned();
     Ok(Imported { model, account })
+}
+
+/// The start of the model: the account, and the cores with their names.
+fn head(file: &str, draft: &Draft, account: &Account) -> File {
+    let mut head = File::new(&format!("Imported from {file}.\n{}\n", account.text()), draft.cores.len());
+    let named = draft.cores.iter_enumerated().filter(|(_, name)| !name.is_empty());
+    let named: Vec<_> = named.map(|(core, name)| format!("{core} is {name}")).collect();
+    if !named.is_empty() {
+        head.cores = head.cores.above(&wrapped(&format!("Core {}.", named.join(", "))).join("\n"));
+    }
+    head
 }
 
 /// `rate`, rounded up to two digits.
@@ -100,15 +113,19 @@ fn cover_sections(process: &mut Process, account: &mut Account) {
     process.cooperative = process.cooperative.map(|stretch| stretch.max(longest));
 }
 
-/// The chains that can be bounded, with places in `tasks`.
+/// The chains that can be bounded.
 fn chains(draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) -> Vec<Chain> {
-    let regular = tasks.iter().enumerate().rev().filter(|(_, task)| task.arrivals.max_gap.is_some());
-    let places: HashMap<_, _> = regular.map(|(at, task)| (draft.processes[task.process].id, at)).collect();
+    let regular = tasks.iter().rev().filter(|task| task.arrivals.max_gap.is_some());
+    let by_id: HashMap<_, _> = regular.map(|task| (draft.processes[task.process].id, &task.name)).collect();
     let (mut chains, mut names) = (Vec::new(), Names::default());
     for chain in draft.chains.iter().filter(|chain| !chain.processes.is_empty()) {
-        let deadline = chain.deadline.map(|deadline| deadline.min(LONGEST));
-        match chain.processes.iter().map(|id| places.get(id).copied()).collect() {
-            Some(processes) => chains.push(Chain { name: names.claim(&chain.name), processes, deadline }),
+        let deadline = chain.deadline.filter(|&deadline| deadline > 0).map(|deadline| deadline.min(LONGEST));
+        match chain.processes.iter().map(|id| by_id.get(id).copied()).collect::<Option<Vec<_>>>() {
+            Some(members) => chains.push(Chain {
+                name: Key::new(names.claim(&chain.name)),
+                tasks: Key::list(members),
+                deadline: Key::maybe(deadline),
+            }),
             None => account
                 .left_out
                 .about("chains through a task that is left out or may pause for ever", &chain.name),

@@ -4,7 +4,6 @@ mod finish;
 mod mapping;
 mod sharing;
 mod tasks;
-mod write;
 
 use std::collections::BTreeMap;
 
@@ -14,9 +13,6 @@ pub use tasks::too_many;
 use super::options::Urgent;
 use crate::model::{CoreId, PerCore};
 use crate::time::Ns;
-
-/// The largest count of accesses or of suspensions that a model may give.
-pub const MOST_COUNTED: u64 = 1_000_000;
 
 #[derive(Debug, Default)]
 pub struct Draft {

@@ -4,39 +4,21 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Draft;
 use super::tasks::{Names, Task};
-use crate::formats::account::Account;
-use crate::formats::options::Options;
-use crate::input::counted;
-use crate::model::{Mechanism, PerTask, TaskId};
+use crate::error::{Error, Result};
+use crate::formats::account::{Account, wrapped};
+use crate::formats::options::{Choice, Options};
+use crate::input::{counted, quoted};
+use crate::model::file::{Access, Entry, Key, Resource};
+use crate::model::{LARGEST_RESOURCE, Mechanism, PerTask, TaskId};
 use crate::platform::Platform;
-use crate::time::Ns;
 
 /// The size of a label that gives none, and of a lock.
 const WORD: u64 = 4;
 
-#[derive(Debug)]
-pub struct Resource {
-    pub name: String,
-    pub bytes: u64,
-    /// The labels that it stands for, if they are several.
-    pub labels: Vec<String>,
-    /// What it may use. Empty if anything.
-    pub mechanisms: Vec<Mechanism>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Access {
-    pub resource: usize,
-    pub write: bool,
-    pub count: u64,
-    pub length: Option<Ns>,
-}
-
-#[derive(Debug)]
 pub struct Sharing {
     pub resources: Vec<Resource>,
-    /// Those of each task.
-    pub accesses: PerTask<Vec<Access>>,
+    /// The reads and the writes of each task.
+    pub accesses: PerTask<[Vec<Entry<Access>>; 2]>,
     names: Names,
     /// Whether to give each resource one mechanism.
     choose: bool,
@@ -44,15 +26,20 @@ pub struct Sharing {
 
 impl Sharing {
     pub fn new(
+        file: &str,
         draft: &Draft,
         tasks: &PerTask<Task>,
         options: &Options,
-        choose: bool,
         account: &mut Account,
-    ) -> Self {
-        let accesses = vec![Vec::new(); tasks.len()].into();
+    ) -> Result<Self> {
+        let is_mapped = |task: &Task| {
+            let process = &draft.processes[task.process];
+            process.priority.is_some() && (process.cores.len() == 1 || draft.cores.len() == 1)
+        };
+        let choose = tasks.iter().all(is_mapped) && !options.drops(Choice::Mechanisms);
+        let accesses = tasks.iter().map(|_| Default::default()).collect();
         let mut sharing = Self { resources: Vec::new(), accesses, names: Names::default(), choose };
-        sharing.add_labels(draft, tasks, options, account);
+        sharing.add_labels(file, draft, tasks, options, account)?;
         sharing.add_locks(draft, tasks, account);
         if choose && !sharing.resources.is_empty() {
             account.assumed.add(
@@ -60,10 +47,17 @@ impl Sharing {
                  --drop-mapping=mechanisms lets `plan` choose",
             );
         }
-        sharing
+        Ok(sharing)
     }
 
-    fn add_labels(&mut self, draft: &Draft, tasks: &PerTask<Task>, options: &Options, account: &mut Account) {
+    fn add_labels(
+        &mut self,
+        file: &str,
+        draft: &Draft,
+        tasks: &PerTask<Task>,
+        options: &Options,
+        account: &mut Account,
+    ) -> Result<()> {
         let mut users = vec![Vec::new(); draft.labels.len()];
         for (at, task) in tasks.iter_enumerated() {
             for &(label, write) in draft.processes[task.process].accesses.keys() {
@@ -87,6 +81,7 @@ impl Sharing {
             groups.resize(groups.len().max(group + 1), Vec::new());
             groups[group].push(label);
         }
+        let mut total = 0;
         for group in &groups {
             let (first, users) = (&draft.labels[group[0]], &users[group[0]]);
             let mut bytes = 0u64;
@@ -96,38 +91,37 @@ impl Sharing {
                 }
                 bytes = bytes.saturating_add(label.bytes.unwrap_or(WORD));
             }
+            let name =
+                self.names.claim(&format!("{}{}", first.name, if group.len() > 1 { "_group" } else { "" }));
+            if bytes > LARGEST_RESOURCE as u64 {
+                return Err(Error::new(format!(
+                    "{file}: {} is larger than the limit of 1 TiB",
+                    quoted(&name)
+                )));
+            }
+            total += bytes;
             for &(task, write) in users {
                 let own = &draft.processes[tasks[task].process].accesses;
                 let count = if options.separate_labels { own[&(group[0], write)] } else { 1 };
-                self.accesses[task].push(Access {
-                    resource: self.resources.len(),
-                    write,
-                    count,
-                    length: None,
-                });
+                self.accesses[task][usize::from(write)].push(Entry::access(&name, count, None));
             }
             let mechanism = match users.iter().filter(|&&(_, write)| write).count() {
                 1 if bytes <= Platform::default().atomic_bytes => Mechanism::Atomic,
                 1 => Mechanism::Dbp,
                 _ => Mechanism::Msrp,
             };
-            let several = group.len() > 1;
-            self.resources.push(Resource {
-                name: self.names.claim(&format!("{}{}", first.name, if several { "_group" } else { "" })),
-                bytes,
-                labels: group
-                    .iter()
-                    .filter(|_| several)
-                    .map(|&label| draft.labels[label].name.clone())
-                    .collect(),
-                mechanisms: self.choose.then_some(mechanism).into_iter().collect(),
-            });
+            let mut size = Key::new(bytes);
+            if group.len() > 1 {
+                let labels: Vec<_> = group.iter().map(|&label| draft.labels[label].name.as_str()).collect();
+                size = size.above(&wrapped(&labels.join(", ")).join("\n"));
+            }
+            let mechanism = Key::choice(self.choose.then_some(mechanism));
+            self.resources.push(Resource { name: Key::new(name), size, mechanism, ..Resource::default() });
         }
         let shared: usize = groups.iter().map(Vec::len).sum();
         if shared > 0 {
-            let bytes = self.resources.iter().fold(0u64, |sum, resource| sum.saturating_add(resource.bytes));
             let (labels, resources) = (counted(shared, "shared label"), counted(groups.len(), "resource"));
-            account.read.add(format!("{labels} of {bytes} bytes, as {resources}"));
+            account.read.add(format!("{labels} of {total} bytes, as {resources}"));
         }
         if shared > 0 && !options.separate_labels {
             account.assumed.add(
@@ -139,36 +133,35 @@ impl Sharing {
             let labels = counted(users.len() - shared, "label");
             account.left_out.add(format!("{labels} that no task writes for another"));
         }
+        Ok(())
     }
 
     fn add_locks(&mut self, draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) {
-        let mut places = HashMap::new();
-        let mut holders = Vec::new();
+        let mechanisms =
+            if self.choose { &[Mechanism::Msrp][..] } else { &[Mechanism::Msrp, Mechanism::Mpcp] };
+        let mut names = HashMap::new();
         for (at, task) in tasks.iter_enumerated() {
             let mut counts = BTreeMap::new();
             for (lock, length) in &draft.processes[task.process].sections {
                 *counts.entry((lock, *length)).or_insert(0) += 1;
             }
             for ((lock, length), count) in counts {
-                let resource = *places.entry(lock).or_insert_with(|| {
-                    holders.push(lock);
-                    self.resources.len() + holders.len() - 1
+                let name = names.entry(lock).or_insert_with(|| {
+                    account.assumed.about(
+                        format!("a lock is a resource of {WORD} bytes that each section writes"),
+                        lock,
+                    );
+                    let name = self.names.claim(lock);
+                    self.resources.push(Resource {
+                        name: Key::new(&name),
+                        size: Key::new(WORD),
+                        mechanism: Key::choice(mechanisms.iter().copied()),
+                        ..Resource::default()
+                    });
+                    name
                 });
-                self.accesses[at].push(Access { resource, write: true, count, length: Some(length) });
+                self.accesses[at][1].push(Entry::access(name, count, Some(length)));
             }
-        }
-        for lock in holders {
-            account
-                .assumed
-                .about(format!("a lock is a resource of {WORD} bytes that each section writes"), lock);
-            let mechanisms =
-                if self.choose { vec![Mechanism::Msrp] } else { vec![Mechanism::Msrp, Mechanism::Mpcp] };
-            self.resources.push(Resource {
-                name: self.names.claim(lock),
-                bytes: WORD,
-                labels: Vec::new(),
-                mechanisms,
-            });
         }
     }
 }

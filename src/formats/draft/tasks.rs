@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::formats::account::Account;
 use crate::formats::options::Obstacle;
 use crate::input::quoted;
+use crate::model::file::{self, Key, MOST_COUNTED};
 use crate::model::{MOST_TASKS, PerTask, TaskId};
 use crate::time::{self, LONGEST, Ns};
 
@@ -105,6 +106,45 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
     }
     tasks.iter().try_for_each(|task| check_times(file, task, &processes[task.process]))?;
     Ok(tasks)
+}
+
+/// The keys of one task, but for its accesses.
+pub fn describe(id: TaskId, tasks: &PerTask<Task>, processes: &[Process]) -> file::Task {
+    let (task, process) = (&tasks[id], &processes[tasks[id].process]);
+    let given = |time: Ns| (time > 0).then_some(time);
+    let sibling =
+        tasks[..id].last().filter(|other| other.process == task.process && process.cores.len() != 1);
+    let suspensions =
+        process.suspensions.filter(|&count| process.suspends > 0 && count <= MOST_COUNTED as u64);
+    let mut keys = file::Task {
+        name: Key::new(&task.name),
+        wcet: Key::choice(process.wcets.iter().copied()),
+        deadline: Key::maybe((task.deadline != task.arrivals.period).then_some(task.deadline)),
+        suspends: Key::maybe(given(process.suspends)),
+        suspensions: Key::maybe(suspensions),
+        core: Key::choice(process.cores.iter().copied()),
+        same_core_as: Key::choice(sibling.map(|other| &other.name)),
+        priority: Key::maybe(process.priority),
+        ..file::Task::default()
+    };
+    if let Some(earlier) = task.after {
+        keys.after = Key::new(&tasks[earlier].name);
+    } else {
+        let Arrivals { period, max_gap, offset, jitter, .. } = task.arrivals;
+        (keys.period, keys.offset, keys.jitter) =
+            (Key::new(period), Key::maybe(given(offset)), Key::maybe(given(jitter)));
+        if max_gap != Some(period) {
+            (keys.arrival, keys.max_gap) = (Key::new(file::Arrival::Sporadic), Key::maybe(max_gap));
+        }
+    }
+    if process.interrupt {
+        keys.interrupt = Key::new(true);
+    } else if process.non_preemptive {
+        keys.preemptive = Key::new(false);
+    } else {
+        keys.cooperative = Key::maybe(process.cooperative.and_then(given));
+    }
+    keys
 }
 
 pub fn too_many(file: &str) -> Error {
