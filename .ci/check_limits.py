@@ -21,7 +21,7 @@ PAST_A_LIMIT = {
     "wrong.toml": ("", "= =\n", 4, "not valid TOML"),
     "large.toml": ("", "#", 33, "limit"),
     "many.amxmi": (AMALTHEA, "<a/>", 40, "limit"),
-    "deep.amxmi": (AMALTHEA, "<a>", 4, "limit"),
+    "deep.amxmi": (AMALTHEA, "<a>", 4, "cut short"),
     "rows.csv": ("name,period,wcet\n", "a,1,1\n", 30, "limit"),
     "wide.csv": ("name,period,wcet\n", ",", 30, "limit"),
     "many.json": ('{"tasks": [', "1,", 30, "limit"),
@@ -78,10 +78,12 @@ def main() -> None:
     for name, (start, part, mebibytes, cause) in PAST_A_LIMIT.items():
         Path(name).write_text(start + part * (mebibytes * MIB // len(part)))
         check_refused(name, cause)
+    Path("nested.amxmi").write_text("<a>" * MIB + "</a>" * MIB)
+    check_refused("nested.amxmi", "limit")
     with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/workbook.xml", b" " * (80 * MIB))
     check_refused("packed.xlsx", "limit")
-    print(f"{len(PAST_A_LIMIT) + 1} files past a limit are refused")
+    print(f"{len(PAST_A_LIMIT) + 2} files past a limit are refused")
 
 
 if __name__ == "__main__":

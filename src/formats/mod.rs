@@ -54,7 +54,8 @@ pub fn model(name: &str, inputs: Vec<Input>, options: &Options) -> Result<Import
         Format::Cyclictest => Err(Error::new(format!("{} is from cyclictest, and has no tasks", first.name))
             .help("give it as --platform")),
         Format::Amalthea => {
-            let documents = amalthea::documents(inputs)?;
+            let sources = amalthea::sources(inputs)?;
+            let documents = amalthea::documents(&sources)?;
             let index = amalthea::Index::new(&documents);
             finish(name, options, &|clock, account| amalthea::draft(&index, clock, options, account))
         }

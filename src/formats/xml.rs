@@ -1,14 +1,9 @@
-//! The elements and attributes of an XML file. Entities are neither expanded nor fetched.
-//!
-//! quick-xml reads the file, and this keeps places in its text. A general tree, such as roxmltree's,
-//! takes twice the time and memory for a large Amalthea model.
+//! The elements and attributes of an XML file, within limits. Entities are neither expanded nor fetched.
 
 use std::fmt::Display;
-use std::ops::Range;
+use std::hash::{Hash, Hasher};
 
-use quick_xml::Reader;
-use quick_xml::escape::unescape;
-use quick_xml::events::{BytesStart, Event};
+use roxmltree::{Attribute, NodeId, ParsingOptions};
 
 use crate::error::{Error, Result};
 use crate::input::{Source, Span, quoted};
@@ -18,218 +13,151 @@ const MOST_ATTRIBUTES_EACH: usize = 256;
 /// Elements and attributes together, in all the files of one import.
 pub const MOST_PARTS: usize = 8_000_000;
 
-/// A range of the file's text or, past its end, of [`Document::unescaped`].
-type Piece = Range<u32>;
-
-struct Element {
-    /// With its prefix. The `<` is just before it.
-    name: Piece,
-    attributes: Piece,
-    /// The first element that is not within it.
-    next: u32,
-    /// Where its end tag ends.
-    end: u32,
+pub struct Document<'a> {
+    pub source: &'a Source,
+    tree: roxmltree::Document<'a>,
 }
 
-pub struct Document {
-    pub source: Source,
-    /// In the order of their start tags.
-    elements: Vec<Element>,
-    attributes: Vec<(Piece, Piece)>,
-    unescaped: String,
-}
-
-impl Document {
+impl<'a> Document<'a> {
     /// `room` is how many more elements and attributes may be read.
-    pub fn parse(source: Source, room: &mut usize) -> Result<Self> {
-        let mut builder = Builder { text: &source.text, ..Builder::default() };
-        if let Err((at, cause)) = builder.run(*room) {
-            let at =
-                (0..=at.min(source.text.len())).rfind(|&at| source.text.is_char_boundary(at)).unwrap_or(0);
-            return Err(source.fault(at..at, cause));
+    pub fn parse(source: &'a Source, room: &mut usize) -> Result<Self> {
+        screen(source, room)?;
+        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let tree = roxmltree::Document::parse_with_options(&source.text, options)
+            .map_err(|error| invalid(source, &error))?;
+        let mut ends = Vec::new();
+        for element in tree.descendants().filter(roxmltree::Node::is_element) {
+            let Span { start, end } = element.range();
+            ends.truncate(ends.partition_point(|&other| other > start));
+            if ends.len() == DEEPEST {
+                let cause = format_args!("elements are nested deeper than the limit of {DEEPEST}");
+                return Err(source.fault(start..start, cause));
+            }
+            ends.push(end);
         }
-        let Builder { elements, attributes, unescaped, .. } = builder;
-        *room -= elements.len() + attributes.len();
-        Ok(Self { source, elements, attributes, unescaped })
+        Ok(Self { source, tree })
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node { document: self, at: 0 }
+        Node { document: self, id: self.tree.root_element().id() }
     }
 
-    fn piece(&self, piece: &Piece) -> &str {
-        let (start, end, length) = (piece.start as usize, piece.end as usize, self.source.text.len());
-        if start < length {
-            &self.source.text[start..end]
+    /// Each prefix that the root declares, with its namespace.
+    pub fn namespaces(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.tree.root_element().namespaces().filter_map(|space| Some((space.name()?, space.uri())))
+    }
+}
+
+/// Counts marks before the tree is built, whose memory grows with them. It errs towards too many.
+fn screen(source: &Source, room: &mut usize) -> Result<()> {
+    let mut at = source.text.find('<').unwrap_or(0);
+    for piece in source.text.split('<').skip(1) {
+        let fault = |cause: String| source.fault(at..at, cause);
+        let pairs = piece.bytes().zip(piece.bytes().skip(1));
+        // A quote or a space follows an attribute's `=`, and both come before letters and digits.
+        let attributes = if piece.starts_with('!') {
+            0
         } else {
-            &self.unescaped[start - length..end - length]
+            pairs.filter(|&(one, next)| (one == b'=') & (next <= b'\'')).count()
+        };
+        if piece.starts_with("!ENTITY") {
+            return Err(fault("this file declares XML entities, which are never expanded".into()));
+        } else if attributes > MOST_ATTRIBUTES_EACH {
+            return Err(fault(format!(
+                "this element has more than the limit of {MOST_ATTRIBUTES_EACH} attributes"
+            )));
         }
+        *room = room.checked_sub(attributes + usize::from(!piece.starts_with('/'))).ok_or_else(|| {
+            fault(format!("this is past the limit of {MOST_PARTS} XML elements and attributes"))
+        })?;
+        at += 1 + piece.len();
     }
+    Ok(())
 }
 
-#[derive(Default)]
-struct Builder<'a> {
-    text: &'a str,
-    elements: Vec<Element>,
-    attributes: Vec<(Piece, Piece)>,
-    unescaped: String,
-    open: Vec<usize>,
-}
-
-impl Builder<'_> {
-    /// Fails with a place and a cause.
-    fn run(&mut self, room: usize) -> std::result::Result<(), (usize, String)> {
-        let mut reader = Reader::from_str(self.text);
-        loop {
-            let start = reader.buffer_position() as usize;
-            let event =
-                reader.read_event().map_err(|error| (reader.error_position() as usize, invalid(error)))?;
-            let end = reader.buffer_position() as u32;
-            match event {
-                Event::Start(tag) => self.start(&tag).map_err(|cause| (start, cause))?,
-                Event::Empty(tag) => {
-                    self.start(&tag).map_err(|cause| (start, cause))?;
-                    self.end(end);
-                }
-                Event::End(_) => self.end(end),
-                Event::DocType(text) if text.xml10_content().contains("<!ENTITY") => {
-                    return Err((start, "this file declares XML entities, which are never expanded".into()));
-                }
-                Event::Eof if self.elements.is_empty() => {
-                    return Err((0, "this file holds no XML element".into()));
-                }
-                Event::Eof if self.open.is_empty() => return Ok(()),
-                Event::Eof => return Err((start, "the file is cut short: an element is not closed".into())),
-                _ => {}
-            }
-            if self.elements.len() + self.attributes.len() > room {
-                return Err((
-                    start,
-                    format!("this is past the limit of {MOST_PARTS} XML elements and attributes"),
-                ));
-            }
+fn invalid(source: &Source, error: &roxmltree::Error) -> Error {
+    let (text, place) = (&source.text, error.pos());
+    match error {
+        roxmltree::Error::NoRootNode => source.fault(0..0, "this file holds no XML element"),
+        roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => {
+            source.fault(text.len()..text.len(), "the file is cut short: an element is not closed")
+        }
+        _ => {
+            let line: usize = text.split_inclusive('\n').take(place.row as usize - 1).map(str::len).sum();
+            let at =
+                line + text[line..].chars().take(place.col as usize - 1).map(char::len_utf8).sum::<usize>();
+            let cause = error.to_string().replace(&format!(" at {place}"), "").replace(char::is_control, " ");
+            source.fault(at..at, format_args!("this is not valid XML: {cause:.200}"))
         }
     }
-
-    fn start(&mut self, tag: &BytesStart<'_>) -> std::result::Result<(), String> {
-        if self.open.len() == DEEPEST {
-            return Err(format!("elements are nested deeper than the limit of {DEEPEST}"));
-        }
-        if self.open.is_empty() && !self.elements.is_empty() {
-            return Err(invalid("it has a second root element"));
-        }
-        let first = self.attributes.len();
-        for attribute in tag.attributes() {
-            let attribute = attribute.map_err(invalid)?;
-            if self.attributes.len() - first == MOST_ATTRIBUTES_EACH {
-                return Err(format!(
-                    "this element has more than the limit of {MOST_ATTRIBUTES_EACH} attributes"
-                ));
-            }
-            let pair = (self.keep(attribute.key.0), self.keep(&unescape(&attribute.value).map_err(invalid)?));
-            self.attributes.push(pair);
-        }
-        let (name, attributes) = (self.keep(tag.name().0), first as u32..self.attributes.len() as u32);
-        self.open.push(self.elements.len());
-        self.elements.push(Element { name, attributes, next: 0, end: 0 });
-        Ok(())
-    }
-
-    fn end(&mut self, end: u32) {
-        let Some(at) = self.open.pop() else { return };
-        (self.elements[at].next, self.elements[at].end) = (self.elements.len() as u32, end);
-    }
-
-    /// Where `part` is in the file's text, or where a copy of it now is.
-    fn keep(&mut self, part: &str) -> Piece {
-        let mut start = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-        if start >= self.text.len() {
-            start = self.text.len() + self.unescaped.len();
-            self.unescaped += part;
-        }
-        start as u32..(start + part.len()) as u32
-    }
-}
-
-fn invalid(cause: impl Display) -> String {
-    format!("this is not valid XML: {}", cause.to_string().chars().take(200).collect::<String>())
 }
 
 /// An element of a [`Document`]. Two are equal if they are the same element.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub document: &'a Document,
-    at: u32,
+    pub document: &'a Document<'a>,
+    id: NodeId,
 }
 
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.at == other.at && std::ptr::eq(self.document, other.document)
+        self.id == other.id && std::ptr::eq(self.document, other.document)
     }
 }
 
 impl Eq for Node<'_> {}
 
-impl std::hash::Hash for Node<'_> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.at, std::ptr::from_ref(self.document)).hash(state);
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (std::ptr::from_ref(self.document).addr() ^ self.id.get_usize()).hash(state);
     }
-}
-
-/// `name` without its prefix.
-pub fn local(name: &str) -> &str {
-    // Names are short, so a plain loop beats a search.
-    name.bytes().rposition(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
 impl<'a> Node<'a> {
-    fn element(self) -> &'a Element {
-        &self.document.elements[self.at as usize]
+    fn element(self) -> roxmltree::Node<'a, 'a> {
+        self.document.tree.get_node(self.id).expect("the id is from this tree")
     }
 
+    fn wrap(self, node: roxmltree::Node<'_, '_>) -> Option<Self> {
+        node.is_element().then_some(Self { id: node.id(), ..self })
+    }
+
+    fn attribute(self, name: &str, is_prefixed: bool) -> Option<Attribute<'a, 'a>> {
+        self.element().attributes().find(|one| one.name() == name && one.namespace().is_some() == is_prefixed)
+    }
+
+    /// Without its prefix.
     pub fn tag(self) -> &'a str {
-        local(self.document.piece(&self.element().name))
+        self.element().tag_name().name()
     }
 
     /// From its `<` to the end of its end tag.
     pub fn span(self) -> Span {
-        self.element().name.start as usize - 1..self.element().end as usize
+        self.element().range()
     }
 
     /// The place of its tag's name, with the prefix.
     pub fn tag_span(self) -> Span {
-        self.element().name.start as usize..self.element().name.end as usize
-    }
-
-    /// Each attribute's name, with its prefix, and its value.
-    pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let Range { start, end } = self.element().attributes;
-        let pairs = self.document.attributes[start as usize..end as usize].iter();
-        pairs.map(move |(key, value)| (self.document.piece(key), self.document.piece(value)))
+        let start = self.span().start + 1;
+        start..start + self.document.source.text[start..].find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or(0)
     }
 
     pub fn get(self, name: &str) -> Option<&'a str> {
-        self.attributes().find(|&(key, _)| key == name).map(|(_, value)| value)
-    }
-
-    /// The place of an attribute's value, between its quotes.
-    pub fn value_span(self, name: &str) -> Option<Span> {
-        let nth = self.attributes().position(|(key, _)| key == name)?;
-        let key = &self.document.attributes[self.element().attributes.start as usize + nth].0;
-        let text = &self.document.source.text;
-        let quote = key.end as usize + text[key.end as usize..].find(['"', '\''])?;
-        Some(quote + 1..quote + 1 + text[quote + 1..].find(&text[quote..=quote])?)
+        self.attribute(name, false).map(|attribute| attribute.value())
     }
 
     /// An attribute with any prefix, such as `xsi:type`.
     pub fn get_prefixed(self, name: &str) -> Option<&'a str> {
-        let matches = |key: &str| key.strip_suffix(name).is_some_and(|prefix| prefix.ends_with(':'));
-        self.attributes().find(|&(key, _)| matches(key)).map(|(_, value)| value)
+        self.attribute(name, true).map(|attribute| attribute.value())
+    }
+
+    /// The place of an attribute's value, between its quotes.
+    pub fn value_span(self, name: &str) -> Option<Span> {
+        self.attribute(name, false).map(|attribute| attribute.range_value())
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
-        let within = move |at: u32| (at < self.element().next).then_some(Self { at, ..self });
-        std::iter::successors(within(self.at + 1), move |child| within(child.element().next))
+        self.element().children().filter_map(move |child| self.wrap(child))
     }
 
     pub fn all(self, tag: &str) -> impl Iterator<Item = Self> + Clone {
@@ -242,7 +170,7 @@ impl<'a> Node<'a> {
 
     /// Everything within it, in the file's order.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
-        (self.at + 1..self.element().next).map(move |at| Self { at, ..self })
+        self.element().descendants().skip(1).filter_map(move |node| self.wrap(node))
     }
 
     pub fn fault(self, cause: impl Display) -> Error {
@@ -260,31 +188,32 @@ impl<'a> Node<'a> {
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> Result<Document> {
-        Document::parse(Source::new("f.xml", text), &mut 1000)
-    }
-
     #[test]
-    fn builds_the_tree_with_escapes_resolved() {
-        let document = parse("<a:r x='1 &lt; 2' e=''><b><c/></b><b>x&amp;<![CDATA[<y]]></b></a:r>").unwrap();
+    fn finds_elements_and_attributes_with_their_places() {
+        let text = "<!DOCTYPE r><a:r xmlns:a='n' a:x='3' x = '1 &lt; 2'> <b><c/></b><!-- b --><b>x</b></a:r>";
+        let source = Source::new("f.xml", text);
+        let document = Document::parse(&source, &mut 1000).unwrap();
         let root = document.root();
-        assert_eq!((root.tag(), root.get("x"), root.get("e")), ("r", Some("1 < 2"), Some("")));
-        assert_eq!(root.descendants().map(Node::tag).collect::<Vec<_>>(), ["b", "c", "b"]);
-        assert_eq!(&document.source.text[root.child("b").unwrap().span()], "<b><c/></b>");
+        assert_eq!((root.tag(), root.get("x"), root.get_prefixed("x")), ("r", Some("1 < 2"), Some("3")));
+        assert!(root.descendants().map(Node::tag).eq(["b", "c", "b"]));
+        let spans = [root.tag_span(), root.value_span("x").unwrap(), root.child("b").unwrap().span()];
+        assert_eq!(spans.map(|span| &text[span]), ["a:r", "1 &lt; 2", "<b><c/></b>"]);
     }
 
     #[test]
     fn refuses_entities_and_what_is_past_a_limit() {
-        for (text, cause) in [
-            ("<!DOCTYPE r [<!ENTITY a SYSTEM 'other.xml'>]><r>&a;</r>".to_owned(), "never expanded"),
-            ("<r x='&a;'/>".into(), "not valid XML"),
-            ("<r><b>".into(), "cut short"),
-            ("<r/><r/>".into(), "second root"),
-            ("<r>".repeat(DEEPEST + 1), "nested deeper"),
-            (format!("<r>{}</r>", "<b/>".repeat(1000)), "past the limit"),
+        for (text, cause, place) in [
+            ("<!DOCTYPE r [<!ENTITY a SYSTEM 'other.xml'>]><r>&a;</r>".to_owned(), "never expanded", "1:14"),
+            ("<r>\n<é x='&a;'/></r>".into(), "not valid XML", "2:7"),
+            ("<r>\n<a:b/></r>".into(), "prefix 'a'", "2:2"),
+            ("<r><b>".into(), "cut short", "1:7"),
+            ("<r/><r/>".into(), "not valid XML", "1:5"),
+            ("<r>".repeat(DEEPEST + 1) + &"</r>".repeat(DEEPEST + 1), "nested deeper", "1:385"),
+            (format!("<r>{}</r>", "<b/>".repeat(1000)), "past the limit", "1:4000"),
+            (format!("<r{}/>", " a=''".repeat(300)), "256 attributes", "1:1"),
         ] {
-            let error = parse(&text).err().unwrap().to_string();
-            assert!(error.contains(cause) && error.contains("f.xml:1:"), "{error}");
+            let error = Document::parse(&Source::new("f.xml", &text), &mut 1000).err().unwrap().to_string();
+            assert!(error.contains(cause) && error.contains(&format!("f.xml:{place}\n")), "{error}");
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::allocation::{Allocations, algorithm, obstacle};
 use super::index::{name_in, reference_to};
-use super::{Index, documents, hardware, processes, schema};
+use super::{Index, documents, hardware, processes, schema, sources};
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::formats::account::Account;
@@ -31,11 +31,11 @@ struct Writer<'a, 'b> {
     index: &'b Index<'a>,
     allocations: Allocations<'a, 'b>,
     /// The file that gets the mapping.
-    home: &'a Document,
+    home: &'a Document<'a>,
     prefix: &'a str,
     version: [u32; 3],
     /// Each place to replace, and its new text.
-    edits: Vec<(&'a Document, Span, String)>,
+    edits: Vec<(&'a Document<'a>, Span, String)>,
     /// What is added to the operating system model and to the mapping model.
     system: String,
     mapping: String,
@@ -49,7 +49,8 @@ pub fn export(
     deployment: &Deployment<'_>,
     account: &mut Account,
 ) -> Result<Vec<(String, String)>> {
-    let (model, documents) = (deployment.model, documents(inputs)?);
+    let (model, sources) = (deployment.model, sources(inputs)?);
+    let documents = documents(&sources)?;
     let index = &Index::new(&documents);
     let (cores, nodes) = (hardware::processors(index), processes(index));
     let by_name: HashMap<_, _> = nodes.iter().map(|&node| (node.name(), node)).collect();
@@ -113,8 +114,8 @@ impl<'a, 'b> Writer<'a, 'b> {
         let space =
             node.references("namespace").next().map_or(String::new(), |space| format!("{}.", name_in(space)));
         let by_name = || reference_to(&format!("{space}{}", node.name()), class);
-        let reference =
-            node.get_prefixed("id").map_or_else(by_name, |id| quick_xml::escape::escape(id).into());
+        let escaped = |id: &str| id.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
+        let reference = node.get_prefixed("id").map_or_else(by_name, escaped);
         Target { reference, class, is_near: std::ptr::eq(node.document, self.home) }
     }
 
@@ -268,9 +269,9 @@ impl<'a, 'b> Writer<'a, 'b> {
         });
     }
 
-    fn finish(mut self) -> Vec<(&'a Document, Span, String)> {
+    fn finish(mut self) -> Vec<(&'a Document<'a>, Span, String)> {
         let (root, text) = (self.home.root(), &self.home.source.text);
-        if root.get("xmlns:xsi").is_none() {
+        if self.home.namespaces().all(|(prefix, _)| prefix != "xsi") {
             let end = root.tag_span().end;
             self.edits.push((
                 self.home,
@@ -308,7 +309,7 @@ fn with_its_line(node: Node<'_>) -> Span {
     node.document.source.text[..start].trim_end().len()..end
 }
 
-fn edited(document: &Document, edits: &[(&Document, Span, String)]) -> String {
+fn edited(document: &Document<'_>, edits: &[(&Document<'_>, Span, String)]) -> String {
     let text = &document.source.text;
     let mut own: Vec<_> = edits.iter().filter(|edit| std::ptr::eq(edit.0, document)).collect();
     own.sort_by_key(|edit| edit.1.start);

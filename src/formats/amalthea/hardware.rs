@@ -112,8 +112,11 @@ impl<'a> Hardware<'a> {
     }
 }
 
-/// The core types that some piece of code gives a time for.
+/// The core types that some piece of code gives a time for, if there are several to tell apart.
 fn with_times_of_their_own<'a>(index: &Index<'a>) -> HashSet<Node<'a>> {
+    if index.all("core type").len() < 2 {
+        return HashSet::new();
+    }
     let code = ["task", "interrupt", "runnable"].into_iter().flat_map(|family| index.all(family));
     let entries = code.flat_map(|node| node.descendants()).filter(|node| node.tag() == "extended");
     entries.filter_map(|entry| index.find(entry, "key", "core type")).collect()

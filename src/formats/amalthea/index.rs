@@ -1,10 +1,10 @@
 //! The named elements of an Amalthea model, and the references between them.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::error::Result;
-use crate::formats::xml::{Document, Node, local};
+use crate::formats::xml::{Document, Node};
 use crate::input::quoted;
 
 /// Where each kind of element is found: its part of the model, its tag, and the family whose names it shares.
@@ -36,8 +36,8 @@ const HARDWARE: [&str; 7] =
     ["", "Core", "CoreType", "Quartz", "ProcessingUnit", "ProcessingUnitDefinition", "FrequencyDomain"];
 
 pub struct Index<'a> {
-    pub documents: &'a [Document],
-    families: HashMap<&'static str, Family<'a>>,
+    pub documents: &'a [Document<'a>],
+    families: BTreeMap<&'static str, Family<'a>>,
     ids: HashMap<&'a str, Option<Node<'a>>>,
 }
 
@@ -55,7 +55,9 @@ impl<'a> Node<'a> {
 
     /// Its `xsi:type`, or nothing if the tag implies it.
     pub(super) fn class(self) -> &'a str {
-        self.get_prefixed("type").map_or("", local)
+        let class = self.get_prefixed("type").unwrap_or("");
+        // Names are short, so a plain loop beats a search.
+        class.bytes().position(|byte| byte == b':').map_or(class, |colon| &class[colon + 1..])
     }
 
     /// What `feature` refers to: the words of the attribute, or the `href` of each child.
@@ -74,8 +76,8 @@ impl<'a> Node<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(documents: &'a [Document]) -> Self {
-        let mut index = Self { documents, families: HashMap::new(), ids: HashMap::new() };
+    pub fn new(documents: &'a [Document<'a>]) -> Self {
+        let mut index = Self { documents, families: BTreeMap::new(), ids: HashMap::new() };
         for part in documents.iter().flat_map(|document| document.root().children()) {
             let kinds: Vec<_> = FAMILIES.iter().filter(|kind| kind.0 == part.tag()).collect();
             let is_hardware = part.tag() == "hwModel";
@@ -164,13 +166,13 @@ impl<'a> Index<'a> {
         if let Some(path) = fragment.strip_prefix("//@") {
             return by_path(from.document, path).filter(belongs).map(Some);
         }
-        let name = name_in(reference);
+        let name = name_of(&fragment);
         families.iter().find_map(|family| self.families.get(family)?.names.get(name.as_ref()).copied())
     }
 }
 
 /// Follows EMF's own kind of reference, such as `swModel/@tasks.2`.
-fn by_path<'a>(document: &'a Document, path: &str) -> Option<Node<'a>> {
+fn by_path<'a>(document: &'a Document<'a>, path: &str) -> Option<Node<'a>> {
     path.split("/@").try_fold(document.root(), |node, step| {
         let (tag, nth) = step.split_once('.').unwrap_or((step, "0"));
         node.all(tag).nth(nth.parse().ok()?)
@@ -180,22 +182,25 @@ fn by_path<'a>(document: &'a Document, path: &str) -> Option<Node<'a>> {
 /// A reference without its file. Some versions escape it a second time.
 fn fragment(reference: &str) -> Cow<'_, str> {
     let fragment = reference.split_once('#').map_or(reference, |(_, fragment)| fragment);
-    if fragment.contains("?type=") { fragment.into() } else { unescaped(fragment, b'+') }
+    if before_type(fragment).is_some() { fragment.into() } else { unescaped(fragment, b'+') }
 }
 
 /// The name in a reference such as `amlt:/#Generic+Core?type=CoreType`.
-pub fn name_in(reference: &str) -> Cow<'_, str> {
-    fn name(fragment: &str) -> Cow<'_, str> {
-        unescaped(fragment.rsplit_once("?type=").map_or(fragment, |(name, _)| name), b' ')
-    }
-    match fragment(reference) {
-        Cow::Borrowed(fragment) => name(fragment),
-        Cow::Owned(fragment) => name(&fragment).into_owned().into(),
-    }
+pub fn name_in(reference: &str) -> String {
+    name_of(&fragment(reference)).into_owned()
+}
+
+fn name_of(fragment: &str) -> Cow<'_, str> {
+    unescaped(before_type(fragment).unwrap_or(fragment), b' ')
+}
+
+/// Searching for one character is much quicker than for a word.
+fn before_type(fragment: &str) -> Option<&str> {
+    fragment.rsplit_once('?').filter(|(_, rest)| rest.starts_with("type=")).map(|(name, _)| name)
 }
 
 fn unescaped(text: &str, plus: u8) -> Cow<'_, str> {
-    if !text.contains(['%', '+']) {
+    if !text.bytes().any(|byte| byte == b'%' || byte == b'+') {
         return text.into();
     }
     let (mut bytes, mut at) = (Vec::new(), 0);

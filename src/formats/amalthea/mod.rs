@@ -29,7 +29,7 @@ use super::files::{Input, LARGEST_AMALTHEA};
 use super::options::{Obstacle, Options, Urgent};
 use super::xml::{Document, MOST_PARTS, Node};
 use crate::error::{Error, Result};
-use crate::input::{counted, quoted};
+use crate::input::{Source, counted, quoted};
 use crate::model::MOST_TASKS;
 use crate::model::file::MOST_COUNTED;
 use allocation::Allocations;
@@ -37,8 +37,9 @@ use body::Body;
 use hardware::Hardware;
 use stimuli::Stimuli;
 
-pub fn documents(inputs: Vec<Input>) -> Result<Vec<Document>> {
-    let (mut room, mut total) = (MOST_PARTS, 0);
+/// The text of each of `inputs`.
+pub fn sources(inputs: Vec<Input>) -> Result<Vec<Source>> {
+    let mut total = 0;
     let read = |mut input: Input| {
         // APP4MC can save a model compressed, under the same name.
         if input.bytes.starts_with(b"PK") {
@@ -50,7 +51,15 @@ pub fn documents(inputs: Vec<Input>) -> Result<Vec<Document>> {
             input.bytes = bytes;
         }
         total += input.bytes.len() as u64;
-        let document = Document::parse(input.into_source()?, &mut room)?;
+        input.into_source()
+    };
+    inputs.into_iter().map(read).collect()
+}
+
+pub fn documents(sources: &[Source]) -> Result<Vec<Document<'_>>> {
+    let mut room = MOST_PARTS;
+    let read = |source| {
+        let document = Document::parse(source, &mut room)?;
         let root = document.root();
         if !root.tag().eq_ignore_ascii_case("Amalthea") {
             let fault =
@@ -61,15 +70,13 @@ pub fn documents(inputs: Vec<Input>) -> Result<Vec<Document>> {
         }
         Ok(document)
     };
-    inputs.into_iter().map(read).collect()
+    sources.iter().map(read).collect()
 }
 
 /// The prefix of the Amalthea namespace, and the schema's version.
-fn schema(document: &Document) -> (&str, &str) {
-    let declared = document
-        .root()
-        .attributes()
-        .find_map(|(key, value)| Some((key.strip_prefix("xmlns:")?, value.split_once("/amalthea/")?.1)));
+fn schema<'a>(document: &'a Document<'a>) -> (&'a str, &'a str) {
+    let declared =
+        document.namespaces().find_map(|(prefix, uri)| Some((prefix, uri.split_once("/amalthea/")?.1)));
     declared.unwrap_or(("am", "of no stated version"))
 }
 

@@ -22,7 +22,7 @@ fn process(name: &str, stimuli: &str, items: &str) -> String {
 /// A model whose one core makes a cycle in a nanosecond.
 fn file(software: &str, stimuli: &str) -> [String; 1] {
     [format!(
-        "<am:Amalthea xmlns:am='http://app4mc.eclipse.org/amalthea/1.0.0'><swModel>{software}</swModel>\
+        "<am:Amalthea xmlns:am='http://app4mc.eclipse.org/amalthea/1.0.0' xmlns:xsi='xsi'><swModel>{software}</swModel>\
          <hwModel><modules xsi:type='am:ProcessingUnit' name='c' frequencyDomain='f'/>\
          <domains xsi:type='am:FrequencyDomain' name='f'><defaultValue value='1' unit='GHz'/></domains></hwModel>\
          <osModel><semaphores name='m' maxValue='1'/><semaphores name='n'/></osModel>\

@@ -13,7 +13,8 @@ fn the_same_table_in_any_dress_gives_the_same_model() {
     );
     let german = TABLE.replace(',', ";").replace('.', ",").replace("12000", "12.000");
     let (header, body) = TABLE.split_once('\n').unwrap();
-    let utf16: Vec<u8> = TABLE.replace(',', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{TABLE}").replace(',', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [
         format!("\u{feff}sep=;\r\n{}", german.replace('\n', "\r\n")),
         format!(

@@ -53,7 +53,8 @@ fn screen(input: &Input) -> Result<()> {
         if !["styles.xml", "sharedstrings.xml"].iter().any(|end| path.to_lowercase().ends_with(end)) {
             continue;
         }
-        let part = Document::parse(Source::decoded(&format!("{name}/{path}"), bytes)?, &mut room)?;
+        let source = Source::decoded(&format!("{name}/{path}"), bytes)?;
+        let part = Document::parse(&source, &mut room)?;
         let root = part.root();
         if root.get("uniqueCount").and_then(|count| count.parse().ok()) > Some(MOST_PARTS) {
             return Err(damaged(input));
