@@ -11,7 +11,7 @@ use super::startup::Startup;
 use super::update::Update;
 use super::warnings::warnings;
 use super::{Listener, Outcome, files, open};
-use crate::analysis::{Analyzer, Method};
+use crate::analysis::Analyzer;
 use crate::cli::check::Arguments;
 use crate::error::{Error, Result};
 use crate::input::listed;
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
     let updated = arguments.update.then(|| update(arguments, &given, platform.clone())).transpose()?;
     let model = updated.as_ref().unwrap_or(&given);
     let recording = &mut Recording::open(trace, model, platform)?;
-    let mut schedule = page.map(|_| Schedule::new(&recording.header, Some(model)));
+    let mut schedule = page.map(|_| Schedule::new(&recording.header, Some(&recording.deployment())));
     let findings = judge(trace, recording, schedule.as_mut())?;
     let (judged, warnings) = result(recording, findings);
     let misses = if arguments.allow_disturbed { Misses::IfDisturbed } else { Misses::Never };
@@ -90,12 +90,12 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
 
 /// What a trace file showed, and the warnings that go with it.
 pub fn result(recording: &Recording<'_>, findings: Findings) -> (Judged, Vec<String>) {
-    let Recording { model, platform, choices, analysis, header, .. } = recording;
+    let Recording { model, platform, bounds, header, .. } = recording;
     let mut warnings = warnings(model, platform);
     if findings.summary.end.is_none() {
         warnings.push("the trace has no end: the program crashed, was killed or is still running".into());
     }
-    let resources = header.resources.iter().zip(&analysis.buffers);
+    let resources = header.resources.iter().zip(&bounds.buffers);
     let short =
         resources.filter(|(built, needed)| built.buffers.is_some_and(|built| Some(built) < needed.count));
     let short = listed(short.map(|(built, _)| built.name.as_str()));
@@ -104,7 +104,7 @@ pub fn result(recording: &Recording<'_>, findings: Findings) -> (Judged, Vec<Str
             "these bounds need more buffers for {short} than the program has: generate it again"
         ));
     }
-    (Judged::new(model, choices, analysis, Startup::in_force(model), findings).with_usage(), warnings)
+    (Judged::new(&recording.deployment(), bounds, Startup::in_force(model), findings).with_usage(), warnings)
 }
 
 /// That of a trace file's page.
@@ -114,8 +114,8 @@ pub fn content(
     schedule: &mut Schedule,
     around: &[Ns],
 ) -> Result<Content> {
-    let analyzer = &Analyzer::new(recording.model, &recording.platform, Method::Tight);
-    Ok(Content::of_system(path, analyzer, &recording.choices, Some(schedule.timeline(around)?)))
+    let deployment = &recording.deployment();
+    Ok(Content::of_system(path, &Analyzer::of(deployment), deployment, Some(schedule.timeline(around)?)))
 }
 
 fn judge(
@@ -145,14 +145,12 @@ fn update(arguments: &Arguments, model: &Model, platform: Option<Platform>) -> R
     }
     let mut recording = Recording::open(trace, model, platform)?;
     let findings = judge(trace, &mut recording, None)?;
-    let times = measured_times(model, &recording.choices, &findings, arguments.margin);
+    let times = measured_times(&recording.deployment(), &findings, arguments.margin);
     if times.iter().all(Option::is_none) {
         return Err(Error::new("no job in the trace ran your own code, so there is nothing to write")
             .help("fill in the files in user/tasks, then build and run the program again"));
     }
-    let text = model.text_with_times(&times)?;
-    let updated = Model::parse(&model.source.name, &text)
-        .map_err(|error| error.help("that is the model with the measured times, which was not written"))?;
+    let (updated, text) = model.with_times(&times)?;
     output::write(path, text)?;
     Ok(updated)
 }

@@ -11,6 +11,7 @@ use super::{Listener, Outcome, files};
 use crate::cli::compare::Arguments;
 use crate::error::{Error, Result};
 use crate::input::{closest, quoted};
+use crate::model::PerTask;
 use crate::platform::compare::{Figures, Key, Pair, Tolerance, Unit, pair_up};
 use crate::platform::{Distribution, Platform, RANKS, Statistic};
 use crate::trace::{Event, Reader, Summary};
@@ -108,7 +109,7 @@ impl Side {
         let reader = Reader::new(&file, input)?;
         let header = reader.header().clone();
         let mut summary = Summary::new(&header);
-        let mut responses = vec![Vec::new(); header.tasks.len()];
+        let mut responses = PerTask::from(vec![Vec::new(); header.tasks.len()]);
         for event in reader {
             let event = event?;
             summary.add(&event);

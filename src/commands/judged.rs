@@ -5,8 +5,9 @@ use serde::{Serialize, Serializer};
 use super::startup::Startup;
 use super::steps::Started;
 use super::system::{Detailed, System};
-use crate::analysis::Analysis;
-use crate::model::{Choices, Model};
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
+use crate::model::{CoreId, Model, PerCore, PerQueue, TaskId};
 use crate::time::Ns;
 use crate::trace::{
     Cause, Ending, Findings, Memory, Shared, TOLERANCE, TOLERANCE_PERCENT, Use, longest_busy,
@@ -16,7 +17,7 @@ use crate::trace::{
 pub struct Judged {
     #[serde(flatten)]
     pub rows: Detailed<Task, (), Option<Queue>, Chain>,
-    pub cores: Vec<Core>,
+    pub cores: PerCore<Core>,
     realtime: bool,
     elapsed_ns: Option<Ns>,
     ending: Option<Ending>,
@@ -78,7 +79,7 @@ pub struct Stage {
 
 #[derive(Serialize)]
 pub struct Worker {
-    pub core: usize,
+    pub core: CoreId,
     pub items: u64,
     execution_ns: Ns,
 }
@@ -147,32 +148,31 @@ fn by_cause<S: Serializer>(counts: &[u64; Cause::ALL.len()], serializer: S) -> R
 impl Judged {
     /// `startup` is the one in force.
     pub fn new(
-        model: &Model,
-        choices: &Choices,
-        analysis: &Analysis,
+        deployment: &Deployment<'_>,
+        bounds: &Bounds,
         startup: Option<Startup>,
         findings: Findings,
     ) -> Self {
-        let summary = &findings.summary;
-        let mut queues = vec![None; model.queues.len()];
+        let (model, summary) = (deployment.model, &findings.summary);
+        let mut queues = PerQueue::from(vec![None; model.queues.len()]);
         for totals in &summary.queues {
             queues[totals.queue] =
                 Some(Queue { dropped: totals.dropped, longest_stall_ns: totals.longest_stall });
         }
-        let tasks = (0..model.tasks.len()).map(|task| Task::new(model, &findings, task)).collect();
-        let cores = summary.taken.iter().map(|taken| Core {
-            taken_ns: taken.total,
-            longest_taken_ns: taken.longest,
+        let tasks = model.tasks.keys().map(|task| Task::new(model, &findings, task)).collect();
+        let cores = summary.stolen.iter().map(|stolen| Core {
+            taken_ns: stolen.total,
+            longest_taken_ns: stolen.longest,
             cpu: None,
         });
         Self {
-            rows: Detailed { tasks, queues, ..System::new(model, choices, analysis).into() },
+            rows: Detailed { tasks, queues, ..System::new(deployment, bounds).into() },
             cores: cores.collect(),
             realtime: findings.realtime,
             elapsed_ns: summary.end.map(|(at, _)| at),
             ending: summary.end.map(|(_, ending)| ending),
             torn_reads: summary.torn_reads,
-            overrun_reads: summary.overrun_reads,
+            overrun_reads: summary.overwritten_reads,
             dropped_events: summary.dropped,
             wcet_tolerance: Tolerance {
                 percent: TOLERANCE_PERCENT,
@@ -184,15 +184,15 @@ impl Judged {
             ram_bytes: None,
             startup: startup.map(|startup| Started::new(model, startup, &summary.steps)),
             has_missed: findings.has_missed(model),
-            watchdog: summary.watchdog.unwrap_or_else(|| longest_busy(model, analysis)),
+            watchdog: summary.watchdog.unwrap_or_else(|| longest_busy(model, bounds)),
             findings,
         }
     }
 
     /// Adds what is worth knowing only of a program with the user's own code in it.
     pub fn with_usage(mut self) -> Self {
-        for at in 0..self.rows.tasks.len() {
-            let (found, totals) = (&self.findings.conduct[at], &self.findings.summary.tasks[at]);
+        for at in self.findings.tasks.keys() {
+            let (found, totals) = (&self.findings.usage[at], &self.findings.summary.tasks[at]);
             self.rows.tasks[at].usage = Some(Usage {
                 synthetic: totals.synthetic,
                 measured: self.rows.system.tasks[at].is_measured,
@@ -241,9 +241,9 @@ impl Judged {
 }
 
 impl Task {
-    fn new(model: &Model, findings: &Findings, at: usize) -> Self {
+    fn new(model: &Model, findings: &Findings, at: TaskId) -> Self {
         let (task, found, totals) = (&model.tasks[at], &findings.tasks[at], &findings.summary.tasks[at]);
-        let stages = task.pool.iter().flat_map(|pool| &pool.stages).zip(&findings.pools.stages[at]);
+        let stages = task.pool().into_iter().flat_map(|pool| &pool.stages).zip(&findings.pools.stages[at]);
         let stages = stages.map(|(stage, totals)| {
             let workers = totals.workers.iter();
             Stage {

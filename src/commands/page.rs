@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::causes::Causes;
 use super::startup::Startup;
 use crate::analysis::Analyzer;
-use crate::model::Choices;
+use crate::deployment::{Deployment, Urgency};
+use crate::model::{CoreId, TaskId};
 use crate::platform::{Costs, Distribution, Measurement, Platform, RANKS};
 use crate::time::Ns;
 use crate::timeline::Timeline;
@@ -45,10 +46,10 @@ pub struct ModelFacts {
 struct Task {
     #[serde(flatten)]
     causes: Causes,
-    urgency: i64,
+    urgency: Urgency,
     interrupt: bool,
     stage_names: Vec<String>,
-    workers: Vec<usize>,
+    workers: Vec<CoreId>,
     pool_ns: Ns,
 }
 
@@ -61,7 +62,7 @@ struct Storage {
 
 #[derive(Serialize)]
 struct Chain {
-    path: Vec<usize>,
+    path: Vec<TaskId>,
 }
 
 #[derive(Serialize)]
@@ -80,7 +81,7 @@ pub struct PlatformFacts {
 #[derive(Serialize)]
 struct CoreCosts {
     /// `None` for all cores that have none of their own.
-    core: Option<usize>,
+    core: Option<CoreId>,
     ns: Vec<Ns>,
     interference_percent: u64,
 }
@@ -88,7 +89,7 @@ struct CoreCosts {
 #[derive(Serialize)]
 struct ForeignLoad {
     name: String,
-    cores: Vec<usize>,
+    cores: Vec<CoreId>,
     time_ns: Ns,
     period_ns: Ns,
 }
@@ -133,27 +134,27 @@ impl Content {
     pub fn of_system(
         path: &Path,
         analyzer: &Analyzer<'_>,
-        choices: &Choices,
+        deployment: &Deployment<'_>,
         trace: Option<Timeline>,
     ) -> Self {
-        let Analyzer { model, platform, .. } = analyzer;
-        let (_, parts) = analyzer.explain(choices, MOST_CAUSES);
-        let tasks = model.tasks.iter().enumerate().map(|(at, task)| Task {
+        let Deployment { model, platform, .. } = deployment;
+        let (_, parts) = analyzer.explain(deployment, MOST_CAUSES);
+        let tasks = model.tasks.iter_enumerated().map(|(at, task)| Task {
             causes: Causes::new(model, &parts[at], true),
-            urgency: choices.urgency(model, at),
-            interrupt: task.interrupt,
+            urgency: deployment.urgency(at),
+            interrupt: task.is_handler(),
             stage_names: task
-                .pool
-                .iter()
+                .pool()
+                .into_iter()
                 .flat_map(|pool| &pool.stages)
                 .map(|stage| stage.name.clone())
                 .collect(),
-            workers: task.pool.iter().flat_map(|pool| pool.cores.clone()).collect(),
-            pool_ns: platform.pool_time(model, task, choices.core[at]),
+            workers: task.pool().into_iter().flat_map(|pool| pool.cores.clone()).collect(),
+            pool_ns: platform.pool_time(model, task, deployment.core(at)),
         });
-        let resources = model.resources.iter().enumerate().map(|(at, resource)| Storage {
+        let resources = model.resources.iter_enumerated().map(|(at, resource)| Storage {
             size: resource.size,
-            local: choices.mechanism[at].is_lock() && !choices.is_global(model, at),
+            local: deployment.protocol(at).is_local_lock(),
         });
         let facts = ModelFacts {
             file: model.source.name.clone(),

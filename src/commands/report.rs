@@ -15,11 +15,12 @@ use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
 use super::{Listener, Outcome, check, files, open};
-use crate::analysis::{Analyzer, Method};
+use crate::analysis::Analyzer;
 use crate::cli::report::Arguments;
+use crate::deployment::{Deployment, Urgency};
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::model::MOST_CORES;
+use crate::model::{MOST_CORES, PerResource};
 use crate::output;
 use crate::platform::Platform;
 use crate::time::{self, Ns};
@@ -63,7 +64,7 @@ pub enum Subject {
 pub struct Traced {
     core_count: usize,
     tasks: Vec<TracedTask>,
-    resources: Vec<ResourceInfo>,
+    resources: PerResource<ResourceInfo>,
     #[serde(skip)]
     pub source: String,
     #[serde(skip)]
@@ -76,7 +77,7 @@ pub struct Traced {
 struct TracedTask {
     #[serde(flatten)]
     info: TaskInfo,
-    urgency: i64,
+    urgency: Urgency,
     jobs: u64,
     missed: u64,
     observed_ns: Option<Ns>,
@@ -175,12 +176,13 @@ fn model_alone(arguments: &Arguments, listener: &dyn Listener) -> Made {
     let platform = &open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default();
     let chosen = choose(model, platform, Policy::REPEATABLE, listener)?;
     warnings(model, platform).iter().chain(&chosen.warning).for_each(|warning| listener.warn(warning));
-    let (analyzer, choices) = (&Analyzer::new(model, platform, Method::Tight), &chosen.choices);
-    let (analysis, parts) = &analyzer.explain(choices, 1);
+    let deployment = &Deployment::new(model, platform, chosen.choices);
+    let analyzer = &Analyzer::of(deployment);
+    let (bounds, parts) = &analyzer.explain(deployment, 1);
     let tasks = parts.iter().map(|parts| Causes::new(model, parts, false)).collect();
-    let rows = Detailed { tasks, ..System::new(model, choices, analysis).into() };
+    let rows = Detailed { tasks, ..System::new(deployment, bounds).into() };
     let page =
-        Content { startup: Startup::in_force(model), ..Content::of_system(path, analyzer, choices, None) };
+        Content { startup: Startup::in_force(model), ..Content::of_system(path, analyzer, deployment, None) };
     Ok((Subject::Model(rows.into()), Some(page)))
 }
 
@@ -188,7 +190,7 @@ fn run_of_model(arguments: &Arguments, trace: &Path, listener: &dyn Listener) ->
     let model = &open::model(&arguments.file, &arguments.import, listener)?;
     let recording =
         &mut Recording::open(trace, model, open::platform(arguments.platform.as_deref(), listener)?)?;
-    let schedule = &mut Schedule::new(&recording.header, Some(model));
+    let schedule = &mut Schedule::new(&recording.header, Some(&recording.deployment()));
     let findings = recording.judge(|event| schedule.add(event))?;
     export(arguments, schedule)?;
     let (judged, warnings) = check::result(recording, findings);

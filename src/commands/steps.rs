@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::startup::Startup;
-use crate::model::Model;
+use crate::model::{Model, PerStep};
 use crate::time::Ns;
 use crate::trace::Steps;
 
@@ -25,7 +25,7 @@ pub struct Started {
 pub struct Observed {
     /// When the last step ended, if any ran.
     pub observed_ns: Option<Ns>,
-    pub steps: Vec<Step>,
+    pub steps: PerStep<Step>,
 }
 
 #[derive(Serialize)]
@@ -75,7 +75,7 @@ impl Started {
 
 impl Observed {
     pub fn new(model: &Model, steps: &Steps) -> Self {
-        let rows = model.steps.iter().enumerate().map(|(at, step)| {
+        let rows = model.steps.iter_enumerated().map(|(at, step)| {
             let ran = steps.get(at);
             let outcome =
                 ran.map_or(Progress::NotRun, |ran| if ran.ok { Progress::Done } else { Progress::Failed });

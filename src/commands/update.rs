@@ -32,9 +32,9 @@ fn values(model: &Model, task: &Task) -> Vec<(String, String)> {
     let wcets: Vec<_> = task.wcets.iter().copied().map(exact).collect();
     let mut values = vec![
         ("wcet".into(), if wcets.is_empty() { exact(task.wcet) } else { wcets.join(", ") }),
-        ("cooperative".into(), time(task.cooperative)),
-        ("suspends".into(), exact(task.suspends)),
-        ("suspensions".into(), task.suspensions.unwrap_or(0).to_string()),
+        ("cooperative".into(), time(task.stretch())),
+        ("suspends".into(), exact(task.suspends())),
+        ("suspensions".into(), task.suspension().and_then(|waits| waits.count).unwrap_or(0).to_string()),
     ];
     for access in &task.accesses {
         let (verb, name) =
@@ -47,7 +47,7 @@ fn values(model: &Model, task: &Task) -> Vec<(String, String)> {
             (if transfer.send { "sends" } else { "receives" }, &model.queues[transfer.queue].name);
         values.push((format!("{verb} {name}: count"), transfer.count.to_string()));
     }
-    let stages = task.pool.iter().flat_map(|pool| &pool.stages);
+    let stages = task.pool().into_iter().flat_map(|pool| &pool.stages);
     values.extend(stages.map(|stage| (format!("{}: time", stage.name), exact(stage.time))));
     values
 }

@@ -177,8 +177,13 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
         phase: Phase::Active,
         claim: None,
     });
-    let mut events =
-        Events { output, now: 0, processes: processes.collect(), locks, occupants: vec![None; rules.cores].into() };
+    let mut events = Events {
+        output,
+        now: 0,
+        processes: processes.collect(),
+        locks,
+        occupants: vec![None; rules.cores].into(),
+    };
     schedule.replay(|now, change| {
         events.now = now;
         match change {

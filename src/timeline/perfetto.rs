@@ -110,7 +110,8 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
         )?;
     }
 
-    let tasks: PerTask<_> = rules.tasks.iter().map(|task| (string(&task.info.name), task.info.deadline)).collect();
+    let tasks: PerTask<_> =
+        rules.tasks.iter().map(|task| (string(&task.info.name), task.info.deadline)).collect();
     let locks: PerResource<_> = rules.resources.iter().map(|resource| string(&resource.name)).collect();
     let stages: PerTask<Vec<_>> =
         rules.tasks.iter().map(|task| task.stages.iter().map(|name| string(name)).collect()).collect();

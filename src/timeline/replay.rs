@@ -88,7 +88,8 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             self.now = moment.at;
         }
         // The kind says which of these its numbers mean.
-        let (who, core, [first, second]) = (TaskId(moment.who as usize), CoreId(moment.who as usize), moment.values);
+        let (who, core, [first, second]) =
+            (TaskId(moment.who as usize), CoreId(moment.who as usize), moment.values);
         match moment.kind {
             Kind::Arrive => self.arrive(who)?,
             Kind::Start => self.see(who),
@@ -116,7 +117,8 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             Kind::Rest => self.touch(core).resting += 1,
             Kind::Rouse => self.touch(core).resting -= 1,
             Kind::BeginItem => {
-                self.touch(core).item = Some(Activity::Item { task: TaskId(first as usize), stage: second as usize });
+                self.touch(core).item =
+                    Some(Activity::Item { task: TaskId(first as usize), stage: second as usize });
             }
             Kind::EndItem => {
                 self.touch(core).item = None;
@@ -160,8 +162,13 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             self.tasks[task].lowered = false;
         }
         let contended = earlier.is_some_and(|claim| claim.contended);
-        self.tasks[task].claim =
-            Some(Claim { lock, ceiling: self.rules.section_level(task, lock), held, since: self.now, contended });
+        self.tasks[task].claim = Some(Claim {
+            lock,
+            ceiling: self.rules.section_level(task, lock),
+            held,
+            since: self.now,
+            contended,
+        });
         // A job can be granted a lock while another has its core.
         if !contended {
             self.see(task);
@@ -261,7 +268,8 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
             (_, None) => State::Waiting,
             (_, Some(_)) if job.asleep => State::Waiting,
             (_, Some(runner))
-                if !self.rules.realtime || self.rules.tasks[runner].released >= self.rules.tasks[task].released =>
+                if !self.rules.realtime
+                    || self.rules.tasks[runner].released >= self.rules.tasks[task].released =>
             {
                 State::Preempted
             }
@@ -272,7 +280,8 @@ impl<'a, F: FnMut(Ns, Change) -> io::Result<()>> Replay<'a, F> {
 
     /// Whether the less urgent `runner` would keep `task` from the core even if that were ready.
     fn blocks(&self, runner: TaskId, task: TaskId) -> bool {
-        let level = if self.tasks[task].started { self.level(task) } else { Some(self.rules.tasks[task].released) };
+        let level =
+            if self.tasks[task].started { self.level(task) } else { Some(self.rules.tasks[task].released) };
         self.level(runner) >= level
             || self.rules.tasks[runner].between_yields >= Some(self.rules.tasks[task].released)
     }

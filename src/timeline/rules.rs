@@ -50,7 +50,8 @@ impl Rules {
             let task = deployment.map(|deployment| &deployment.model.tasks[at]);
             let pool = task.and_then(|task| task.pool());
             let plain = Level::Thread { priority: info.priority, above: false };
-            let (released, running) = deployment.map_or((plain, plain), |known| (known.level(at), known.running_level(at)));
+            let (released, running) =
+                deployment.map_or((plain, plain), |known| (known.level(at), known.running_level(at)));
             let between_yields = task.and_then(|task| task.stretch()).map(|_| running);
             Task {
                 info: info.clone(),
@@ -63,7 +64,8 @@ impl Rules {
             }
         });
         let resources = header.resources.iter_enumerated().map(|(at, info)| {
-            let mechanism = Mechanism::ALL.into_iter().find(|one| one.is_lock() && one.name() == info.mechanism);
+            let mechanism =
+                Mechanism::ALL.into_iter().find(|one| one.is_lock() && one.name() == info.mechanism);
             let protocol = deployment.map(|deployment| deployment.protocol(at));
             let lock = mechanism.map(|mechanism| Lock { mechanism, protocol, seen_users: BTreeSet::new() });
             Resource { name: info.name.clone(), lock }

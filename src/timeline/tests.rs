@@ -88,7 +88,8 @@ fn states_beside_a_handler(mechanism: &str, handler_start: Ns) -> Vec<String> {
     let deployment = &Deployment::of(&model, &platform).unwrap();
     let header = Header::new("test", deployment, &crate::analyze(&model, &platform).unwrap());
     let mut schedule = Schedule::new(&header, Some(deployment));
-    let events = [section(0, 0, [1, 1, 6]), job(0, [0, 0, 10]), job(1, [2, handler_start, handler_start + 2])];
+    let events =
+        [section(0, 0, [1, 1, 6]), job(0, [0, 0, 10]), job(1, [2, handler_start, handler_start + 2])];
     events.iter().for_each(|event| schedule.add(event));
     states(schedule)
 }
@@ -166,7 +167,13 @@ fn events_that_contradict_each_other_still_give_a_page_and_exports() {
             match rng.u8(..8) {
                 0 => Event::Stolen(Gap { core: CoreId(core), from, until }),
                 1 => Event::Idle(Gap { core: CoreId(core), from, until }),
-                2 => Event::Unfinished(Unfinished { task: TaskId(task), arrival: from, count: 2, at: until, start: None }),
+                2 => Event::Unfinished(Unfinished {
+                    task: TaskId(task),
+                    arrival: from,
+                    count: 2,
+                    at: until,
+                    start: None,
+                }),
                 3..6 => section(task, core, times),
                 _ => job(task, times),
             }

@@ -17,8 +17,9 @@ use super::planning::{Policy, choose, interrupted};
 use super::startup::Startup;
 use super::warnings::warnings;
 use super::{Listener, Outcome, files, open};
-use crate::analysis::{Analyzer, Method};
+use crate::analysis::Analyzer;
 use crate::cli::run::Arguments;
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::host::{Machine, Report, Run, memory_advice, realtime_advice};
 use crate::model::Model;
@@ -66,31 +67,32 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
         machine.admit_choices(model, &choices)?;
     }
     let chosen = choose(model, platform, Policy::RUN, listener)?;
-    let (analyzer, choices) = (&Analyzer::new(model, platform, Method::Tight), &chosen.choices);
-    let analysis = &analyzer.analyze(choices);
+    let startup = Startup::in_force(model);
+    let planned = startup.as_ref().map(|startup| startup.written_into(model));
+    let deployment = &Deployment::new(planned.as_ref().unwrap_or(model), platform, chosen.choices);
+    let analyzer = &Analyzer::of(deployment);
+    let bounds = &analyzer.analyze(deployment);
     let mut spool = arguments.report.path().map(|_| Spool::new()).transpose()?;
-    let run = &mut Run::new(machine, analyzer, choices, analysis, arguments.duration)?
-        .with_accesses(spool.is_some());
+    let run = &mut Run::new(machine, deployment, bounds, arguments.duration)?.with_accesses(spool.is_some());
     if let Some(limit) = arguments.watchdog {
         run.set_watchdog(limit);
     }
-    let startup = Startup::in_force(model);
     let trials = startup
         .as_ref()
-        .map(|startup| startup::trials(machine, model, startup, arguments.duration, listener));
+        .map(|startup| startup::trials(machine, deployment.model, startup, arguments.duration, listener));
     let trials = trials.transpose()?;
     let report = execute(arguments, run, spool.as_mut(), listener)?;
     if machine.realtime && !report.memory_locked {
         listener.warn(&memory_advice());
     }
 
-    let mut judged = Judged::new(model, choices, analysis, startup, report.findings);
+    let mut judged = Judged::new(deployment, bounds, startup, report.findings);
     judged.memory_locked = Some(report.memory_locked);
     judged.cores.iter_mut().zip(&machine.cpus).for_each(|(core, &cpu)| core.cpu = Some(cpu));
     judged.startup.iter_mut().zip(trials).for_each(|(startup, trials)| startup.runs = trials);
     let page = arguments.report.path().zip(spool).map(|(path, spool)| {
-        let timeline = spool.into_schedule(model)?.timeline(&[])?;
-        Ok(Content::of_system(path, analyzer, choices, Some(timeline)))
+        let timeline = spool.into_schedule(deployment)?.timeline(&[])?;
+        Ok(Content::of_system(path, analyzer, deployment, Some(timeline)))
     });
     let holds_only_without_overheads = chosen.holds_only_without_overheads;
     let rule = Rule {

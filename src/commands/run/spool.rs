@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
-use crate::model::Model;
 use crate::timeline::Schedule;
 use crate::trace::Reader;
 
@@ -20,11 +20,11 @@ impl Spool {
         Both(&mut self.0, output)
     }
 
-    pub fn into_schedule(self, model: &Model) -> Result<Schedule> {
+    pub fn into_schedule(self, deployment: &Deployment<'_>) -> Result<Schedule> {
         let mut file = self.0.into_inner().map_err(|error| no_room(error.into_error()))?;
         file.rewind().map_err(no_room)?;
         let mut reader = Reader::new("the run's trace", BufReader::new(file))?;
-        let mut schedule = Schedule::new(reader.header(), Some(model));
+        let mut schedule = Schedule::new(reader.header(), Some(deployment));
         reader.try_for_each(|event| event.map(|event| schedule.add(&event)))?;
         Ok(schedule)
     }

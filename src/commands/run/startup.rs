@@ -13,7 +13,7 @@ use crate::commands::{Listener, Outcome};
 use crate::error::{Error, Result};
 use crate::host::{Machine, Mode, Signal, SyntheticStartup};
 use crate::input::{closest, quoted};
-use crate::model::Model;
+use crate::model::{Model, PerCore, PerStep};
 use crate::tables::StartupRows;
 use crate::time::Ns;
 use crate::trace::Step;
@@ -31,7 +31,7 @@ const MOST_ROUNDS: usize = 15;
 /// The runtime's queues take no more producers than this.
 const MOST_CORES_WITH_QUEUES: usize = 255;
 
-/// Each round tries every way once. Rounds begin until `duration` has passed.
+/// `model` has `startup` written into it. Each round tries every way once. Rounds begin until `duration` has passed.
 pub fn trials(
     machine: &Machine,
     model: &Model,
@@ -39,7 +39,7 @@ pub fn trials(
     duration: Ns,
     listener: &dyn Listener,
 ) -> Result<Vec<Trial>> {
-    let (model, overall) = (&startup.written_into(model), &startup.overall);
+    let overall = &startup.overall;
     let Some(rows) = &StartupRows::new(model) else { return Ok(Vec::new()) };
     let order = |mode| match mode {
         Mode::Sequential => ("sequence", overall.sequential_ns),
@@ -96,7 +96,8 @@ fn median(ascending: &[Ns]) -> Option<Ns> {
 
 /// For each step that a free core had to wait for: how long after it became ready it started.
 fn handovers<'a>(model: &'a Model, ran: &'a [Step]) -> impl Iterator<Item = Ns> + 'a {
-    let (mut finishes, mut free_at) = (vec![0; model.steps.len()], vec![0; model.cores]);
+    let mut finishes = PerStep::from(vec![0; model.steps.len()]);
+    let mut free_at = PerCore::from(vec![0; model.cores]);
     ran.iter().filter_map(move |step| {
         finishes[step.step] = step.finish;
         let free = std::mem::replace(&mut free_at[step.core], step.finish);
@@ -121,7 +122,8 @@ impl Outcome for Rehearsed {
 pub fn rehearse_failure(arguments: &Arguments, name: &str, listener: &dyn Listener) -> Result<Rehearsed> {
     let (model, _, machine) = &super::admit(arguments, listener)?;
     let names = model.steps.iter().map(|step| step.name.as_str());
-    let (Some(failing), Some(rows)) = (names.clone().position(|own| own == name), &StartupRows::new(model))
+    let (Some(failing), Some(rows)) =
+        (model.steps.position(|step| step.name == name), &StartupRows::new(model))
     else {
         let help = closest(name, names).map(|meant| format!("did you mean {}?", quoted(meant)));
         return Err(Error::new(format!("{} has no step {}", model.source.name, quoted(name)))
@@ -146,8 +148,15 @@ mod tests {
                 { name = "c", time = "1ms", after = ["a"] },
                 { name = "d", time = "1ms", after = ["b"] },
             ]"#;
-        let ran = [(0, 0, 5, 100), (1, 0, 101, 200), (2, 1, 130, 300), (3, 1, 302, 400)]
-            .map(|(step, core, start, finish)| Step { step, core, start, finish, ok: true });
+        let ran = [(0, 0, 5, 100), (1, 0, 101, 200), (2, 1, 130, 300), (3, 1, 302, 400)].map(
+            |(step, core, start, finish): (usize, usize, _, _)| Step {
+                step: step.into(),
+                core: core.into(),
+                start,
+                finish,
+                ok: true,
+            },
+        );
         assert!(handovers(&Model::parse("m", text).unwrap(), &ran).eq([30]));
         assert_eq!([&[][..], &[4], &[2, 4], &[1, 2, 9]].map(median), [None, Some(4), Some(3), Some(2)]);
     }

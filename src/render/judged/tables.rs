@@ -36,7 +36,7 @@ pub fn responses(Judged { rows, .. }: &Judged) -> String {
 fn label(cause: Cause) -> &'static str {
     match cause {
         Cause::NotRealtime => "",
-        Cause::Taken => " time taken",
+        Cause::Stolen => " time taken",
         Cause::Throttling => " throttled",
         Cause::Device => " late device",
         Cause::PageFault => " page fault",

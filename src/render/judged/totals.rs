@@ -74,10 +74,10 @@ pub fn totals(Judged { rows, findings, ram_bytes, .. }: &Judged) -> String {
     if backlogged > 0 {
         lines.push(format!("{} waited for the task's previous job.", counted(backlogged, "job")));
     }
-    if summary.overrun_reads > 0 {
+    if summary.overwritten_reads > 0 {
         lines.push(format!(
             "{} reported being overtaken by the writer.",
-            counted(summary.overrun_reads, "read")
+            counted(summary.overwritten_reads, "read")
         ));
     }
     if summary.dropped > 0 {
@@ -86,16 +86,16 @@ pub fn totals(Judged { rows, findings, ram_bytes, .. }: &Judged) -> String {
             counted(summary.dropped, "event")
         ));
     }
-    for (core, taken) in summary.taken.iter().enumerate().filter(|(_, taken)| taken.total > 0) {
-        let [all, longest] = [taken.total, taken.longest].map(rounded_up);
+    for (core, stolen) in summary.stolen.iter_enumerated().filter(|(_, stolen)| stolen.total > 0) {
+        let [all, longest] = [stolen.total, stolen.longest].map(rounded_up);
         lines.push(format!(
             "Core {core} lost {all} to the host, the kernel and other programs, at most {longest} at once."
         ));
     }
-    for (core, taken) in summary.taken.iter().enumerate().filter(|(_, taken)| taken.idle >= NOTABLE) {
+    for (core, stolen) in summary.stolen.iter_enumerated().filter(|(_, stolen)| stolen.idle >= NOTABLE) {
         lines.push(format!(
             "Core {core} ran normal threads for {} while jobs were due.",
-            rounded_up(taken.idle)
+            rounded_up(stolen.idle)
         ));
     }
     lines.join("\n")

@@ -19,7 +19,7 @@ pub fn verdict(judged: &Judged) -> String {
             time::rounded_down(late.arrival),
             rounded_up(late.response),
             rounded_up(late.limit),
-            rounded_up(late.taken),
+            rounded_up(late.stolen),
         ));
     }
     for (task, seen) in tasks.clone().filter(|(_, seen)| seen.over_wcet > 0) {
@@ -49,7 +49,7 @@ pub fn verdict(judged: &Judged) -> String {
 /// A sentence for each other way in which the jobs broke the model.
 fn breaches(judged: &Judged) -> Vec<String> {
     let Judged { rows, findings, .. } = judged;
-    let tasks = rows.system.tasks.iter().map(|task| quoted(&task.name)).zip(&findings.conduct);
+    let tasks = rows.system.tasks.iter().map(|task| quoted(&task.name)).zip(&findings.usage);
     let mut lines = Vec::new();
     for (task, found) in tasks.clone() {
         for one in found.uses.iter().map(|one| judged.access(one)) {
@@ -150,7 +150,7 @@ fn headline(Judged { rows, findings, .. }: &Judged) -> String {
 fn reason(cause: Cause) -> &'static str {
     match cause {
         Cause::NotRealtime => "the run was not real-time",
-        Cause::Taken => "the host or the kernel took the time",
+        Cause::Stolen => "the host or the kernel took the time",
         Cause::Throttling => "the kernel throttled a core that was almost never idle",
         Cause::Device => "a device answered later than `suspends` allows",
         Cause::PageFault => "a job had a page fault: see `hemiola profile --advise`",
