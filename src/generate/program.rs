@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use super::c::{self, Fields};
 use super::{Design, Project};
 use crate::deployment::Deployment;
-use crate::model::{PerResource, PerTask};
 use crate::platform::Platform;
-use crate::trace::{Header, ResourceInfo, TaskInfo};
+use crate::trace::Header;
 
 /// How many bytes of the trace's header go on one line of C.
 const PIECE: usize = 64;
@@ -79,15 +76,6 @@ const hm_program app_program = {};
 }
 
 /// The members of the trace's header that are known before the program runs.
-#[derive(Serialize)]
-struct Planned {
-    cores: usize,
-    tasks: PerTask<TaskInfo>,
-    resources: PerResource<ResourceInfo>,
-    platform: String,
-}
-
-/// Those members as JSON, without the braces.
 fn header(Design { deployment, bounds, .. }: Design<'_>) -> String {
     let costs = Platform { measured: Vec::new(), ..deployment.platform.clone() };
     let deployment = &Deployment::borrowing(deployment.model, &costs, deployment.choices());
@@ -103,7 +91,5 @@ fn header(Design { deployment, bounds, .. }: Design<'_>) -> String {
     if Platform::parse("", &shorter).is_ok_and(|read| read == costs) {
         header.platform = shorter;
     }
-    let Header { cores, tasks, resources, platform, .. } = header;
-    let text = serde_json::to_string(&Planned { cores, tasks, resources, platform }).unwrap_or_default();
-    text[1..text.len() - 1].into()
+    header.members()
 }
