@@ -12,6 +12,7 @@ use super::system::{Detailed, System};
 use super::{Context, Listener, Outcome, files, open};
 use crate::analysis::Analyzer;
 use crate::cli::analyze::Arguments;
+use crate::deployment::Deployment;
 use crate::error::Result;
 use crate::platform::Platform;
 use crate::time::Ns;
@@ -67,18 +68,18 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
 
 fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn Listener) -> Result<Analyzed> {
     let model = &open::complete_model(path, &arguments.inputs.import, listener)?;
-    let choices = &platform.choices_of(model)?;
+    let deployment = &Deployment::of(model, platform)?;
     let analyzer = Analyzer::new(model, platform, arguments.method);
-    let (analysis, parts) = &analyzer.explain(choices, if arguments.explain { usize::MAX } else { 1 });
+    let (bounds, parts) = &analyzer.explain(deployment, if arguments.explain { usize::MAX } else { 1 });
     let unasked = !arguments.inputs.json && model.tasks.len() <= MOST_TASKS_WITH_MARGINS;
-    let margins = (arguments.margins || unasked).then(|| analyzer.margins(choices));
-    let tasks = parts.iter().enumerate().map(|(at, parts)| Task {
+    let margins = (arguments.margins || unasked).then(|| analyzer.margins(deployment));
+    let tasks = parts.iter_enumerated().map(|(at, parts)| Task {
         causes: Causes::new(model, parts, arguments.explain),
         largest_wcet_ns: margins.as_ref().map(|margins| margins.largest_wcets[at]),
     });
-    let page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, choices, None));
+    let page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, deployment, None));
     Ok(Analyzed {
-        rows: Detailed { tasks: tasks.collect(), ..System::new(model, choices, analysis).into() },
+        rows: Detailed { tasks: tasks.collect(), ..System::new(deployment, bounds).into() },
         execution_factor: margins.map(|margins| Factor(margins.factor)),
         startup: Startup::in_force(model),
         is_explained: arguments.explain,

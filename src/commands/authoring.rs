@@ -9,10 +9,9 @@ use super::{Document, Outcome};
 use crate::cli::Arguments;
 use crate::cli::authoring::{Completions, Init, Schema};
 use crate::error::{Error, Result};
-use crate::output;
+use crate::{model, output};
 
-const SCHEMA: &str = include_str!("authoring/model.schema.json");
-const FIRST_MODEL: &str = include_str!("authoring/first_model.toml");
+const FIRST_MODEL: &str = include_str!("first_model.toml");
 /// The name that the first line of [`FIRST_MODEL`] gives.
 const SCHEMA_FILE: &str = "hemiola.schema.json";
 
@@ -33,14 +32,14 @@ pub fn init(Init { path }: &Init) -> Result<Initialized> {
     let schema = path.with_file_name(SCHEMA_FILE);
     output::write(path, FIRST_MODEL)?;
     if !schema.exists() {
-        output::write(&schema, SCHEMA)?;
+        output::write(&schema, model::schema())?;
     }
     Ok(Initialized { model: path.clone(), schema })
 }
 
 pub fn schema(Schema { output }: &Schema) -> Result<Document> {
-    let Some(path) = output else { return Ok(printed(SCHEMA)) };
-    output::write(path, SCHEMA).map(|()| Document::default())
+    let Some(path) = output else { return Ok(printed(&model::schema())) };
+    output::write(path, model::schema()).map(|()| Document::default())
 }
 
 pub fn completions(Completions { shell }: &Completions) -> Document {

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::files::keep_files;
 use super::{Document, Listener, open};
-use crate::analysis::{Analyzer, Method};
+use crate::analysis::Bounds;
 use crate::cli::export::{Arguments, Format};
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::formats::{self, Account, Results, RtAppSettings};
 use crate::model::Model;
 use crate::output;
+use crate::platform::Platform;
 use crate::trace::Recording;
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Document> {
@@ -21,17 +23,18 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Document> {
     keep_files("-o", arguments.output.as_deref(), &inputs)?;
     let open = if arguments.trace.is_some() { open::model } else { open::complete_model };
     let model = &open(&arguments.model, &arguments.options, listener)?;
-    let mut account = Account::default();
+    let (mut account, ideal) = (Account::default(), Platform::default());
+    let deployment = || model.choices().map(|choices| Deployment::new(model, &ideal, choices));
     let texts = match format {
         Format::Csv => vec![(String::new(), results(arguments, model, listener)?)],
         Format::Amalthea => {
-            formats::export_amalthea(formats::open(&arguments.onto)?, model, &model.choices()?, &mut account)?
+            formats::export_amalthea(formats::open(&arguments.onto)?, &deployment()?, &mut account)?
         }
         Format::RtApp => {
             let Arguments { duration, calibration, normal_priority, .. } = *arguments;
             let settings =
                 RtAppSettings { duration: duration.max(1), calibration, realtime: !normal_priority };
-            vec![(String::new(), formats::export_rt_app(model, &model.choices()?, &settings, &mut account)?)]
+            vec![(String::new(), formats::export_rt_app(&deployment()?, &settings, &mut account)?)]
         }
     };
     let wrote = arguments.output.iter().map(|path| format!("Wrote {}.", path.display()));
@@ -76,14 +79,13 @@ fn results(arguments: &Arguments, model: &Model, listener: &dyn Listener) -> Res
     if let Some(trace) = &arguments.trace {
         let mut recording = Recording::open(trace, model, platform)?;
         let summary = Some(&recording.judge(|_| {})?.summary);
-        return Results { model, choices: &recording.choices, analysis: &recording.analysis, summary }
+        return Results { deployment: &recording.deployment(), bounds: &recording.bounds, summary }
             .csv(arguments.rows);
     }
     listener.tell(&super::platform_line(arguments.platform.as_deref()));
     let platform = &platform.unwrap_or_default();
-    let choices = &platform.choices_of(model)?;
-    let analysis = &Analyzer::new(model, platform, Method::Tight).analyze(choices);
-    Results { model, choices, analysis, summary: None }.csv(arguments.rows)
+    let deployment = &Deployment::of(model, platform)?;
+    Results { deployment, bounds: &Bounds::of(deployment), summary: None }.csv(arguments.rows)
 }
 
 /// Writes each text under the name of the file that it came from.

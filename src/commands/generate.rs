@@ -6,8 +6,9 @@ use super::planning::{Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::{Context, Listener, Outcome, open};
-use crate::analysis::{Analyzer, Method};
+use crate::analysis::Bounds;
 use crate::cli::generate::Arguments;
+use crate::deployment::Deployment;
 use crate::error::Result;
 use crate::generate::{self, Design, Place, Target};
 use crate::input::listed;
@@ -46,16 +47,16 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
     let platform =
         &target.narrow(open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default());
     let place = Place::new(&arguments.output, arguments.user.as_deref(), &arguments.model)?;
-    let choices = &choose(model, platform, Policy::QUICK, listener)?.choices;
+    let choices = choose(model, platform, Policy::QUICK, listener)?.deployment.choices().clone();
     if model.choices().is_err() {
         listener.tell("note: the open choices were planned just now; `hemiola plan -o` searches for longer, and keeps its plan");
     }
     // Only the text has its lower bound, which takes a search even if the model has a plan.
     let startup = if arguments.json { None } else { Startup::in_force(model) };
     let with_steps = startup.as_ref().map(|startup| startup.written_into(model));
-    let model = with_steps.as_ref().unwrap_or(model);
-    let analysis = &Analyzer::new(model, platform, Method::Tight).analyze(choices);
-    let design = Design { model, choices, analysis, platform, target, place: &place, is_library };
+    let deployment = &Deployment::new(with_steps.as_ref().unwrap_or(model), platform, choices);
+    let bounds = &Bounds::of(deployment);
+    let design = Design { deployment, bounds, target, place: &place, is_library };
     let written = generate::files(design)?.write(&place)?;
 
     let context = Context::new(model, platform, &arguments.platform);
@@ -67,7 +68,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
         ));
     }
     Ok(Generated {
-        rows: System::new(model, choices, analysis).into(),
+        rows: System::new(deployment, bounds).into(),
         created: written.created,
         stack_bytes: target.stacks(model),
         project: Project { place, kept: written.kept, target, is_library, startup },

@@ -12,11 +12,12 @@ use super::planning::{Slack, with_progress};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::{Context, Listener, Outcome, open};
-use crate::analysis::{self, Analyzer, Late};
+use crate::analysis::{Analyzer, Late};
 use crate::cli::plan::Arguments;
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::Model;
+use crate::model::{Model, PerResource, PerTask};
 use crate::output;
 use crate::plan::{self, Control, Method, Objective, Obstacle, Options, Plan, Reason, Score};
 use crate::platform::Platform;
@@ -60,7 +61,7 @@ pub struct Buffered {
 pub struct Failure {
     pub execution_factor: Factor,
     #[serde(skip)]
-    pub causes: Vec<Causes>,
+    pub causes: PerTask<Causes>,
     #[serde(skip)]
     pub cores_for_load: usize,
 }
@@ -136,16 +137,18 @@ fn one(
                 .extend(plan.score.is_none().then(|| format!("{name} holds only the closest plan")));
         }
     }
-    let (mut resources, control) = (vec![None; model.resources.len()], Control::within(TIME_FOR_REASONS));
+    let (mut resources, control) =
+        (PerResource::from(vec![None; model.resources.len()]), Control::within(TIME_FOR_REASONS));
     for reason in plan::reasons(model, platform, &plan, options.objective == Objective::Slack, &control) {
         resources[reason.resource] =
             Some(Buffered { why_not_a_lock: why(model, &reason), extra_bytes: reason.extra_bytes });
     }
-    let (analyzer, choices) = (Analyzer::new(model, platform, analysis::Method::Tight), &plan.choices);
-    context.page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, choices, None));
+    let deployment = &Deployment::new(model, platform, plan.choices.clone());
+    let analyzer = Analyzer::of(deployment);
+    context.page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, deployment, None));
     let point = |score: &Score| Point { memory_bytes: score.memory, least_slack: Slack(score.slack) };
     Ok(Planned {
-        rows: Detailed { resources, ..System::new(model, choices, &plan.analysis).into() },
+        rows: Detailed { resources, ..System::new(deployment, &plan.bounds).into() },
         optimal: plan.is_optimal() && startup.iter().all(|startup| startup.overall.figures.optimal),
         lower_bound_bytes: (plan.lower_bound < u64::MAX).then_some(plan.lower_bound),
         search: match (plan.score, plan.proved) {
@@ -157,9 +160,9 @@ fn one(
         cores_used: plan.cores_used(),
         least_slack: plan.score.map(|score| Slack(score.slack)),
         failure: plan.score.is_none().then(|| Failure {
-            execution_factor: Factor(analyzer.factor(choices)),
+            execution_factor: Factor(analyzer.factor(deployment)),
             causes: analyzer
-                .explain(choices, 1)
+                .explain(deployment, 1)
                 .1
                 .iter()
                 .map(|parts| Causes::new(model, parts, false))

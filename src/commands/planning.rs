@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::Listener;
+use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Choices, Model};
-use crate::plan::{self, Control, Options, Progress, WHOLE_SLACK};
+use crate::model::Model;
+use crate::plan::{self, Control, Options, Plan, Progress, WHOLE_SLACK};
 use crate::platform::Platform;
 
 /// How a command other than `plan` makes open choices.
@@ -31,17 +32,23 @@ impl Policy {
         Self { limit: Duration::from_secs(10), is_repeatable: true, or_without_overheads: false };
 }
 
-pub struct Chosen {
-    pub choices: Choices,
+pub struct Chosen<'a> {
+    pub deployment: Deployment<'a>,
     pub holds_only_without_overheads: bool,
     pub warning: Option<String>,
 }
 
 /// The model's choices, with those that it leaves open made as `hemiola plan` makes them.
-pub fn choose(model: &Model, platform: &Platform, policy: Policy, listener: &dyn Listener) -> Result<Chosen> {
-    let chosen = |choices| Chosen { choices, holds_only_without_overheads: false, warning: None };
+pub fn choose<'a>(
+    model: &'a Model,
+    platform: &'a Platform,
+    policy: Policy,
+    listener: &dyn Listener,
+) -> Result<Chosen<'a>> {
+    let chosen = |deployment| Chosen { deployment, holds_only_without_overheads: false, warning: None };
+    let planned = |plan: Plan| chosen(Deployment::new(model, platform, plan.choices));
     if model.choices().is_ok() && !policy.or_without_overheads {
-        return platform.choices_of(model).map(chosen);
+        return Deployment::of(model, platform).map(chosen);
     }
     let (file, options) = (&model.source.name, &Options::default());
     if policy.is_repeatable {
@@ -53,20 +60,20 @@ pub fn choose(model: &Model, platform: &Platform, policy: Policy, listener: &dyn
                  with `hemiola plan {file} -o planned.toml`"
             )
         });
-        return Ok(Chosen { warning, ..chosen(plan.choices) });
+        return Ok(Chosen { warning, ..planned(plan) });
     }
     let search = |platform: &Platform, limit| {
         with_progress("planning", limit, listener, |control| plan::plan(model, platform, options, control))
     };
     let first = search(platform, policy.limit)?;
-    if policy.or_without_overheads && !first.analysis.schedulable {
+    if policy.or_without_overheads && !first.bounds.schedulable {
         let ideal = Platform { costs: Platform::default().costs, ..platform.clone() };
         let second = search(&ideal, policy.limit / 3)?;
-        if second.analysis.schedulable {
-            return Ok(Chosen { holds_only_without_overheads: true, ..chosen(second.choices) });
+        if second.bounds.schedulable {
+            return Ok(Chosen { holds_only_without_overheads: true, ..planned(second) });
         }
     }
-    Ok(chosen(first.choices))
+    Ok(planned(first))
 }
 
 /// Set by the first Ctrl-C. The second ends the process at once.

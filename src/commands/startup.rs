@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Listener;
 use super::planning::with_line;
 use super::system::Joined;
-use crate::model::Model;
+use crate::model::{CoreId, Model, PerStep, StepId};
 use crate::startup::{self, Limits, Plan, Schedule};
 use crate::time::{self, Ns};
 
@@ -16,7 +16,7 @@ use crate::time::{self, Ns};
 pub struct Startup<S = ()> {
     #[serde(flatten)]
     pub overall: Overall,
-    pub steps: Vec<Joined<Step, S>>,
+    pub steps: PerStep<Joined<Step, S>>,
 }
 
 #[derive(Clone, Serialize)]
@@ -73,10 +73,10 @@ pub enum Written {
 #[derive(Clone, Serialize)]
 pub struct Step {
     pub name: String,
-    pub core: usize,
+    pub core: CoreId,
     pub start_ns: Ns,
     pub time_ns: Ns,
-    pub after: Vec<usize>,
+    pub after: Vec<StepId>,
     #[serde(skip)]
     pub is_tied: bool,
 }
@@ -119,7 +119,7 @@ impl Startup {
 
     fn new(model: &Model, plan: Plan, search: Option<Search>) -> Self {
         let (steps, path) = (&model.steps, startup::critical_path(&model.steps));
-        let rows = steps.iter().enumerate().map(|(at, step)| Step {
+        let rows = steps.iter_enumerated().map(|(at, step)| Step {
             name: step.name.clone(),
             core: plan.schedule.core[at],
             start_ns: plan.schedule.start[at],
@@ -155,8 +155,8 @@ impl Startup {
         model
     }
 
-    pub fn with_steps<S>(self, detail: impl Fn(usize) -> S) -> Startup<S> {
-        let steps = self.steps.into_iter().enumerate();
+    pub fn with_steps<S>(self, detail: impl Fn(StepId) -> S) -> Startup<S> {
+        let steps = self.steps.into_iter_enumerated();
         let steps = steps.map(|(at, step)| Joined { first: step.first, second: detail(at) });
         Startup { overall: self.overall, steps: steps.collect() }
     }

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::analysis::Analysis;
-use crate::model::{Choices, Model};
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
+use crate::model::{CoreId, PerChain, PerQueue, PerResource, PerTask, TaskId};
 use crate::time::Ns;
 
 /// The rows are in the model's order.
@@ -16,18 +17,18 @@ pub struct System {
     pub cores: usize,
     pub schedulable: bool,
     pub memory_bytes: Option<u64>,
-    pub tasks: Vec<Task>,
-    pub resources: Vec<Resource>,
-    pub queues: Vec<Queue>,
-    pub chains: Vec<Chain>,
+    pub tasks: PerTask<Task>,
+    pub resources: PerResource<Resource>,
+    pub queues: PerQueue<Queue>,
+    pub chains: PerChain<Chain>,
     /// The tasks by core, the most urgent first.
-    pub order: Vec<usize>,
+    pub order: Vec<TaskId>,
 }
 
 #[derive(Clone, Serialize)]
 pub struct Task {
     pub name: String,
-    pub core: usize,
+    pub core: CoreId,
     pub priority: i64,
     pub period_ns: Ns,
     pub wcet_ns: Ns,
@@ -82,31 +83,31 @@ impl Task {
 }
 
 impl System {
-    pub fn new(model: &Model, choices: &Choices, analysis: &Analysis) -> Self {
-        let tasks =
-            model.tasks.iter().zip(&analysis.responses).enumerate().map(|(at, (task, &bound))| Task {
-                name: task.name.clone(),
-                core: choices.core[at],
-                priority: choices.priority[at],
-                period_ns: task.period,
-                wcet_ns: task.wcet_on(choices.core[at]),
-                deadline_ns: task.deadline,
-                response_ns: bound,
-                slack_ns: bound.and_then(|bound| Some(task.deadline as i64 - i64::try_from(bound).ok()?)),
-                is_handler: task.interrupt,
-                is_measured: task.measured,
-            });
+    pub fn new(deployment: &Deployment<'_>, bounds: &Bounds) -> Self {
+        let model = deployment.model;
+        let tasks = model.tasks.iter_enumerated().zip(&bounds.responses).map(|((at, task), &bound)| Task {
+            name: task.name.clone(),
+            core: deployment.core(at),
+            priority: deployment.priority(at),
+            period_ns: task.period,
+            wcet_ns: task.wcet_on(deployment.core(at)),
+            deadline_ns: task.deadline,
+            response_ns: bound,
+            slack_ns: bound.and_then(|bound| Some(task.deadline as i64 - i64::try_from(bound).ok()?)),
+            is_handler: task.is_handler(),
+            is_measured: task.measured,
+        });
         let handlers = model.handlers();
-        let name = |task: usize| model.tasks[task].name.clone();
-        let resources = analysis.buffers.iter().enumerate().map(|(at, buffers)| Resource {
+        let name = |task: TaskId| model.tasks[task].name.clone();
+        let resources = bounds.buffers.iter_enumerated().map(|(at, buffers)| Resource {
             name: model.resources[at].name.clone(),
-            mechanism: choices.mechanism[at].name(),
+            mechanism: deployment.mechanism(at).name(),
             buffers: buffers.count,
             bytes: buffers.bytes,
-            masks: choices.masked_by(model, at, &handlers).into_iter().map(name).collect(),
-            is_local_lock: choices.mechanism[at].is_lock() && !choices.is_global(model, at),
+            masks: deployment.masked_by(at, &handlers).into_iter().map(name).collect(),
+            is_local_lock: deployment.protocol(at).is_local_lock(),
         });
-        let queues = model.queues.iter().zip(&analysis.queues).map(|(queue, bound)| Queue {
+        let queues = model.queues.iter().zip(&bounds.queues).map(|(queue, bound)| Queue {
             name: queue.name.clone(),
             capacity: bound.capacity,
             needed_capacity: bound.needed,
@@ -114,20 +115,20 @@ impl System {
             retries: bound.retries,
             may_overflow: !bound.meets(queue),
         });
-        let chains = model.chains.iter().zip(&analysis.chains).map(|(chain, bound)| Chain {
+        let chains = model.chains.iter().zip(&bounds.chains).map(|(chain, bound)| Chain {
             name: chain.name.clone(),
             deadline_ns: chain.deadline,
             reaction_ns: bound.reaction,
             age_ns: bound.age,
             may_be_late: !bound.meets(chain),
         });
-        let mut order: Vec<_> = (0..model.tasks.len()).collect();
-        order.sort_by_key(|&task| (choices.core[task], Reverse(choices.urgency(model, task))));
+        let mut order: Vec<_> = model.tasks.keys().collect();
+        order.sort_by_key(|&task| (deployment.core(task), Reverse(deployment.urgency(task))));
         Self {
             file: model.source.name.clone(),
             cores: model.cores,
-            schedulable: analysis.schedulable,
-            memory_bytes: analysis.memory,
+            schedulable: bounds.schedulable,
+            memory_bytes: bounds.memory,
             tasks: tasks.collect(),
             resources: resources.collect(),
             queues: queues.collect(),
@@ -142,15 +143,21 @@ impl System {
 /// Each list has an item for each row of the system, or is empty.
 pub struct Detailed<T = (), R = (), Q = (), C = ()> {
     pub system: System,
-    pub tasks: Vec<T>,
-    pub resources: Vec<R>,
-    pub queues: Vec<Q>,
-    pub chains: Vec<C>,
+    pub tasks: PerTask<T>,
+    pub resources: PerResource<R>,
+    pub queues: PerQueue<Q>,
+    pub chains: PerChain<C>,
 }
 
 impl<T, R, Q, C> From<System> for Detailed<T, R, Q, C> {
     fn from(system: System) -> Self {
-        Self { system, tasks: Vec::new(), resources: Vec::new(), queues: Vec::new(), chains: Vec::new() }
+        Self {
+            system,
+            tasks: PerTask::new(),
+            resources: PerResource::new(),
+            queues: PerQueue::new(),
+            chains: PerChain::new(),
+        }
     }
 }
 
@@ -160,10 +167,10 @@ impl<T: Serialize, R: Serialize, Q: Serialize, C: Serialize> Serialize for Detai
         object.serialize_field("file", &system.file)?;
         object.serialize_field("schedulable", &system.schedulable)?;
         object.serialize_field("memory_bytes", &system.memory_bytes)?;
-        object.serialize_field("tasks", &joined(&system.tasks, &self.tasks))?;
-        object.serialize_field("resources", &joined(&system.resources, &self.resources))?;
-        object.serialize_field("queues", &joined(&system.queues, &self.queues))?;
-        object.serialize_field("chains", &joined(&system.chains, &self.chains))?;
+        object.serialize_field("tasks", &joined(&system.tasks.raw, &self.tasks.raw))?;
+        object.serialize_field("resources", &joined(&system.resources.raw, &self.resources.raw))?;
+        object.serialize_field("queues", &joined(&system.queues.raw, &self.queues.raw))?;
+        object.serialize_field("chains", &joined(&system.chains.raw, &self.chains.raw))?;
         object.end()
     }
 }

@@ -19,7 +19,7 @@ pub fn warnings(model: &Model, platform: &Platform) -> Vec<String> {
         ));
     }
     let uncounted: Vec<_> =
-        model.tasks.iter().filter(|task| task.suspends > 0 && task.suspensions.is_none()).collect();
+        model.tasks.iter().filter(|task| task.suspends() > 0 && task.suspensions().is_none()).collect();
     if !uncounted.is_empty() && platform.has_overheads() {
         let names = listed(uncounted.iter().map(|task| task.name.as_str()));
         warnings.push(format!("{file}: the overheads of one wait a job are counted for {names}: give `suspensions` if there are more"));

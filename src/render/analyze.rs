@@ -4,13 +4,14 @@ use super::page::{Tone, Top};
 use super::{Render, causes, paragraphs, platform_line, startup, system};
 use crate::commands::analyze::Analyzed;
 use crate::error::Result;
+use crate::model::TaskId;
 use crate::time::rounded_down;
 
 impl Render for Analyzed {
     fn text(&self) -> String {
         let (all, tasks) = (&self.rows.system, &self.rows.tasks);
         let more: &[&str] = if self.execution_factor.is_some() { &[">largest wcet"] } else { &[] };
-        let largest = |at: usize| {
+        let largest = |at: TaskId| {
             Vec::from_iter(tasks[at].largest_wcet_ns.map(|wcet| wcet.map_or("-".into(), rounded_down)))
         };
         let text = paragraphs([

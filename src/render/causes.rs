@@ -5,6 +5,7 @@ use crate::analysis::Cause;
 use crate::commands::causes::{Causes, Factor, Subject, Term};
 use crate::commands::system::System;
 use crate::input::quoted;
+use crate::model::TaskId;
 use crate::time::{rounded_down, rounded_up};
 
 /// How many misses get a line of their own.
@@ -44,7 +45,7 @@ pub fn verdict<'a>(system: &System, causes: impl IntoIterator<Item = &'a Causes>
 }
 
 /// A table of every task's causes.
-pub fn all<'a>(system: &System, causes: impl Fn(usize) -> &'a Causes) -> String {
+pub fn all<'a>(system: &System, causes: impl Fn(TaskId) -> &'a Causes) -> String {
     let mut rows = Vec::new();
     for &at in &system.order {
         let (task, Causes { parts_ns, causes, .. }) = (&system.tasks[at], causes(at));

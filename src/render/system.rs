@@ -4,7 +4,7 @@ use super::table::{bound, number, slack, table, time_or_dash};
 use crate::commands::system::{Resource, System, Task};
 use crate::commands::{Context, platform_line};
 use crate::input::{counted, listed, quoted};
-use crate::model::Mechanism;
+use crate::model::{Mechanism, QueueId, TaskId};
 use crate::time::rounded_up;
 
 /// With more resources than this, a result counts them by mechanism.
@@ -32,7 +32,7 @@ pub fn tasks(system: &System) -> String {
 }
 
 /// Each task's choices and bound, followed by the columns `more`, whose cells `cells` gives.
-pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(usize) -> Vec<String>) -> String {
+pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(TaskId) -> Vec<String>) -> String {
     let headers = [&["task", ">core", ">prio", ">wcet", ">bound", ">deadline", ">slack"], more].concat();
     let rows = system.order.iter().map(|&at| {
         let task = &system.tasks[at];
@@ -79,8 +79,8 @@ pub fn queues(system: &System) -> Option<String> {
 }
 
 /// Each queue's bounds, followed by the columns `more`, whose cells `cells` gives.
-pub fn queues_with(system: &System, more: &[&str], cells: impl Fn(usize) -> Vec<String>) -> Option<String> {
-    let rows = system.queues.iter().enumerate().map(|(at, queue)| {
+pub fn queues_with(system: &System, more: &[&str], cells: impl Fn(QueueId) -> Vec<String>) -> Option<String> {
+    let rows = system.queues.iter_enumerated().map(|(at, queue)| {
         let figures = [queue.capacity, queue.needed_capacity, queue.bytes, queue.retries].map(number);
         [queue.name.clone()].into_iter().chain(figures).chain(cells(at)).collect()
     });

@@ -12,7 +12,7 @@ use super::planning::{Policy, choose};
 use super::startup::Startup;
 use super::system::System;
 use super::{Context, Listener, files, open};
-use crate::analysis::{Analysis, Analyzer, Method};
+use crate::analysis::Analyzer;
 use crate::cli::simulate::Arguments;
 use crate::error::{Error, Result};
 use crate::input::{Source, closest, quoted};
@@ -58,13 +58,17 @@ fn one(
     let mut context = Context::new(model, platform, &arguments.inputs.platform);
     let chosen = choose(model, platform, Policy::REPEATABLE, listener)?;
     context.warnings.extend(chosen.warning);
-    let choices = &chosen.choices;
-    let analyzer = &Analyzer::new(model, platform, Method::Tight);
-    let analysis = &analyzer.analyze(choices);
-    let simulator = &Simulator { setup: Setup::new(model, platform, choices), storage: storage(analysis) };
-    let header = Header::new("simulate", model, choices, analysis, platform);
+    let (deployment, analyzer) = (&chosen.deployment, &Analyzer::of(&chosen.deployment));
+    let bounds = &analyzer.analyze(deployment);
+    // The memory of each resource is all that the simulator is told of the analysis.
+    let storage = bounds
+        .buffers
+        .iter()
+        .map(|one| Storage { buffers: one.count, fast_readers: one.fast_readers.clone() });
+    let simulator = &Simulator { setup: Setup::new(deployment), storage: storage.collect() };
+    let header = Header::new("simulate", deployment, bounds);
     let trace = arguments.trace.as_deref().map(|path| (path, &header));
-    let mut shown = arguments.report.path().map(|_| timeline::Schedule::new(&header, Some(model)));
+    let mut shown = arguments.report.path().map(|_| timeline::Schedule::new(&header, Some(deployment)));
 
     let (report, origin) =
         if arguments.worst || arguments.replay.is_some() {
@@ -107,17 +111,10 @@ fn one(
             (report, Origin::Random { end, seed })
         };
     if let Some((path, mut shown)) = arguments.report.path().zip(shown) {
-        let content = Content::of_system(path, analyzer, choices, Some(shown.timeline(&[])?));
+        let content = Content::of_system(path, analyzer, deployment, Some(shown.timeline(&[])?));
         context.page = Some(Content { startup: Startup::in_force(model), ..content });
     }
-    Ok(Simulated::new(System::new(model, choices, analysis), &report, origin, context))
-}
-
-/// The memory that the analysis gives each resource: all that the simulator is told of it.
-fn storage(analysis: &Analysis) -> Vec<Storage> {
-    let each = analysis.buffers.iter();
-    each.map(|buffers| Storage { buffers: buffers.count, fast_readers: buffers.fast_readers.clone() })
-        .collect()
+    Ok(Simulated::new(System::new(deployment, bounds), &report, origin, context))
 }
 
 /// The schedules to replay, or those that a search finds.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use crate::error::Result;
-use crate::model::Model;
+use crate::model::{Model, TaskId};
 use crate::output;
 use crate::simulate::{Faults, Finished, Made, Pending, Report};
 use crate::timeline::Schedule;
@@ -52,7 +52,7 @@ fn tell_events(
     Ok(report)
 }
 
-fn access_event(model: &Model, task: usize, made: &Made) -> Event {
+fn access_event(model: &Model, task: TaskId, made: &Made) -> Event {
     let (about, &Made { access, request, enter, leave, length }) = (&model.tasks[task], made);
     let timed = Access { task, request, enter, leave, length: Some(length), ..Access::default() };
     Event::Access(match about.accesses.get(access) {
@@ -68,7 +68,7 @@ fn access_event(model: &Model, task: usize, made: &Made) -> Event {
 
 fn job_events(job: &Finished, faults: Faults) -> impl Iterator<Item = Event> {
     let &Finished { task, arrival, start, finish, cpu, execution, waits } = job;
-    let bad = Event::BadReads { task, torn: faults.torn, overrun: faults.wrong };
+    let bad = Event::BadReads { task, torn: faults.torn, overwritten: faults.wrong };
     let job = Event::Job(Job { task, arrival, start, finish, execution, cpu: Some(cpu), waits });
     [job].into_iter().chain((faults != Faults::default()).then_some(bad))
 }
