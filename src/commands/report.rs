@@ -176,7 +176,7 @@ fn model_alone(arguments: &Arguments, listener: &dyn Listener) -> Made {
     let platform = &open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default();
     let chosen = choose(model, platform, Policy::REPEATABLE, listener)?;
     warnings(model, platform).iter().chain(&chosen.warning).for_each(|warning| listener.warn(warning));
-    let deployment = &Deployment::new(model, platform, chosen.choices);
+    let deployment = &chosen.deployment;
     let analyzer = &Analyzer::of(deployment);
     let (bounds, parts) = &analyzer.explain(deployment, 1);
     let tasks = parts.iter().map(|parts| Causes::new(model, parts, false)).collect();

@@ -18,8 +18,11 @@ pub fn warnings(model: &Model, platform: &Platform) -> Vec<String> {
             "{file}: copying takes longer than the wcet of {names}, so the bounds use the copying time"
         ));
     }
-    let uncounted: Vec<_> =
-        model.tasks.iter().filter(|task| task.suspends() > 0 && task.suspensions().is_none()).collect();
+    let uncounted: Vec<_> = model
+        .tasks
+        .iter()
+        .filter(|task| task.suspension().is_some_and(|waits| waits.count.is_none()))
+        .collect();
     if !uncounted.is_empty() && platform.has_overheads() {
         let names = listed(uncounted.iter().map(|task| task.name.as_str()));
         warnings.push(format!("{file}: the overheads of one wait a job are counted for {names}: give `suspensions` if there are more"));

@@ -69,7 +69,8 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
     let chosen = choose(model, platform, Policy::RUN, listener)?;
     let startup = Startup::in_force(model);
     let planned = startup.as_ref().map(|startup| startup.written_into(model));
-    let deployment = &Deployment::new(planned.as_ref().unwrap_or(model), platform, chosen.choices);
+    let deployment =
+        &Deployment::new(planned.as_ref().unwrap_or(model), platform, chosen.deployment.choices().clone());
     let analyzer = &Analyzer::of(deployment);
     let bounds = &analyzer.analyze(deployment);
     let mut spool = arguments.report.path().map(|_| Spool::new()).transpose()?;
