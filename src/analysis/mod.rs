@@ -31,7 +31,6 @@ pub use buffers::Buffers;
 pub use certain::FULL_LOAD;
 pub use chains::ChainBound;
 pub use delays::{Cause, Parts};
-pub use margins::Margins;
 pub use queues::QueueBound;
 
 use crate::deployment::{Deployment, Scope};

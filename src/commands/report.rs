@@ -17,7 +17,7 @@ use super::warnings::warnings;
 use super::{Listener, Outcome, check, files, open};
 use crate::analysis::Analyzer;
 use crate::cli::report::Arguments;
-use crate::deployment::{Deployment, Urgency};
+use crate::deployment::Urgency;
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::model::{MOST_CORES, PerResource};

@@ -22,7 +22,7 @@ mod trade_off;
 pub use control::{Control, Progress};
 pub use judge::{Score, WHOLE_SLACK};
 pub use reasons::{Obstacle, Reason, reasons};
-pub use trade_off::{TradeOff, trade_off};
+pub use trade_off::trade_off;
 
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
