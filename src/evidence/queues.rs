@@ -161,9 +161,9 @@ fn a_plan_keeps_a_queue_within_its_declared_capacity() {
     };
     let (loose, tight, hopeless) = (planned(3), planned(2), planned(1));
     assert!(loose.choices.priority.raw[0] > loose.choices.priority.raw[1]);
-    assert!(tight.analysis.schedulable && tight.choices.priority.raw[0] < tight.choices.priority.raw[1]);
-    assert_eq!((tight.analysis.memory, tight.score.map(|score| score.memory)), (Some(4), Some(4)));
-    assert!(hopeless.score.is_none() && !hopeless.analysis.schedulable);
+    assert!(tight.bounds.schedulable && tight.choices.priority.raw[0] < tight.choices.priority.raw[1]);
+    assert_eq!((tight.bounds.memory, tight.score.map(|score| score.memory)), (Some(4), Some(4)));
+    assert!(hopeless.score.is_none() && !hopeless.bounds.schedulable);
 }
 
 #[test]
