@@ -14,7 +14,7 @@ use crate::commands::{
 use crate::error::Result;
 use crate::render::console::{Console, Status, fail, show, show_each, show_then_page};
 
-/// Runs the `hemiola` command with this process's given.
+/// Runs the `hemiola` command with this process's arguments.
 pub fn main() -> ExitCode {
     ExitCode::from(dispatch(&Arguments::parse().command).unwrap_or_else(|error| fail(&error)) as u8)
 }

@@ -1,11 +1,14 @@
 //! `hemiola import`.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::{Listener, Outcome, files, open};
 use crate::cli::import::Arguments;
 use crate::error::{Error, Result};
 use crate::formats::{self, Account, Format};
+use crate::model::Model;
 use crate::output;
 
 #[derive(Serialize)]
@@ -16,7 +19,11 @@ pub struct Imported {
     assumed: Vec<String>,
     left_out: Vec<String>,
     #[serde(skip)]
-    pub made: (Kind, String, Account),
+    pub kind: Kind,
+    #[serde(skip)]
+    pub text: String,
+    #[serde(skip)]
+    pub account: Account,
 }
 
 pub enum Kind {
@@ -27,26 +34,30 @@ pub enum Kind {
 
 impl Outcome for Imported {}
 
-pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Imported> {
-    files::keep_files("-o", arguments.output.as_deref(), &formats::listed(&arguments.files)?)?;
-    let (kind, text, account) = import(arguments, listener)?;
-    match &arguments.output {
-        Some(path) => output::write(path, &text)?,
-        None => listener.tell(&account.text()),
+impl Imported {
+    /// Writes `model` to `output`, if there is one.
+    pub fn of_model(model: &Model, account: Account, output: Option<&Path>) -> Result<Self> {
+        let kind = if model.choices().is_ok() { Kind::CompleteModel } else { Kind::OpenModel };
+        Self::write(kind, model.source.text.clone(), account, output)
     }
-    let [read, assumed, left_out] =
-        [&account.read, &account.assumed, &account.left_out].map(|part| part.lines());
-    let file = arguments.output.as_ref().map(|path| path.display().to_string());
-    Ok(Imported { file, read, assumed, left_out, made: (kind, text, account) })
+
+    fn write(kind: Kind, text: String, account: Account, output: Option<&Path>) -> Result<Self> {
+        output.map(|path| output::write(path, &text)).transpose()?;
+        let [read, assumed, left_out] =
+            [&account.read, &account.assumed, &account.left_out].map(|part| part.lines());
+        let file = output.map(|path| path.display().to_string());
+        Ok(Self { file, read, assumed, left_out, kind, text, account })
+    }
 }
 
-fn import(arguments: &Arguments, listener: &dyn Listener) -> Result<(Kind, String, Account)> {
-    let Arguments { files, options, statistic, platform, .. } = arguments;
+pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Imported> {
+    let Arguments { files, output, options, statistic, platform, .. } = arguments;
+    files::keep_files("-o", output.as_deref(), &formats::listed(files)?)?;
     let inputs = formats::open(files)?;
     if inputs.iter().all(|input| input.format == Format::Cyclictest) {
         let base = open::platform(platform.as_deref(), listener)?;
         let (platform, account) = formats::platform(inputs, base, statistic.unwrap_or_default(), options)?;
-        return Ok((Kind::Platform, platform.to_toml(), account));
+        return Imported::write(Kind::Platform, platform.to_toml(), account, output.as_deref());
     }
     if platform.is_some() || statistic.is_some() {
         return Err(Error::new("--platform and --statistic are for cyclictest's results")
@@ -54,6 +65,5 @@ fn import(arguments: &Arguments, listener: &dyn Listener) -> Result<(Kind, Strin
     }
     let names: Vec<_> = files.iter().map(|path| path.display().to_string()).collect();
     let formats::Imported { model, account } = formats::model(&names.join(", "), inputs, options)?;
-    let kind = if model.choices().is_ok() { Kind::CompleteModel } else { Kind::OpenModel };
-    Ok((kind, model.source.text.clone(), account))
+    Imported::of_model(&model, account, output.as_deref())
 }

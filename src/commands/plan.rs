@@ -43,7 +43,9 @@ pub struct Planned {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub startup: Option<Startup>,
     #[serde(skip)]
-    pub asked_and_found: (Options, Plan),
+    pub options: Options,
+    #[serde(skip)]
+    pub plan: Plan,
     #[serde(skip)]
     pub context: Context,
 }
@@ -174,7 +176,8 @@ fn one(
             one_more_core: weighed.one_more_core.map(|scores| scores.iter().flatten().map(point).collect()),
         }),
         startup,
-        asked_and_found: (options, plan),
+        options,
+        plan,
         context,
     })
 }

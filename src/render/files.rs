@@ -27,14 +27,17 @@ impl Render for Initialized {
 
 impl Render for Imported {
     fn text(&self) -> String {
-        let (kind, text, account) = &self.made;
-        let Some(file) = &self.file else { return text.trim_end().into() };
-        let next = match kind {
+        let Some(file) = &self.file else { return self.text.trim_end().into() };
+        let next = match self.kind {
             Kind::OpenModel => format!("plan {file} -o planned.toml"),
             Kind::CompleteModel => format!("analyze {file}"),
             Kind::Platform => format!("analyze MODEL --platform {file}"),
         };
-        format!("{}\n\nWrote {file}. Next: hemiola {next}", account.text())
+        format!("{}\n\nWrote {file}. Next: hemiola {next}", self.account.text())
+    }
+
+    fn remarks(&self, _as_json: bool) -> Option<String> {
+        self.file.is_none().then(|| self.account.text())
     }
 }
 

@@ -49,7 +49,7 @@ fn reasons(Planned { rows, .. }: &Planned) -> Option<String> {
 }
 
 fn verdict(planned: &Planned) -> String {
-    let (options, plan) = &planned.asked_and_found;
+    let Planned { options, plan, .. } = planned;
     let mut lines = plan.score.map(|score| success(planned, score)).unwrap_or_else(|| {
         let within = options.memory_budget.map_or(String::new(), |budget| format!(" within {}", counted(budget, "byte")));
         vec![if plan.proved {
@@ -64,7 +64,7 @@ fn verdict(planned: &Planned) -> String {
 }
 
 fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String> {
-    let (options, plan) = &planned.asked_and_found;
+    let Planned { options, plan, .. } = planned;
     let (floor, cores) = (plan.lower_bound, counted(planned.cores_used, "core"));
     let least_memory = if floor >= memory {
         "no plan needs less memory".to_owned()
