@@ -5,7 +5,6 @@ use std::fs;
 use super::cpus::{allowed, confine};
 use super::ffi;
 use crate::deployment::Deployment;
-use crate::deployment::Levels;
 use crate::error::{Error, Result};
 use crate::model::{Choices, Model};
 use crate::platform::Platform;
