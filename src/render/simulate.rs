@@ -101,3 +101,37 @@ fn verdict(simulated: &Simulated) -> Vec<String> {
     ];
     lines.into_iter().filter_map(|(applies, line)| applies.then_some(line)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Bounds;
+    use crate::commands::Context;
+    use crate::commands::system::System;
+    use crate::deployment::Deployment;
+    use crate::model::{Model, TaskId};
+    use crate::platform::Platform;
+    use crate::simulate::Report;
+
+    /// No model is known to do either, so the report is made up.
+    #[test]
+    fn a_response_above_its_bound_or_a_torn_value_fails_and_is_called_a_fault() {
+        let text =
+            "format = 1\ncores = 1\ntask = [{ name = 'a', period = '5ms', wcet = '1ms', priority = 1 }]";
+        let (model, platform) = (&Model::parse("m", text).unwrap(), &Platform::default());
+        let deployment = &Deployment::of(model, platform).unwrap();
+        for (longest, torn, headline, passes) in [
+            (1_000_000, 0, "No bound was exceeded, and no value was torn or wrong.", true),
+            (1_000_001, 0, "A BOUND WAS EXCEEDED by `a`.", false),
+            (1_000_000, 1, "DATA WAS LOST: 1 value torn and 0 wrong.", false),
+        ] {
+            let mut report = Report::combined(model, &[]);
+            (report.tasks[TaskId(0)].longest, report.faults.torn) = (Some(longest), torn);
+            let system = System::new(deployment, &Bounds::of(deployment));
+            let context = Context { platform: None, warnings: Vec::new(), page: None };
+            let result = Simulated::new(system, &report, Origin::Random { end: 0, seed: 0 }, context);
+            assert_eq!((verdict(&result)[0].as_str(), result.passes()), (headline, passes));
+            assert_eq!(result.text().contains("a fault in Hemiola"), !passes);
+        }
+    }
+}
