@@ -23,6 +23,7 @@ mod adopt;
 mod analysis;
 mod cli;
 mod commands;
+mod deployment;
 mod dispatch;
 mod error;
 #[cfg(test)]
@@ -45,7 +46,7 @@ mod time;
 mod timeline;
 mod trace;
 
-pub use analysis::Analysis;
+pub use analysis::Bounds as Analysis;
 #[doc(hidden)]
 pub use dispatch::main;
 pub use error::Error;
@@ -58,6 +59,5 @@ pub use platform::Platform;
 ///
 /// If a core, priority or mechanism is not chosen, or the model exceeds a limit of the platform.
 pub fn analyze(model: &Model, platform: &Platform) -> Result<Analysis, Error> {
-    let choices = platform.choices_of(model)?;
-    Ok(analysis::Analyzer::new(model, platform, analysis::Method::Tight).analyze(&choices))
+    Ok(Analysis::of(&deployment::Deployment::of(model, platform)?))
 }

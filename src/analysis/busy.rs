@@ -1,12 +1,13 @@
 //! The busy window of one task, given the bounds of all others.
 
-use super::demand::Window;
-use super::ledger::Ledger;
+use super::delays::Delays;
+use super::demand::{State, Window};
 use super::response::{Goal, Solver};
 use super::system::System;
 use super::task::Task;
 use super::{FULL_LOAD, arrivals, less, sum};
-use crate::time::{Ns, UNBOUNDED};
+use crate::model::TaskId;
+use crate::time::{Ns, UNBOUNDED, gcd};
 
 /// With global locks or devices a window may grow for ever. It is followed to this many deadlines or periods.
 const HORIZON: u64 = 16;
@@ -26,9 +27,25 @@ pub struct Worst {
 }
 
 /// The window grew past its limit, where it had this demand, or the work allowed ran out.
-struct Overrun(Ns);
+struct Diverged(Ns);
 
 impl Worst {
+    pub fn preemptive(jobs: u64, length: Ns) -> Self {
+        Self { jobs, length, preemptible_for: length }
+    }
+
+    #[inline]
+    pub fn window<'a>(self, system: &'a System<'a>, state: &'a State, task: TaskId) -> Window<'a> {
+        Window {
+            system,
+            state,
+            task,
+            jobs: self.jobs,
+            length: self.length,
+            preemptible_for: self.preemptible_for,
+        }
+    }
+
     /// A job whose last act is a wait for a device needs its core once more, to end. A job released at
     /// that very instant goes first, so the window includes it.
     fn reaching(self, task: &Task) -> Self {
@@ -43,17 +60,17 @@ impl Worst {
 
 impl Solver<'_> {
     /// The longest response among the jobs of a busy window.
-    pub(super) fn bound(&mut self, task: usize) -> Ns {
+    pub(super) fn bound(&mut self, task: TaskId) -> Ns {
         let system = self.system;
         let (info, jitter) = (&system.tasks[task], self.state.jitters[task]);
         let core = &system.cores[info.core];
         let horizon = match self.goal {
             Goal::Verdict | Goal::Ranking => info.deadline,
             Goal::Bounds if core.is_coupled() || !system.waits[task].is_empty() => {
-                let taken = sum(system.cores.iter().map(|core| core.handlers.taken));
+                let stolen = sum(system.cores.iter().map(|core| core.handlers.stolen));
                 info.deadline
                     .max(info.period)
-                    .saturating_add(taken.saturating_mul(HORIZON))
+                    .saturating_add(stolen.saturating_mul(HORIZON))
                     .saturating_mul(HORIZON)
             }
             Goal::Bounds => UNBOUNDED - 1,
@@ -69,17 +86,13 @@ impl Solver<'_> {
             let head_start = (jobs - 1).saturating_mul(info.period);
             let limit = horizon.saturating_add(head_start).saturating_sub(jitter).min(UNBOUNDED - 1);
             let window = if preemptive {
-                self.settle(task, jobs, busy, limit, None).map(|length| Worst {
-                    jobs,
-                    length,
-                    preemptible_for: length,
-                })
+                self.settle(task, jobs, busy, limit, None).map(|length| Worst::preemptive(jobs, length))
             } else {
                 self.settle_non_preemptive(task, jobs, &mut start, limit)
             };
             let window = match window {
                 Ok(window) if jitter != UNBOUNDED => window,
-                Err(Overrun(demand)) if self.goal == Goal::Ranking => {
+                Err(Diverged(demand)) if self.goal == Goal::Ranking => {
                     return less(demand.saturating_add(jitter), head_start).max(info.deadline + 1);
                 }
                 _ => return UNBOUNDED,
@@ -105,7 +118,7 @@ impl Solver<'_> {
                 if !over {
                     match self.jobs_until_repeat(task) {
                         Ok(jobs) => most_jobs = jobs,
-                        Err(Overrun(demand)) => {
+                        Err(Diverged(demand)) => {
                             return if self.goal == Goal::Ranking { demand } else { UNBOUNDED };
                         }
                     }
@@ -124,7 +137,7 @@ impl Solver<'_> {
     }
 
     /// How much a window of this `length` can grow before it holds a further release of another task.
-    fn quiet_after(&self, task: usize, length: Ns) -> Ns {
+    fn quiet_after(&self, task: TaskId, length: Ns) -> Ns {
         let system = self.system;
         let higher = system.higher(task).map(|other| (self.state.jitters[other], system.tasks[other].period));
         let handlers =
@@ -142,12 +155,12 @@ impl Solver<'_> {
     /// More urgent jobs are counted up to `preemptible_for` if that is given.
     fn settle(
         &mut self,
-        task: usize,
+        task: TaskId,
         jobs: u64,
         from: Ns,
         limit: Ns,
         preemptible_for: Option<Ns>,
-    ) -> Result<Ns, Overrun> {
+    ) -> Result<Ns, Diverged> {
         let from = from.max(self.system.tasks[task].cost);
         let info = &self.system.tasks[task];
         self.least_fixed_point(task, from, limit, 0, |length| {
@@ -158,11 +171,11 @@ impl Solver<'_> {
     /// A non-preemptive job starts once all more urgent work is done, and then only handlers delay it.
     fn settle_non_preemptive(
         &mut self,
-        task: usize,
+        task: TaskId,
         jobs: u64,
         start: &mut Ns,
         limit: Ns,
-    ) -> Result<Worst, Overrun> {
+    ) -> Result<Worst, Diverged> {
         let system = self.system;
         let core = &system.cores[system.tasks[task].core];
         // A job released just as this one would start goes first. But a non-preemptive job that blocks
@@ -174,11 +187,7 @@ impl Solver<'_> {
             && core.cooperative_ceiling.is_none()
             && system.lower(task).iter().any(|&other| !system.tasks[other].preemptive);
         let tie = Ns::from(!untied);
-        let before = |start: Ns| Worst {
-            jobs: jobs - 1,
-            length: start.saturating_add(tie).max(1),
-            preemptible_for: start.saturating_add(tie).max(1),
-        };
+        let before = |start: Ns| Worst::preemptive(jobs - 1, start.saturating_add(tie).max(1));
         *start =
             self.least_fixed_point(task, *start, limit, system.prelude(system.tasks[task].core), before)?;
         let preemptible_for = before(*start).length;
@@ -189,18 +198,14 @@ impl Solver<'_> {
     /// The least time from `from` on that covers `extra` and the demand of its `window`.
     fn least_fixed_point(
         &mut self,
-        task: usize,
+        task: TaskId,
         from: Ns,
         limit: Ns,
         extra: Ns,
         window: impl Fn(Ns) -> Worst,
-    ) -> Result<Ns, Overrun> {
+    ) -> Result<Ns, Diverged> {
         let system = self.system;
-        let state = &self.state;
-        let at = |time| {
-            let Worst { jobs, length, preemptible_for } = window(time);
-            Window { system, state, task, jobs, length, preemptible_for }
-        };
+        let at = |time| window(time).window(system, &self.state, task);
         let (rank, sections) = (system.tasks[task].rank as u64, system.sections.len() as u64);
         let mut time = from;
         let mut steps = 0u64;
@@ -209,23 +214,23 @@ impl Solver<'_> {
             let (opened, blocking) = (time, self.memo.blocking(&at(time.min(limit)), &mut self.scratch));
             self.terms_left = self.terms_left.saturating_sub(sections / system.cores.len() as u64);
             loop {
-                let mut work = Ledger::default();
+                let mut work = Delays::default();
                 at(time.min(limit)).work(&mut work);
                 let demand = sum([extra, work.total, blocking]);
                 self.terms_left = self.terms_left.saturating_sub(rank + STEP_TERMS);
                 steps += 1;
                 if time > limit {
-                    return Err(Overrun(demand));
+                    return Err(Diverged(demand));
                 }
                 if self.terms_left == 0 {
                     self.give_up();
-                    return Err(Overrun(UNBOUNDED));
+                    return Err(Diverged(UNBOUNDED));
                 }
                 // Each task's share is rounded down by less than one unit.
                 if steps == 100
                     && load(system, task, false).saturating_add(2 * system.tasks.len() as u128) >= FULL_LOAD
                 {
-                    return Err(Overrun(UNBOUNDED));
+                    return Err(Diverged(UNBOUNDED));
                 }
                 if demand <= time {
                     break;
@@ -243,13 +248,13 @@ impl Solver<'_> {
     }
 
     /// After how many jobs the responses in an endless window repeat, if that is known.
-    fn jobs_until_repeat(&self, task: usize) -> Result<u64, Overrun> {
+    fn jobs_until_repeat(&self, task: TaskId) -> Result<u64, Diverged> {
         let system = self.system;
         let info = &system.tasks[task];
         let load = load(system, task, true);
         if load > FULL_LOAD {
             let scaled = (load >> 32).saturating_mul(info.deadline.into()) >> 32;
-            return Err(Overrun(Ns::try_from(scaled).unwrap_or(UNBOUNDED).max(info.deadline + 1)));
+            return Err(Diverged(Ns::try_from(scaled).unwrap_or(UNBOUNDED).max(info.deadline + 1)));
         }
         let hyperperiod = sources(system, task, true)
             .try_fold(1, |lcm: Ns, (_, period)| lcm.checked_mul(period / gcd(lcm, period)));
@@ -262,7 +267,7 @@ impl Solver<'_> {
 }
 
 /// The cost and period of all that recurs in a window of `task`, with or without its own jobs.
-fn sources<'a>(system: &'a System<'_>, task: usize, own: bool) -> impl Iterator<Item = (Ns, Ns)> + 'a {
+fn sources<'a>(system: &'a System<'_>, task: TaskId, own: bool) -> impl Iterator<Item = (Ns, Ns)> + 'a {
     let info = &system.tasks[task];
     let higher = system.higher(task).map(|other| (system.tasks[other].cost, system.tasks[other].period));
     let own = own.then_some((info.cost.saturating_add(info.device.time), info.period));
@@ -270,12 +275,8 @@ fn sources<'a>(system: &'a System<'_>, task: usize, own: bool) -> impl Iterator<
 }
 
 /// The load of [`sources`], rounded down.
-fn load(system: &System<'_>, task: usize, own: bool) -> u128 {
+fn load(system: &System<'_>, task: TaskId, own: bool) -> u128 {
     sources(system, task, own).fold(0, |load, (cost, period)| {
         load.saturating_add(u128::from(cost) * FULL_LOAD / u128::from(period))
     })
-}
-
-fn gcd(a: Ns, b: Ns) -> Ns {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

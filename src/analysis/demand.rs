@@ -1,18 +1,20 @@
 //! All that can keep a task's busy window open.
 
-use super::ledger::{Cause, Ledger};
-use super::local::{Blockers, Chances};
+use super::delays::{Cause, Delays};
+use super::handlers::total;
+use super::local::{Blockers, Opportunities};
 use super::system::{Section, System};
 use super::task::Task;
-use super::{Method, arrivals, classic, less, mpcp, msrp, sum};
+use super::{Method, arrivals, classic, less, mpcp, msrp};
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// The bounds assumed for every task while one is being bounded.
 #[derive(Clone, Debug)]
 pub struct State {
-    pub responses: Vec<Ns>,
+    pub responses: PerTask<Ns>,
     /// From an arrival until the job can run: its jitter, or its wait for another task.
-    pub jitters: Vec<Ns>,
+    pub jitters: PerTask<Ns>,
 }
 
 /// A busy window of one task. It opens when nothing at least as urgent is ready on the core.
@@ -20,7 +22,7 @@ pub struct State {
 pub struct Window<'a> {
     pub system: &'a System<'a>,
     pub state: &'a State,
-    pub task: usize,
+    pub task: TaskId,
     /// How many of the task's own jobs run in it.
     pub jobs: u64,
     pub length: Ns,
@@ -39,13 +41,13 @@ pub struct Scratch {
 impl Window<'_> {
     /// The most jobs of `other` that are unfinished at some time in the window.
     #[inline]
-    pub fn pending(&self, other: usize) -> u64 {
+    pub fn pending(&self, other: TaskId) -> u64 {
         self.pending_within(self.length, other)
     }
 
     /// A job that arrived up to one response earlier may still be running when an interval opens.
     #[inline]
-    pub fn pending_within(&self, length: Ns, other: usize) -> u64 {
+    pub fn pending_within(&self, length: Ns, other: TaskId) -> u64 {
         arrivals(length, self.state.responses[other], self.system.tasks[other].period)
     }
 
@@ -57,7 +59,7 @@ impl Window<'_> {
 
     /// The most jobs of `other`, which is on the core and at least as urgent, that run in the window.
     #[inline(always)]
-    pub fn running(&self, other: usize) -> u64 {
+    pub fn running(&self, other: TaskId) -> u64 {
         let task = &self.system.tasks[other];
         if other == self.task {
             self.jobs
@@ -81,13 +83,13 @@ impl Window<'_> {
     }
 
     /// The task's own jobs, more urgent ones and the handlers: all but what locks add.
-    pub fn work(&self, ledger: &mut Ledger) {
+    pub fn work(&self, delays: &mut Delays) {
         let task = &self.system.tasks[self.task];
         if self.jobs > 0 {
-            ledger.add(Cause::Execution, task.execution);
-            ledger.add(Cause::Overheads, task.cost - task.execution);
-            ledger.add_each(Cause::Backlog, self.jobs - 1, task.cost);
-            ledger.add_each(Cause::Suspension, self.jobs, task.device.time);
+            delays.add(Cause::Execution, task.execution);
+            delays.add(Cause::Overheads, task.cost - task.execution);
+            delays.add_each(Cause::Backlog, self.jobs - 1, task.cost);
+            delays.add_each(Cause::Suspension, self.jobs, task.device.time);
         }
         for other in self.system.higher(self.task) {
             let higher = &self.system.tasks[other];
@@ -97,44 +99,43 @@ impl Window<'_> {
             } else {
                 self.state.jitters[other]
             };
-            ledger.add_each(
-                Cause::Interference(other),
-                arrivals(self.open_to(higher), jitter, higher.period),
-                higher.cost,
-            );
+            let jobs = arrivals(self.open_to(higher), jitter, higher.period);
+            delays.add_each(Cause::Interference(other), jobs, higher.cost);
         }
         if self.system.has_handlers {
-            self.handlers(ledger);
+            self.handlers(delays);
         }
     }
 
-    fn handlers(&self, ledger: &mut Ledger) {
+    fn handlers(&self, delays: &mut Delays) {
         let task = &self.system.tasks[self.task];
         let core = &self.system.cores[task.core];
-        let releases = core.handlers.releases.iter().map(|source| source.within(self.length));
-        ledger.add(Cause::Overheads, sum(releases.chain([core.handlers.taken])));
-        ledger
-            .add(Cause::Foreign, sum(core.handlers.foreign.iter().map(|source| source.within(self.length))));
+
+        delays.add(
+            Cause::Overheads,
+            total(&core.handlers.releases, self.length).saturating_add(core.handlers.stolen),
+        );
+        delays.add(Cause::Foreign, total(&core.handlers.foreign, self.length));
         for &other in self.system.lower(self.task).iter().filter(|_| core.has_devices) {
             // A less urgent job is woken again only if it has run, for which the task must suspend.
             let paid = self.system.tasks[other].device.paid;
             let wakes = if task.suspends() { self.pending(other).saturating_mul(paid) } else { paid.min(1) };
-            ledger.add_each(Cause::Overheads, wakes, core.release);
+            delays.add_each(Cause::Overheads, wakes, core.release);
         }
     }
 
     /// Spinning, waiting, and blocking by less urgent jobs.
-    pub fn blocking(&self, scratch: &mut Scratch, ledger: &mut Ledger) {
+    pub fn blocking(&self, scratch: &mut Scratch, delays: &mut Delays) {
         if self.system.method == Method::Classic {
-            return classic::blocking(self, ledger);
+            return classic::blocking(self, delays);
         }
         let Scratch { blockers, msrp, mpcp } = scratch;
         blockers.gather(self);
-        msrp::spinning(self, msrp, blockers, ledger);
+        msrp::spinning(self, msrp, blockers, delays);
         if self.system.tasks[self.task].uses_mpcp() {
-            mpcp::waiting_and_blocking(self, mpcp, blockers, ledger);
+            mpcp::waiting_and_blocking(self, mpcp, blockers, delays);
         } else {
-            blockers.charge(self, &Chances::without_mpcp(self), ledger);
+            blockers.charge(self, Opportunities::without_mpcp(self), delays);
         }
     }
 }

@@ -6,17 +6,18 @@
 
 use std::ops::Range;
 
+use super::delays::{Cause, Delays};
 use super::demand::Window;
-use super::ledger::{Cause, Ledger};
 use super::local::{Blocker, Blockers};
 use super::system::{Section, System};
 use super::{less, sum};
+use crate::model::PerCore;
 use crate::time::Ns;
 
 #[derive(Default)]
 pub struct Scratch {
-    /// For each core, how many of its sections the window waits for.
-    awaited: Vec<u64>,
+    /// How many of each core's sections the window waits for.
+    awaited: PerCore<u64>,
     /// For each more urgent task that takes the current lock more than once a job: its jobs in the
     /// window, its requests in each, and its response.
     requesters: Vec<(u64, u64, Ns)>,
@@ -55,7 +56,7 @@ fn other_cores<'a>(system: &'a System<'_>, own: &Range<usize>) -> impl Iterator<
 
 /// Sets the longest spin of each request: one section of every other core, by first-come order.
 pub fn set_worst_spins(system: &mut System<'_>) {
-    for core in 0..system.cores.len() {
+    for core in system.cores.keys() {
         for at in 0..system.cores[core].msrp.len() {
             let own = system.cores[core].msrp[at].clone();
             let spin = sum(other_cores(system, &own).map(|group| {
@@ -71,7 +72,7 @@ pub fn set_worst_spins(system: &mut System<'_>) {
 }
 
 /// Charges the spinning of the window's jobs, and offers less urgent jobs' sections to `blockers`.
-pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Blockers, ledger: &mut Ledger) {
+pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Blockers, delays: &mut Delays) {
     let system = window.system;
     let task = &system.tasks[window.task];
     if system.has_handlers {
@@ -123,7 +124,7 @@ pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Block
                     scratch.awaited[core] = scratch.awaited[core].saturating_add(requests - left);
                 }
             }
-            ledger.add(Cause::Spinning(here[0].resource), spin);
+            delays.add(Cause::Spinning(here[0].resource), spin);
             if blockers.only_longest {
                 one_more = left_over;
             }
@@ -139,7 +140,7 @@ pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Block
         for (core, &awaited) in system.cores.iter().zip(&scratch.awaited).filter(|&(_, &awaited)| awaited > 0)
         {
             let each = awaited.saturating_mul(core.handlers.per_msrp_section);
-            ledger.add(Cause::Overheads, each.min(core.handlers.within(window.length)));
+            delays.add(Cause::Overheads, each.min(core.handlers.within(window.length)));
         }
     }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use super::c::{self, Fields};
 use super::{Design, Project};
+use crate::deployment::Deployment;
 use crate::platform::Platform;
-use crate::trace::{Header, ResourceInfo, TaskInfo};
+use crate::trace::Header;
 
 /// How many bytes of the trace's header go on one line of C.
 const PIECE: usize = 64;
@@ -16,7 +15,7 @@ pub fn add(project: &mut Project<'_>) {
     let shared = std::mem::take(&mut project.shared);
     let (design, tables) = (project.design, project.tables);
     let mut includes = vec!["assert.h", "hemiola/base.h"];
-    includes.extend(super::headers(design.model));
+    includes.extend(super::headers(project.model));
     project.add_header("app/types.h", "The types of the resources and messages.", &includes, &shared.types);
     let about = "Each resource's initial value: zeros, unless app_on_start() or a step sets it.";
     project.add_header("app/initial.h", about, &["app/types.h"], &shared.initial);
@@ -77,18 +76,10 @@ const hm_program app_program = {};
 }
 
 /// The members of the trace's header that are known before the program runs.
-#[derive(Serialize)]
-struct Planned {
-    cores: usize,
-    tasks: Vec<TaskInfo>,
-    resources: Vec<ResourceInfo>,
-    platform: String,
-}
-
-/// Those members as JSON, without the braces.
-fn header(Design { model, choices, analysis, platform, .. }: Design<'_>) -> String {
-    let costs = Platform { measured: Vec::new(), ..platform.clone() };
-    let mut header = Header::new("app", model, choices, analysis, &costs);
+fn header(Design { deployment, bounds, .. }: Design<'_>) -> String {
+    let costs = Platform { measured: Vec::new(), ..deployment.platform.clone() };
+    let deployment = &Deployment::borrowing(deployment.model, &costs, deployment.choices());
+    let mut header = Header::new("app", deployment, bounds);
     // A small target has little room for text.
     let settings = header.platform.lines().map(|line| match line.split_once(" # ") {
         Some((setting, _)) if !line.starts_with("description") && !line.starts_with("statistic") => {
@@ -100,7 +91,5 @@ fn header(Design { model, choices, analysis, platform, .. }: Design<'_>) -> Stri
     if Platform::parse("", &shorter).is_ok_and(|read| read == costs) {
         header.platform = shorter;
     }
-    let Header { cores, tasks, resources, platform, .. } = header;
-    let text = serde_json::to_string(&Planned { cores, tasks, resources, platform }).unwrap_or_default();
-    text[1..text.len() - 1].into()
+    header.members()
 }

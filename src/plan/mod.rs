@@ -22,9 +22,10 @@ mod trade_off;
 pub use control::{Control, Progress};
 pub use judge::{Score, WHOLE_SLACK};
 pub use reasons::{Obstacle, Reason, reasons};
-pub use trade_off::{TradeOff, trade_off};
+pub use trade_off::trade_off;
 
-use crate::analysis::Analysis;
+use crate::analysis::Bounds;
+use crate::deployment::Deployment;
 use crate::error::Result;
 use crate::model::{Choices, Model};
 use crate::platform::Platform;
@@ -66,7 +67,7 @@ pub struct Options {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub choices: Choices,
-    pub analysis: Analysis,
+    pub bounds: Bounds,
     /// `None` if it is only the closest.
     pub score: Option<Score>,
     /// Whether the analysis accepts no better plan or, with no `score`, none at all.
@@ -93,16 +94,13 @@ impl Plan {
 pub fn plan(model: &Model, platform: &Platform, options: &Options, control: &Control<'_>) -> Result<Plan> {
     platform.admit(model)?;
     let budget = options.memory_budget.unwrap_or(u64::MAX);
+    let judge = |aim| Judge::new(model, platform, aim, budget);
     let plan = match options.objective {
-        Objective::Cores => fewest_cores::plan(model, platform, options.method, budget, control)?,
-        Objective::Memory => {
-            search::plan(&Judge::new(model, platform, Aim::Memory, budget), options.method, control)?
-        }
-        Objective::Slack => {
-            search::plan(&Judge::new(model, platform, Aim::Slack, budget), options.method, control)?
-        }
-    };
-    platform.admit_choices(model, &plan.choices)?;
+        Objective::Cores => fewest_cores::plan(&judge(Aim::Any), options.method, control),
+        Objective::Memory => search::plan(&judge(Aim::Memory), options.method, control),
+        Objective::Slack => search::plan(&judge(Aim::Slack), options.method, control),
+    }?;
+    Deployment::borrowing(model, platform, &plan.choices).admitted()?;
     Ok(plan)
 }
 

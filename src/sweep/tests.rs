@@ -15,7 +15,7 @@ fn never_above(chart: &Chart, lower: &str, upper: &str) -> bool {
 
 #[test]
 fn systems_follow_the_papers_distributions() {
-    // The means of the paper's chances of readers and of sizes.
+    // The means of the paper's probabilities of readers and of sizes.
     for (scheme, (readers, size)) in SCHEMES.into_iter().zip([(1.6, 31.9), (2.5, 59.7), (3.1, 112.9)]) {
         let recipe = Recipe { scheme: Some(scheme), random_lengths: true, load: 70..=70, resources: None };
         let models: Vec<_> =
@@ -26,7 +26,8 @@ fn systems_follow_the_papers_distributions() {
         );
         assert!((mean(resources().map(|one| one.size as f64)).unwrap() / size - 1.0).abs() < 0.08);
         for (model, core) in models.iter().zip([0, 1].repeat(100)) {
-            let tasks: Vec<_> = model.tasks.iter().filter(|task| task.cores == [core]).collect();
+            let tasks: Vec<_> =
+                model.tasks.iter().filter(|task| task.cores == [crate::model::CoreId(core)]).collect();
             assert!((4..=20).contains(&tasks.len()));
             assert!(
                 (tasks.iter().map(|task| task.wcet as f64 / task.period as f64).sum::<f64>() - 0.7).abs()
@@ -75,8 +76,8 @@ fn the_papers_platform_copies_no_faster_than_its_table() {
 
 #[test]
 fn a_title_stays_text_and_a_missing_figure_stays_empty() {
-    let mut chart = Chart::new("name".into(), "<b> & co".into(), ["x", "y"], [1.0, 2.0]);
-    chart.add("a, b", [Some(0.5), None].into_iter());
+    let chart = Chart::new("name".into(), "<b> & co".into(), ["x", "y"], &[1.0, 2.0]);
+    let chart = chart.with(&["a, b"], |_, point| [Some(0.5), None][point]);
     assert!(chart.svg().unwrap().contains("&lt;b&gt; &amp; co"));
     let mut csv = Vec::new();
     chart.write_csv(&mut csv).unwrap();

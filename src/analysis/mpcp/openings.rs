@@ -1,12 +1,13 @@
-//! The stays that a less urgent holder opens.
+//! The sequences that a less urgent holder opens.
 //!
-//! A wait has at most one such holder, on whichever core. So the cores compete for these stays, and
+//! A wait has at most one such holder, on whichever core. So the cores compete for these sequences, and
 //! each further one on a core brings the next longest section of each of its tasks.
 
 use std::cmp::Reverse;
 
-use crate::analysis::ledger::{Cause, Ledger};
+use crate::analysis::delays::{Cause, Delays};
 use crate::analysis::system::Boosted;
+use crate::model::{CoreId, ResourceId};
 use crate::time::Ns;
 
 /// With more openings than this, every core is charged as if it had them all.
@@ -14,11 +15,11 @@ const MOST_SHARED: u64 = 64;
 
 /// A section that delays the task in the openings `first..first + count` of its core.
 struct Entry {
-    core: usize,
+    core: CoreId,
     first: u64,
     count: u64,
     length: Ns,
-    resource: usize,
+    resource: ResourceId,
 }
 
 #[derive(Default)]
@@ -28,25 +29,20 @@ pub struct Openings {
     /// By core.
     entries: Vec<Entry>,
     /// What each opening of each core costs.
-    costs: Vec<(Ns, usize)>,
+    costs: Vec<(Ns, CoreId)>,
 }
 
 impl Openings {
     #[inline]
-    pub fn add(&mut self, core: usize, section: &Boosted, first: u64, count: u64) {
+    pub fn add(&mut self, core: CoreId, section: &Boosted, first: u64, count: u64) {
         if count > 0 {
-            self.entries.push(Entry {
-                core,
-                first,
-                count,
-                length: section.length,
-                resource: section.resource,
-            });
+            let Boosted { length, resource, .. } = *section;
+            self.entries.push(Entry { core, first, count, length, resource });
         }
     }
 
     /// Charges the costliest openings, and forgets all.
-    pub fn charge(&mut self, ledger: &mut Ledger) {
+    pub fn charge(&mut self, delays: &mut Delays) {
         let shared = self.count <= MOST_SHARED
             && self.entries.first().map(|one| one.core) != self.entries.last().map(|one| one.core);
         if shared {
@@ -56,11 +52,8 @@ impl Openings {
             let won = || self.costs.iter().filter(|&&(_, core)| core == entries[0].core).count() as u64;
             let won = if shared { won() } else { self.count };
             for entry in entries {
-                ledger.add_each(
-                    Cause::Waiting(entry.resource),
-                    entry.count.min(won.saturating_sub(entry.first)),
-                    entry.length,
-                );
+                let count = entry.count.min(won.saturating_sub(entry.first));
+                delays.add_each(Cause::Waiting(entry.resource), count, entry.length);
             }
         }
         self.entries.clear();

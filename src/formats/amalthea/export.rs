@@ -5,13 +5,13 @@ use std::fmt::Write;
 
 use super::allocation::{Allocations, algorithm, obstacle};
 use super::index::{name_in, reference_to};
-use super::{Index, documents, hardware, processes, schema};
+use super::{Index, documents, hardware, processes, schema, sources};
+use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::formats::account::Account;
 use crate::formats::files::Input;
 use crate::formats::xml::{Document, Node};
 use crate::input::{Span, counted, quoted};
-use crate::model::{Choices, Model};
 
 /// The last schema with priorities on the tasks, and the first with scheduler definitions.
 const PRIORITY_ON_TASKS: [u32; 3] = [0, 8, 0];
@@ -31,11 +31,11 @@ struct Writer<'a, 'b> {
     index: &'b Index<'a>,
     allocations: Allocations<'a, 'b>,
     /// The file that gets the mapping.
-    home: &'a Document,
+    home: &'a Document<'a>,
     prefix: &'a str,
     version: [u32; 3],
     /// Each place to replace, and its new text.
-    edits: Vec<(&'a Document, Span, String)>,
+    edits: Vec<(&'a Document<'a>, Span, String)>,
     /// What is added to the operating system model and to the mapping model.
     system: String,
     mapping: String,
@@ -46,17 +46,17 @@ struct Writer<'a, 'b> {
 /// The name and the new text of each of `inputs`.
 pub fn export(
     inputs: Vec<Input>,
-    model: &Model,
-    choices: &Choices,
+    deployment: &Deployment<'_>,
     account: &mut Account,
 ) -> Result<Vec<(String, String)>> {
-    let documents = documents(inputs)?;
+    let (model, sources) = (deployment.model, sources(inputs)?);
+    let documents = documents(&sources)?;
     let index = &Index::new(&documents);
     let (cores, nodes) = (hardware::processors(index), processes(index));
     let by_name: HashMap<_, _> = nodes.iter().map(|&node| (node.name(), node)).collect();
     let mut writer = Writer::new(index, &nodes)?;
     let mut allocated = 0;
-    for (at, task) in model.tasks.iter().enumerate() {
+    for (id, task) in model.tasks.iter_enumerated() {
         let Some(&node) = by_name.get(task.name.as_str()) else {
             if task.name.rsplit_once('#').is_some_and(|(first, _)| by_name.contains_key(first)) {
                 account
@@ -67,15 +67,15 @@ pub fn export(
             return Err(Error::new(format!("the Amalthea model has no task {}", quoted(&task.name)))
                 .help(format_args!("give the files that {} was imported from", model.source.name)));
         };
-        let Some(&core) = cores.get(choices.core[at]) else {
+        let Some(&core) = cores.get(deployment.core(id).0) else {
             let (name, count) = (quoted(&task.name), counted(cores.len(), "core"));
             return Err(Error::new(format!(
                 "{name} is on core {}, and the Amalthea model has {count}",
-                choices.core[at]
+                deployment.core(id)
             ))
             .help("add cores to its hardware, or plan for as many as it has"));
         };
-        writer.allocate(node, core, choices.priority[at]);
+        writer.allocate(node, core, deployment.priority(id));
         allocated += 1;
     }
     account.read.add(format!("the core and the priority of {}", counted(allocated, "task")));
@@ -114,8 +114,8 @@ impl<'a, 'b> Writer<'a, 'b> {
         let space =
             node.references("namespace").next().map_or(String::new(), |space| format!("{}.", name_in(space)));
         let by_name = || reference_to(&format!("{space}{}", node.name()), class);
-        let reference =
-            node.get_prefixed("id").map_or_else(by_name, |id| quick_xml::escape::escape(id).into());
+        let escaped = |id: &str| id.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
+        let reference = node.get_prefixed("id").map_or_else(by_name, escaped);
         Target { reference, class, is_near: std::ptr::eq(node.document, self.home) }
     }
 
@@ -269,9 +269,9 @@ impl<'a, 'b> Writer<'a, 'b> {
         });
     }
 
-    fn finish(mut self) -> Vec<(&'a Document, Span, String)> {
+    fn finish(mut self) -> Vec<(&'a Document<'a>, Span, String)> {
         let (root, text) = (self.home.root(), &self.home.source.text);
-        if root.get("xmlns:xsi").is_none() {
+        if self.home.namespaces().all(|(prefix, _)| prefix != "xsi") {
             let end = root.tag_span().end;
             self.edits.push((
                 self.home,
@@ -309,7 +309,7 @@ fn with_its_line(node: Node<'_>) -> Span {
     node.document.source.text[..start].trim_end().len()..end
 }
 
-fn edited(document: &Document, edits: &[(&Document, Span, String)]) -> String {
+fn edited(document: &Document<'_>, edits: &[(&Document<'_>, Span, String)]) -> String {
     let text = &document.source.text;
     let mut own: Vec<_> = edits.iter().filter(|edit| std::ptr::eq(edit.0, document)).collect();
     own.sort_by_key(|edit| edit.1.start);

@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::formats::account::Account;
 use crate::formats::options::Obstacle;
 use crate::input::quoted;
-use crate::model::MOST_TASKS;
+use crate::model::file::{self, Key, MOST_COUNTED};
+use crate::model::{MOST_TASKS, PerTask, TaskId};
 use crate::time::{self, LONGEST, Ns};
 
 /// Leaves room for a suffix within a model's limit.
@@ -20,7 +21,7 @@ pub struct Task {
     pub process: usize,
     pub arrivals: Arrivals,
     /// The task whose end releases it.
-    pub after: Option<usize>,
+    pub after: Option<TaskId>,
     pub deadline: Ns,
 }
 
@@ -53,7 +54,7 @@ impl Names {
 }
 
 /// The tasks, in the order of their processes. A process whose trigger never comes is refused.
-pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Result<Vec<Task>> {
+pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Result<PerTask<Task>> {
     let mut streams: Vec<Vec<Stream>> = vec![Vec::new(); processes.len()];
     let places: HashMap<_, _> = processes.iter().enumerate().map(|(at, process)| (process.id, at)).collect();
     let mut total = 0;
@@ -86,7 +87,7 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
     }
     let firsts: Vec<_> =
         streams.iter().scan(0, |next, own| Some(std::mem::replace(next, *next + own.len()))).collect();
-    let (mut tasks, mut names) = (Vec::new(), Names::default());
+    let (mut tasks, mut names) = (PerTask::new(), Names::default());
     for (at, (process, own)) in processes.iter().zip(&streams).enumerate() {
         if own.is_empty() {
             let reason = "triggered by a task that is left out, or in a cycle of triggers";
@@ -99,12 +100,51 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
             if name != process.name && own.len() == 1 {
                 account.assumed.about("renamed, since a name must be short, on one line and unique", &name);
             }
-            let after = after.map(|(by, nth)| firsts[by] + nth);
+            let after = after.map(|(by, nth)| TaskId(firsts[by] + nth));
             tasks.push(Task { name, process: at, arrivals, after, deadline: deadline(process, &arrivals) });
         }
     }
     tasks.iter().try_for_each(|task| check_times(file, task, &processes[task.process]))?;
     Ok(tasks)
+}
+
+/// The keys of one task, but for its accesses.
+pub fn describe(id: TaskId, tasks: &PerTask<Task>, processes: &[Process]) -> file::Task {
+    let (task, process) = (&tasks[id], &processes[tasks[id].process]);
+    let given = |time: Ns| (time > 0).then_some(time);
+    let sibling =
+        tasks[..id].last().filter(|other| other.process == task.process && process.cores.len() != 1);
+    let suspensions =
+        process.suspensions.filter(|&count| process.suspends > 0 && count <= MOST_COUNTED as u64);
+    let mut keys = file::Task {
+        name: Key::new(&task.name),
+        wcet: Key::choice(process.wcets.iter().copied()),
+        deadline: Key::maybe((task.deadline != task.arrivals.period).then_some(task.deadline)),
+        suspends: Key::maybe(given(process.suspends)),
+        suspensions: Key::maybe(suspensions),
+        core: Key::choice(process.cores.iter().copied()),
+        same_core_as: Key::choice(sibling.map(|other| &other.name)),
+        priority: Key::maybe(process.priority),
+        ..file::Task::default()
+    };
+    if let Some(earlier) = task.after {
+        keys.after = Key::new(&tasks[earlier].name);
+    } else {
+        let Arrivals { period, max_gap, offset, jitter, .. } = task.arrivals;
+        (keys.period, keys.offset, keys.jitter) =
+            (Key::new(period), Key::maybe(given(offset)), Key::maybe(given(jitter)));
+        if max_gap != Some(period) {
+            (keys.arrival, keys.max_gap) = (Key::new(file::Arrival::Sporadic), Key::maybe(max_gap));
+        }
+    }
+    if process.interrupt {
+        keys.interrupt = Key::new(true);
+    } else if process.non_preemptive {
+        keys.preemptive = Key::new(false);
+    } else {
+        keys.cooperative = Key::maybe(process.cooperative.and_then(given));
+    }
+    keys
 }
 
 pub fn too_many(file: &str) -> Error {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::model::{ResourceId, TaskId};
 use crate::time::Ns;
 
 /// Why time passes between a job's arrival and its end.
@@ -14,23 +15,23 @@ pub enum Cause {
     /// The task's jitter, and the platform's release latency.
     Jitter,
     /// The wait for the writer of this flow.
-    Flow(usize),
+    Flow(ResourceId),
     /// Releases, context switches and the mechanisms' operations.
     Overheads,
     /// The jobs of this task, which is at least as urgent, with their overheads.
-    Interference(usize),
+    Interference(TaskId),
     /// The job, or one that preempts it, spins on this MSRP lock.
-    Spinning(usize),
+    Spinning(ResourceId),
     /// The job is suspended while other cores hold, or are held up by, this MPCP lock.
-    Waiting(usize),
+    Waiting(ResourceId),
     /// A less urgent job on the same core is in a section of this lock.
-    Blocking(usize),
+    Blocking(ResourceId),
     /// A less urgent job of this task cannot be preempted, or has yet to yield.
-    NonPreemptive(usize),
+    NonPreemptive(TaskId),
     /// The job waits for a device.
     Suspension,
     /// The wait for this task, which it follows.
-    Predecessor(usize),
+    Predecessor(TaskId),
     /// The platform's foreign load.
     Foreign,
 }
@@ -87,13 +88,13 @@ pub struct Parts {
 }
 
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct Delays {
     pub total: Ns,
     entries: Option<Vec<(Cause, Ns)>>,
 }
 
-impl Ledger {
-    /// A ledger that keeps the causes. The default keeps only the total.
+impl Delays {
+    /// A sum that keeps the causes. The default keeps only the total.
     pub fn itemized() -> Self {
         Self { total: 0, entries: Some(Vec::new()) }
     }
@@ -111,17 +112,17 @@ impl Ledger {
         self.add(cause, count.saturating_mul(time));
     }
 
-    /// An empty ledger of the same kind, for one of several bounds on the same delay.
+    /// An empty sum of the same kind, for one of several bounds on the same delay.
     pub fn alternative(&self) -> Self {
         Self { total: 0, entries: self.entries.as_ref().map(|_| Vec::new()) }
     }
 
     /// Adds the lesser of two bounds on the same delay.
     pub fn add_lesser(&mut self, one: Self, other: Self) {
-        self.add_ledger(if other.total < one.total { other } else { one });
+        self.add_all(if other.total < one.total { other } else { one });
     }
 
-    pub fn add_ledger(&mut self, other: Self) {
+    pub fn add_all(&mut self, other: Self) {
         self.total = self.total.saturating_add(other.total);
         if let (Some(entries), Some(others)) = (&mut self.entries, other.entries) {
             entries.extend(others);
