@@ -114,3 +114,26 @@ impl Protocol {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ceiling_is_the_highest_urgency_elsewhere_or_else_of_all() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let users: Vec<_> =
+                (0..random.usize(1..6)).map(|_| (random.i64(-2..3), CoreId(random.usize(..3)))).collect();
+            for &(_, core) in &users {
+                let elsewhere = users.iter().filter(|user| user.1 != core).map(|user| user.0).max();
+                match Scope::of(users.iter().copied()) {
+                    Scope::Local { ceiling } => {
+                        assert_eq!((elsewhere, ceiling), (None, users.iter().max().unwrap().0))
+                    }
+                    Scope::Global(ceilings) => assert_eq!(Some(ceilings.on(core)), elsewhere),
+                }
+            }
+        }
+    }
+}

@@ -86,10 +86,6 @@ impl Schedule {
             step.planned = Some(Place { core: self.core[at], start: self.start[at] });
         }
     }
-
-    pub fn finish(&self, steps: &PerStep<Step>, step: StepId) -> Ns {
-        self.start[step] + steps[step].time
-    }
 }
 
 fn followers(steps: &PerStep<Step>) -> PerStep<Vec<StepId>> {

@@ -46,7 +46,7 @@ fn random_steps(random: &mut Rng, count: usize, cores: usize) -> PerStep<Step> {
 }
 
 /// Lowers `best` to the shortest schedule that goes on from this one with no start before `last`.
-fn brute_force(steps: &PerStep<Step>, ends: &mut [Option<Ns>], free_at: &mut [Ns], last: Ns, best: &mut Ns) {
+fn brute_force(steps: &[Step], ends: &mut [Option<Ns>], free_at: &mut [Ns], last: Ns, best: &mut Ns) {
     let so_far = free_at.iter().copied().max().unwrap();
     if so_far >= *best || ends.iter().all(Option::is_some) {
         *best = so_far.min(*best);
@@ -73,7 +73,7 @@ fn solved_cases() -> impl Iterator<Item = (u64, PerStep<Step>, usize, Ns)> {
         let random = &mut Rng::with_seed(seed);
         let (cores, count) = (random.choice([1, 2, 2, 2, 3, 3]).unwrap(), random.usize(1..=10));
         let (steps, mut best) = (random_steps(random, count.min(11 - cores), cores), Ns::MAX);
-        brute_force(&steps, &mut vec![None; steps.len()], &mut vec![0; cores], 0, &mut best);
+        brute_force(&steps.raw, &mut vec![None; steps.len()], &mut vec![0; cores], 0, &mut best);
         (seed, steps, cores, best)
     })
 }
@@ -87,7 +87,10 @@ fn assert_valid(steps: &PerStep<Step>, schedule: &Schedule) {
             !done[at] && free_at[core.0] <= start && (!steps[at].tied || steps[at].cores.contains(&core))
         );
         assert!(
-            steps[at].after.iter().all(|&before| done[before] && schedule.finish(steps, before) <= start)
+            steps[at]
+                .after
+                .iter()
+                .all(|&before| done[before] && schedule.start[before] + steps[before].time <= start)
         );
         (done[at], free_at[core.0]) = (true, start + steps[at].time);
     }
