@@ -153,7 +153,7 @@ pub struct Transfer {
 #[serde(rename = "pool", deny_unknown_fields)]
 pub struct Pool {
     /// The cores that help the task's own.
-    #[schemars(example = [1])]
+    #[schemars(example = json!([1]))]
     pub cores: Required<List<Core>>,
     /// Each starts when the one before has ended.
     #[schemars(example = json!([{ "items": 96, "time": "20us" }]))]
@@ -220,7 +220,7 @@ pub struct Chain {
     #[schemars(example = &"pedal")]
     pub name: Required<Name>,
     /// From the cause to the effect.
-    #[schemars(example = ["pedal", "ignition"])]
+    #[schemars(example = json!(["pedal", "ignition"]))]
     pub tasks: Required<List<Name>>,
     /// Limits the reaction time.
     pub deadline: Key<Positive>,
