@@ -116,3 +116,25 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
     let (text, encoding, _) = detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes);
     (text, encoding)
 }
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::{SHIFT_JIS, UTF_8, WINDOWS_1251, WINDOWS_1252};
+
+    use super::*;
+
+    #[test]
+    fn a_few_letters_are_enough_to_be_read_rightly() {
+        let western = ["x", "télémétrie", "Größe", "señal", "boîte", "høyre", "pressão", "90°C", "m³"];
+        for (encoding, name) in western.map(|name| (WINDOWS_1252, name)).into_iter().chain([(UTF_8, "表示")]) {
+            for count in [0, 1, 5, 3000] {
+                let text = format!("name = \"{name}\"\n{}", "wcet = \"5µs\"\n".repeat(count));
+                let read = Source::decoded("f", encoding.encode(&text).0.into()).unwrap().text;
+                assert!(read == text, "{name}, {count}");
+            }
+        }
+        for (encoding, text) in [(SHIFT_JIS, "# 高速ループの表示"), (WINDOWS_1251, "# Быстрый контур")] {
+            assert_eq!(decode(&encoding.encode(text).0).0, text);
+        }
+    }
+}

@@ -4,7 +4,7 @@ use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::{DiGraphMap, NodeTrait};
 use petgraph::unionfind::UnionFind;
 
-use super::{Arrival, CoreId, Mechanism, Model, Overrun, PerResource, PerTask, Resource, TaskId};
+use super::{Arrival, CoreId, Mechanism, Model, Overrun, PerResource, PerTask, Resource, Task, TaskId};
 use crate::input::{Problems, Span, listed, quoted};
 
 /// More would not be shown.
@@ -27,13 +27,7 @@ fn mechanisms(model: &mut Model, narrowed: &PerResource<bool>, problems: &mut Pr
     }
     for (at, resource) in model.resources.iter_mut_enumerated() {
         let handler = resource.users().map(|task| &model.tasks[task]).find(|task| task.is_handler());
-        let obstacle = |mechanism| match handler {
-            Some(handler) if mechanism == Mechanism::Mpcp && !resource.flow => Some((
-                format!("is used by the handler {}, which never suspends", quoted(&handler.name)),
-                "msrp",
-            )),
-            _ => obstacle(resource, has_length[at], mechanism),
-        };
+        let obstacle = |mechanism| obstacle(resource, handler, has_length[at], mechanism);
         let allowed: Vec<_> =
             resource.mechanisms.iter().copied().filter(|&m| obstacle(m).is_none()).collect();
         if !allowed.is_empty() {
@@ -54,21 +48,31 @@ fn mechanisms(model: &mut Model, narrowed: &PerResource<bool>, problems: &mut Pr
     }
 }
 
-/// Why `resource` cannot use `mechanism`, and what it can use.
-fn obstacle(resource: &Resource, has_length: bool, mechanism: Mechanism) -> Option<(String, &'static str)> {
-    match resource.writers.len() {
-        _ if resource.flow && !mechanism.is_buffered() => {
+/// Why `resource` cannot use `mechanism`, and what it can use. `handler` is one that uses it.
+fn obstacle(
+    resource: &Resource,
+    handler: Option<&Task>,
+    has_length: bool,
+    mechanism: Mechanism,
+) -> Option<(String, &'static str)> {
+    // A flow with several writers is reported as such.
+    let writers = || match resource.writers.len() {
+        _ if resource.flow => None,
+        0 | 1 => None,
+        2 => Some(("has two writers".into(), "msrp or mpcp")),
+        many => Some((format!("has {many} writers"), "msrp or mpcp")),
+    };
+    match mechanism {
+        Mechanism::Msrp | Mechanism::Mpcp | Mechanism::Atomic if resource.flow => {
             Some(("is a flow, which must keep its older values".into(), "dbp, tccp or hybrid"))
         }
-        // A flow with several writers is reported as such.
-        2 if !mechanism.is_lock() && !resource.flow => Some(("has two writers".into(), "msrp or mpcp")),
-        many @ 3.. if !mechanism.is_lock() && !resource.flow => {
-            Some((format!("has {many} writers"), "msrp or mpcp"))
+        Mechanism::Msrp => None,
+        Mechanism::Mpcp => handler
+            .map(|task| (format!("is used by the handler {}, which never suspends", quoted(&task.name)), "msrp")),
+        Mechanism::Dbp | Mechanism::Tccp | Mechanism::Hybrid => writers(),
+        Mechanism::Atomic => {
+            writers().or_else(|| has_length.then(|| ("has an access with a `length`".into(), "another mechanism")))
         }
-        _ if has_length && mechanism == Mechanism::Atomic => {
-            Some(("has an access with a `length`".into(), "another mechanism"))
-        }
-        _ => None,
     }
 }
 

@@ -37,12 +37,18 @@ impl Mechanism {
     }
 
     pub fn is_lock(self) -> bool {
-        matches!(self, Self::Msrp | Self::Mpcp)
+        match self {
+            Self::Msrp | Self::Mpcp => true,
+            Self::Dbp | Self::Tccp | Self::Hybrid | Self::Atomic => false,
+        }
     }
 
     /// Whether it keeps several copies of the data.
     pub fn is_buffered(self) -> bool {
-        matches!(self, Self::Dbp | Self::Tccp | Self::Hybrid)
+        match self {
+            Self::Dbp | Self::Tccp | Self::Hybrid => true,
+            Self::Msrp | Self::Mpcp | Self::Atomic => false,
+        }
     }
 }
 

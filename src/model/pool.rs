@@ -4,8 +4,6 @@ use super::{CoreId, Model, PerCore, TaskId, file, names, read_task};
 use crate::input::{Problems, Span, quoted};
 use crate::time::Ns;
 
-const MOST_STAGES: usize = 1000;
-
 #[derive(Clone, Debug)]
 pub struct Pool {
     /// One worker runs on each, and nothing else. Ascending, and never empty.
@@ -25,11 +23,10 @@ pub struct Stage {
 }
 
 pub fn read(table: &file::Pool, cores: usize, problems: &mut Problems) -> Option<Pool> {
-    let count = table.stages.value.as_ref()?.items.len();
-    if !(1..=MOST_STAGES).contains(&count) {
+    if table.stages.value.as_ref()?.items.is_empty() {
         problems
-            .add(&table.stages.span(), format_args!("this pool has {count} stages"))
-            .help(format_args!("give 1 to {MOST_STAGES}"));
+            .add(&table.stages.span(), "this pool has 0 stages")
+            .help(format_args!("give 1 to {}", file::MOST_STAGES));
         return None;
     }
     let mut stages: Vec<Stage> = Vec::new();

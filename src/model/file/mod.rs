@@ -25,6 +25,7 @@ const FORMAT: i64 = 1;
 pub const MOST_CORES: usize = 256;
 pub const MOST_TASKS: usize = 10_000;
 pub const MOST_STEPS: usize = 100_000;
+pub const MOST_STAGES: usize = 1000;
 /// Of accesses, messages, suspensions or items in one job.
 pub const MOST_COUNTED: i64 = 1_000_000;
 pub const LARGEST_RESOURCE: i64 = 1 << 40;
@@ -157,7 +158,7 @@ pub struct Pool {
     pub cores: Required<List<Core>>,
     /// Each starts when the one before has ended.
     #[schemars(example = json!([{ "items": 96, "time": "20us" }]))]
-    pub stages: Required<List<Stage>>,
+    pub stages: Required<List<Stage, MOST_STAGES>>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

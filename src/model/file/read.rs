@@ -135,7 +135,7 @@ impl<'de> de::Deserializer<'de> for Node<'_, '_> {
         let value = self.value.ok_or_else(reported)?;
         let count = value.items().len();
         if let Some(extra) = (count > most).then(|| value.items().nth(most)).flatten() {
-            let cause = format!("this {} has {count} {}s", self.table.what, self.key);
+            let cause = format!("this {} has {count} {}s", self.table.what, self.key.trim_end_matches('s'));
             self.reader
                 .problems
                 .borrow_mut()

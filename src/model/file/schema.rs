@@ -8,7 +8,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
-use super::{File, Key, List, write};
+use super::{File, Key, List, Time, write};
 
 /// Marks a key's schema until its table lists those that are required.
 const MARK: &str = "is_required";
@@ -36,6 +36,17 @@ pub fn example(table: &str, key: &str) -> String {
     let table = SCHEMA["$defs"].get(table).unwrap_or(&SCHEMA);
     let example = toml::Value::try_from(&table["properties"][key]["examples"][0]);
     example.map_or_else(|_| "...".into(), |example| write::spelt(&example))
+}
+
+impl<const POSITIVE: bool> JsonSchema for Time<POSITIVE> {
+    fn schema_name() -> Cow<'static, str> {
+        "duration".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let pattern = r"^\s*\+?([0-9_]+\.?[0-9_]*|\.[0-9_]+)\s*[nuµμmNUM]?[sS]([eE][cC])?\s*$";
+        json_schema!({ "type": "string", "pattern": pattern, "examples": ["5ms", "1.5us"] })
+    }
 }
 
 impl<T: JsonSchema, const REQUIRED: bool> JsonSchema for Key<T, REQUIRED> {

@@ -31,12 +31,6 @@ pub struct Int<const LEAST: i64, const MOST: i64>(#[schemars(range(min = LEAST, 
 
 pub type Count<const MOST: i64> = Int<1, MOST>;
 
-/// A number and a unit: ns, us, ms or s.
-#[derive(JsonSchema)]
-#[schemars(rename = "duration", with = "String", extend(
-    "pattern" = r"^\s*\+?([0-9_]+\.?[0-9_]*|\.[0-9_]+)\s*[nuµμmNUM]?[sS]([eE][cC])?\s*$",
-    "examples" = ["5ms", "1.5us"],
-))]
 pub struct Time<const POSITIVE: bool = false>(pub Ns);
 
 pub type Positive = Time<true>;

@@ -133,3 +133,54 @@ fn is_same(old: &Item, new: &Value) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::{Problems, parse_toml};
+    use crate::model::file::{Access, Entry, Key, Task};
+
+    #[test]
+    fn a_file_that_is_read_and_written_keeps_every_value() {
+        let text = include_str!("../../../tests/fixtures/every-key.toml");
+        let (source, mut problems) = (Source::new("f", text), Problems::default());
+        let file = File::read(parse_toml(&source).unwrap(), &mut problems).unwrap();
+        problems.finish(&source).unwrap();
+        assert_eq!(file.text().unwrap(), text);
+        assert_eq!(file.edit(&source).unwrap(), text);
+    }
+
+    #[test]
+    fn an_edit_changes_only_what_it_gives_in_any_of_tomls_forms() {
+        let counted = Entry::access("x", 2, None);
+        let task = Task {
+            wcet: Key::list([1_000_000, 5_000]),
+            measured: Key::new(true).beside("ours; new"),
+            reads: Key::list([counted]),
+            writes: Key::list([Entry::from(Access::default())]),
+            ..Task::default()
+        };
+        let changes = File { task: Key::list([task]), ..File::default() };
+        for (old, new) in [
+            (
+                "task = { wcet = ['1000 us', '2ms'], reads = 'x', writes = ['y'] }\n",
+                "task = { wcet = ['1000 us', \"5us\"], reads = { resource = \"x\", count = 2 }, writes = ['y'], \
+                 measured = true }\n",
+            ),
+            (
+                "[task]\nwcet = [\n'1ms', # big\n'2ms', # small\n]\nmeasured = true # ours; old\n\
+                 writes = 'y'\n[[task.reads]]\nresource = 'x'\n",
+                "[task]\nwcet = [\n'1ms', # big\n\"5us\", # small\n]\nmeasured = true  # ours; new\n\
+                 writes = 'y'\n[[task.reads]]\nresource = 'x'\ncount = 2\n",
+            ),
+            (
+                "[[task]]\r\nwcet = ['1ms', '5us']\r\nmeasured = false # mine\r\nwrites = 'y'\r\n\
+                 reads.resource = 'x'\r\n",
+                "[[task]]\r\nwcet = ['1ms', '5us']\r\nmeasured = true # mine\r\nwrites = 'y'\r\n\
+                 reads.resource = 'x'\r\nreads.count = 2\r\n",
+            ),
+        ] {
+            assert_eq!(changes.edit(&Source::new("f", old)).unwrap(), new);
+        }
+    }
+}
