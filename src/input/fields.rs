@@ -99,7 +99,12 @@ impl<'a> Fields<'a> {
     }
 
     pub fn get(&self, key: &'static str) -> Option<Value<'a>> {
-        self.table.get(key).map(|node| Value { key, node })
+        // Most tables have so few keys that a search is quicker than a hash.
+        let node = match self.table.len() {
+            ..=16 => self.table.iter().find(|(own, _)| own.get_ref() == key).map(|(_, node)| node),
+            _ => self.table.get(key),
+        };
+        node.map(|node| Value { key, node })
     }
 
     /// The place of a key's value, or of the table if the key is absent.

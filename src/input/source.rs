@@ -52,7 +52,9 @@ impl Source {
             Cow::Owned(text) if encoding.is_ascii_compatible() => {
                 Self { original: Some((encoding, bytes)), ..Self::tidied(name, text) }
             }
-            text => Self::tidied(name, text.into_owned()),
+            Cow::Owned(text) => Self::tidied(name, text),
+            // The bytes are the text, so a large file is not copied.
+            Cow::Borrowed(_) => Self::tidied(name, String::from_utf8(bytes).unwrap_or_default()),
         };
         if source.text.contains('\0') {
             return Err(Error::new(format!("{name} is not a text file"))
@@ -126,14 +128,16 @@ mod tests {
     #[test]
     fn a_few_letters_are_enough_to_be_read_rightly() {
         let western = ["x", "télémétrie", "Größe", "señal", "boîte", "høyre", "pressão", "90°C", "m³"];
-        for (encoding, name) in western.map(|name| (WINDOWS_1252, name)).into_iter().chain([(UTF_8, "表示")]) {
+        for (encoding, name) in western.map(|name| (WINDOWS_1252, name)).into_iter().chain([(UTF_8, "表示")])
+        {
             for count in [0, 1, 5, 3000] {
                 let text = format!("name = \"{name}\"\n{}", "wcet = \"5µs\"\n".repeat(count));
                 let read = Source::decoded("f", encoding.encode(&text).0.into()).unwrap().text;
                 assert!(read == text, "{name}, {count}");
             }
         }
-        for (encoding, text) in [(SHIFT_JIS, "# 高速ループの表示"), (WINDOWS_1251, "# Быстрый контур")] {
+        for (encoding, text) in [(SHIFT_JIS, "# 高速ループの表示"), (WINDOWS_1251, "# Быстрый контур")]
+        {
             assert_eq!(decode(&encoding.encode(text).0).0, text);
         }
     }

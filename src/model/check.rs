@@ -67,12 +67,12 @@ fn obstacle(
             Some(("is a flow, which must keep its older values".into(), "dbp, tccp or hybrid"))
         }
         Mechanism::Msrp => None,
-        Mechanism::Mpcp => handler
-            .map(|task| (format!("is used by the handler {}, which never suspends", quoted(&task.name)), "msrp")),
+        Mechanism::Mpcp => handler.map(|task| {
+            (format!("is used by the handler {}, which never suspends", quoted(&task.name)), "msrp")
+        }),
         Mechanism::Dbp | Mechanism::Tccp | Mechanism::Hybrid => writers(),
-        Mechanism::Atomic => {
-            writers().or_else(|| has_length.then(|| ("has an access with a `length`".into(), "another mechanism")))
-        }
+        Mechanism::Atomic => writers()
+            .or_else(|| has_length.then(|| ("has an access with a `length`".into(), "another mechanism"))),
     }
 }
 

@@ -34,15 +34,20 @@ impl Model {
         let place = |at: super::Place| file::Place { core: Key::new(at.core.0), start: Key::new(at.start) };
         let step = (self.steps.iter())
             .map(|step| file::Step { planned: Key::maybe(step.planned.map(place)), ..Default::default() });
-        let (task, resource, step) = (Key::list(task), Key::list(resource), Key::list(step));
-        Ok(self.source.encode(File { task, resource, step, ..File::default() }.edit(&self.source)?))
+        let changes = || File {
+            task: Key::list(task),
+            resource: Key::list(resource),
+            step: Key::list(step),
+            ..File::default()
+        };
+        Ok(self.source.encode(File::edit(&self.source, changes)?))
     }
 
     /// The model with these times, of which each task has one or none, and its file in its own encoding.
     pub(crate) fn with_times(&self, times: &PerTask<Option<TaskTimes>>) -> Result<(Self, Vec<u8>)> {
         let tasks = (self.tasks.iter().zip(times))
             .map(|(task, times)| times.as_ref().map(|times| self.changes(task, times)).unwrap_or_default());
-        let text = File { task: Key::list(tasks), ..File::default() }.edit(&self.source)?;
+        let text = File::edit(&self.source, || File { task: Key::list(tasks), ..File::default() })?;
         let updated = Self::parse(&self.source.name, &text).map_err(|error| {
             error.help("that is the model with the measured times, which was not written")
         })?;

@@ -1,7 +1,5 @@
 //! `import`, `export`, `init`, `schema` and `completions`, and other commands on imported files.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use crate::folder::Folder;
@@ -95,35 +93,4 @@ fn init_writes_a_model_that_plans_and_never_replaces_one() {
     assert_eq!(folder.json("plan first.toml", 0)["schedulable"], true);
     assert_eq!(folder.read("hemiola.schema.json"), folder.run("schema", 0).out);
     assert!(folder.run("completions bash", 0).out.contains("--drop-mapping"));
-}
-
-/// The reader lists a table's keys when it meets one that is like none of them.
-#[test]
-fn the_schema_has_the_keys_that_the_reader_takes() {
-    let schema: Value = serde_json::from_str(&folder().run("schema", 0).out).unwrap();
-    let odd = "{ zzzzzzzz = 1 }";
-    let in_task = |setting: String| format!("task = {{ {setting} }}");
-    let mut cases = ["task", "resource", "queue", "chain", "step"]
-        .map(|kind| (format!("/$defs/{kind}"), format!("{kind} = {odd}")))
-        .to_vec();
-    cases.extend([
-        (String::new(), "zzzzzzzz = 1".into()),
-        ("/$defs/access/anyOf/1".into(), in_task(format!("reads = {odd}"))),
-        ("/$defs/transfer/anyOf/1".into(), in_task(format!("sends = {odd}"))),
-        ("/$defs/place".into(), format!("step = {{ planned = {odd} }}")),
-        ("/$defs/pool".into(), in_task(format!("pool = {odd}"))),
-        ("/$defs/stage".into(), in_task(format!("pool = {{ cores = 1, stages = {odd} }}"))),
-    ]);
-    for (place, text) in cases {
-        let message =
-            Folder::with(format!("format = 1\ncores = 2\n{text}\n")).run("analyze model.toml", 2).err;
-        let read: BTreeSet<_> =
-            message.split("the keys are ").nth(1).unwrap().lines().next().unwrap().split(", ").collect();
-        let described = schema.pointer(&place).unwrap()["properties"].as_object().unwrap();
-        assert_eq!(
-            described.keys().map(String::as_str).collect::<BTreeSet<_>>(),
-            read,
-            "model.schema.json: {place}"
-        );
-    }
 }

@@ -71,12 +71,17 @@ fn the_schema_requires_what_the_reader_does_and_the_manual_has_its_keys() {
     let manual = [include_str!("../../docs/model.md"), include_str!("../../docs/startup.md")].concat();
     for kind in ["task", "resource", "queue", "chain", "step"] {
         let table = &schema["$defs"][kind];
-        let message = Folder::with(format!("format = 1\ncores = 1\n[[{kind}]]\n")).run("analyze model.toml", 2).err;
+        let message =
+            Folder::with(format!("format = 1\ncores = 1\n[[{kind}]]\n")).run("analyze model.toml", 2).err;
         for key in table["properties"].as_object().unwrap().keys() {
-            let is_required = key == "period" || table["required"].as_array().unwrap().iter().any(|one| one == key);
+            let is_required =
+                key == "period" || table["required"].as_array().unwrap().iter().any(|one| one == key);
             assert_eq!(message.contains(&format!("this {kind} has no `{key}`")), is_required, "{kind}.{key}");
             assert!(manual.contains(&format!("`{key}`")), "the manual lacks {kind}.{key}");
-            assert!(folder.read("model.toml").contains(&format!("\n{key} = ")), "every-key.toml lacks {kind}.{key}");
+            assert!(
+                folder.read("model.toml").contains(&format!("\n{key} = ")),
+                "every-key.toml lacks {kind}.{key}"
+            );
         }
         assert!(!message.contains("= ..."), "a required key has no example: {message}");
     }

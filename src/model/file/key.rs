@@ -10,12 +10,21 @@ use super::Name;
 use crate::input::Span;
 
 /// A key of a table, or an item of a list. One that is faulty has been reported, and has no value.
+#[derive(Deserialize)]
+#[serde(bound = "T: Deserialize<'de>")]
 pub struct Key<T, const REQUIRED: bool = false> {
-    pub value: Option<T>,
     /// Where it was read. A misspelt or missing key has a place too: it is faulty, and not absent.
+    #[serde(deserialize_with = "place::<_, REQUIRED>")]
     pub span: Option<Span>,
+    #[serde(default)]
+    pub value: Option<T>,
     /// The text above its line and beside it, with the marks.
+    #[serde(skip)]
     comments: Option<Box<[String; 2]>>,
+}
+
+fn place<'de, D: Deserializer<'de>, const REQUIRED: bool>(key: D) -> Result<Option<Span>, D::Error> {
+    if REQUIRED { Span::deserialize(key).map(Some) } else { Option::deserialize(key) }
 }
 
 pub type Required<T> = Key<T, true>;
@@ -145,34 +154,6 @@ impl<T: Serialize, const MOST: usize> Serialize for List<T, MOST> {
 
 /// The visitor that makes a `T`.
 struct Shape<T>(PhantomData<T>);
-
-impl<'de, T: Deserialize<'de>, const REQUIRED: bool> Deserialize<'de> for Key<T, REQUIRED> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let visitor = Shape::<Self>(PhantomData);
-        if REQUIRED { visitor.visit_some(deserializer) } else { deserializer.deserialize_option(visitor) }
-    }
-}
-
-impl<'de, T: Deserialize<'de>, const REQUIRED: bool> Visitor<'de> for Shape<Key<T, REQUIRED>> {
-    type Value = Key<T, REQUIRED>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a place and a value")
-    }
-
-    fn visit_none<E>(self) -> Result<Self::Value, E> {
-        Ok(Key::default())
-    }
-
-    fn visit_some<D: Deserializer<'de>>(self, key: D) -> Result<Self::Value, D::Error> {
-        key.deserialize_tuple_struct("Key", 2, self)
-    }
-
-    /// A fault in the value ends here, so that reading goes on.
-    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Self::Value, A::Error> {
-        Ok(Key { span: parts.next_element()?, value: parts.next_element().unwrap_or(None), comments: None })
-    }
-}
 
 impl<'de, T: Deserialize<'de>, const MOST: usize> Deserialize<'de> for List<T, MOST> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

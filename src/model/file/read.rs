@@ -1,8 +1,8 @@
 //! A deserializer that reports each fault at its place, and goes on.
 //!
 //! What a type asks for says how its value is read: a `u64` is a duration, a tuple is a [`List`](super::List)
-//! of at most so many items, and a tuple struct is a [`Key`](super::Key), which gets its place and then its
-//! value. A struct gets all of its fields in order, given or not.
+//! of at most so many items, and a `Range` is the value's place. A table's struct gets all of its fields in
+//! order, given or not. A fault ends at the nearest [`Key`](super::Key), which is left with no value.
 
 use std::cell::{Cell, RefCell};
 
@@ -70,11 +70,11 @@ impl<'de, 'a, 'p: 'a, I: ExactSizeIterator<Item = Node<'a, 'p>>> SeqAccess<'de> 
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let Some(node) = self.0.next() else { return Ok(None) };
-        seed.deserialize(node).map(Some).map_err(|fault| {
+        seed.deserialize(node).map(Some).or_else(|fault| {
             if let Some(value) = node.value.filter(|_| fault != reported()) {
                 value.refuse(&fault.to_string(), &mut node.reader.problems.borrow_mut());
             }
-            reported()
+            Ok(None)
         })
     }
 
@@ -123,14 +123,6 @@ impl<'de> de::Deserializer<'de> for Node<'_, '_> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &str, _: usize, key: V) -> Result<V::Value, Error> {
-        if self.span().is_none() {
-            let example = schema::example(self.owner, self.key);
-            self.table.require(self.key, example, &mut self.reader.problems.borrow_mut());
-        }
-        key.visit_seq(Nodes([self; 2].into_iter()))
-    }
-
     fn deserialize_tuple<V: Visitor<'de>>(self, most: usize, list: V) -> Result<V::Value, Error> {
         let value = self.value.ok_or_else(reported)?;
         let count = value.items().len();
@@ -156,8 +148,15 @@ impl<'de> de::Deserializer<'de> for Node<'_, '_> {
         keys: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
+        if name == "Key" {
+            return visitor.visit_seq(Nodes([self; 2].into_iter()));
+        }
         if name == "Range" {
-            let span = self.span().unwrap_or_else(|| self.table.span.clone());
+            let span = self.span().unwrap_or_else(|| {
+                let example = schema::example(self.owner, self.key);
+                self.table.require(self.key, example, &mut self.reader.problems.borrow_mut());
+                self.table.span.clone()
+            });
             return visitor.visit_seq(SeqDeserializer::new([span.start, span.end].into_iter()));
         }
         // An item of `reads` is a read.
@@ -178,6 +177,6 @@ impl<'de> de::Deserializer<'de> for Node<'_, '_> {
     }
 
     forward_to_deserialize_any! {
-        i8 i16 i32 u8 u16 u32 f32 f64 char str bytes byte_buf unit seq map identifier ignored_any
+        i8 i16 i32 u8 u16 u32 f32 f64 char str bytes byte_buf unit seq tuple_struct map identifier ignored_any
     }
 }

@@ -28,12 +28,14 @@ impl File {
         Ok(text)
     }
 
-    /// The text of `source`, with the keys that are given here set to their values. Lists are matched item
+    /// The text of `source`, with the keys that `changes` gives set to their values. Lists are matched item
     /// by item, and an empty table changes nothing. Comments, order and line endings stay as they are.
-    pub fn edit(&self, source: &Source) -> Result<String> {
+    pub fn edit(source: &Source, changes: impl FnOnce() -> Self) -> Result<String> {
         let failed = |error| Error::new(format!("cannot edit {}: {error}", source.name));
         let mut document: DocumentMut = source.text.parse().map_err(failed)?;
-        change(document.as_item_mut(), &Value::Table(self.tree()?)).map_err(failed)?;
+        // Parsing takes the most memory, so the changes are made after it.
+        let changes = changes().tree()?;
+        change(document.as_item_mut(), &changes.into()).map_err(failed)?;
         let edited = document.to_string().replace("\r\n", "\n");
         Ok(if source.text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
     }
@@ -91,15 +93,17 @@ fn change(old: &mut Item, new: &Value) -> std::result::Result<(), toml_edit::Tom
             for (key, new) in keys {
                 let (new, _, beside) = parts(new);
                 // The space before an inline table's brace moves behind a new last key.
-                let is_added = old.get(key).is_none();
-                let last =
-                    old.as_inline_table_mut().filter(|_| is_added).and_then(|old| old.iter_mut().last());
+                let last = old
+                    .as_inline_table_mut()
+                    .filter(|old| !old.contains_key(key))
+                    .and_then(|old| old.iter_mut().last());
                 if let Some((_, last)) = last.filter(|(_, last)| suffix(last) == " ") {
                     last.decor_mut().set_suffix("");
                 }
                 let has_lines = old.is_table();
-                change(&mut old[key], new)?;
-                if let Some(value) = old[key].as_value_mut().filter(|_| has_lines && !beside.is_empty()) {
+                let old = &mut old[key];
+                change(old, new)?;
+                if let Some(value) = old.as_value_mut().filter(|_| has_lines && !beside.is_empty()) {
                     // An earlier comment of ours starts with the same words. The user's own stays.
                     let ours = beside.split_inclusive(';').next().unwrap_or(beside);
                     if suffix(value).trim().is_empty() || suffix(value).contains(ours) {
@@ -110,7 +114,11 @@ fn change(old: &mut Item, new: &Value) -> std::result::Result<(), toml_edit::Tom
         }
         _ if is_same(old, new) => {}
         _ => {
-            let mut value: toml_edit::Value = spelt(new).parse()?;
+            let mut value: toml_edit::Value = match new {
+                Value::String(text) => text.into(),
+                Value::Integer(number) => (*number).into(),
+                _ => spelt(new).parse()?,
+            };
             *value.decor_mut() = old.as_value().map(|old| old.decor().clone()).unwrap_or_default();
             *old = value.into();
         }
@@ -147,20 +155,19 @@ mod tests {
         let file = File::read(parse_toml(&source).unwrap(), &mut problems).unwrap();
         problems.finish(&source).unwrap();
         assert_eq!(file.text().unwrap(), text);
-        assert_eq!(file.edit(&source).unwrap(), text);
+        assert_eq!(File::edit(&source, || file).unwrap(), text);
     }
 
     #[test]
     fn an_edit_changes_only_what_it_gives_in_any_of_tomls_forms() {
-        let counted = Entry::access("x", 2, None);
-        let task = Task {
+        let task = || Task {
             wcet: Key::list([1_000_000, 5_000]),
             measured: Key::new(true).beside("ours; new"),
-            reads: Key::list([counted]),
+            reads: Key::list([Entry::access("x", 2, None)]),
             writes: Key::list([Entry::from(Access::default())]),
             ..Task::default()
         };
-        let changes = File { task: Key::list([task]), ..File::default() };
+        let changes = || File { task: Key::list([task()]), ..File::default() };
         for (old, new) in [
             (
                 "task = { wcet = ['1000 us', '2ms'], reads = 'x', writes = ['y'] }\n",
@@ -180,7 +187,7 @@ mod tests {
                  reads.resource = 'x'\r\nreads.count = 2\r\n",
             ),
         ] {
-            assert_eq!(changes.edit(&Source::new("f", old)).unwrap(), new);
+            assert_eq!(File::edit(&Source::new("f", old), changes).unwrap(), new);
         }
     }
 }
