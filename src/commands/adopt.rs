@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::import::Imported;
 use super::{Outcome, files};
 use crate::adopt::{self, Options};
 use crate::cli::adopt::{FirstModel, Sources};
 use crate::error::Result;
-use crate::formats::Account;
+use crate::generate;
 use crate::trace::marks::Marks;
-use crate::{generate, output};
 
 #[derive(Serialize)]
 pub struct Copied {
@@ -18,27 +18,15 @@ pub struct Copied {
     pub source: PathBuf,
 }
 
-#[derive(Serialize)]
-pub struct Adopted {
-    /// The model.
-    pub text: String,
-    /// Where that was written, if anywhere.
-    pub file: Option<PathBuf>,
-    pub leaves_choices_open: bool,
-    #[serde(skip)]
-    pub account: Account,
-}
-
 impl Outcome for Copied {}
-impl Outcome for Adopted {}
 
 pub fn sources(Sources { output, target }: &Sources) -> Result<Copied> {
     generate::write_measuring(target, output).map(|[header, source]| Copied { header, source })
 }
 
-pub fn model(arguments: &FirstModel) -> Result<Adopted> {
-    let (trace, file) = (&arguments.trace, arguments.output.clone());
-    files::keep_files("-o", file.as_deref(), [trace])?;
+pub fn model(arguments: &FirstModel) -> Result<Imported> {
+    let (trace, file) = (&arguments.trace, arguments.output.as_deref());
+    files::keep_files("-o", file, [trace])?;
     let options = Options {
         margin: arguments.margin,
         percentile: arguments.percentile,
@@ -47,13 +35,5 @@ pub fn model(arguments: &FirstModel) -> Result<Adopted> {
         header: arguments.header.clone(),
     };
     let (model, account) = adopt::model(&trace.display().to_string(), &Marks::read(trace)?, &options)?;
-    if let Some(path) = &file {
-        output::write(path, &model.source.text)?;
-    }
-    Ok(Adopted {
-        text: model.source.text.clone(),
-        file,
-        leaves_choices_open: model.choices().is_err(),
-        account,
-    })
+    Imported::of_model(&model, account, file)
 }
