@@ -259,6 +259,8 @@ impl<'a> System<'a> {
                     core.msrp.push(own);
                     i64::MAX
                 }
+                // PENDING(bounds): a mutex has no bound yet.
+                Protocol::Mutex { .. } => continue,
                 Protocol::Mpcp(ceilings) => {
                     let ceiling = ceilings.on(group[0].core);
                     core.has_mpcp = true;

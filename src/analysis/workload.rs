@@ -50,7 +50,7 @@ impl Workload {
         let unequal = !platform.core_costs.is_empty();
         for (at, task) in model.tasks.iter_enumerated() {
             let earlier =
-                task.after().map(|writer| Wait { cause: Cause::Predecessor(writer), writer, lead: 0 });
+                task.after().iter().map(|&writer| Wait { cause: Cause::Predecessor(writer), writer, lead: 0 });
             waits[at].extend(earlier);
             for access in &task.accesses {
                 let list = &mut uses[access.resource];

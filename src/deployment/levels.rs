@@ -33,13 +33,13 @@ impl Level {
 }
 
 impl Protocol {
-    /// The level of a section on `core`, if it is a lock. With `above`, a local ceiling lies just above its priority.
+    /// The level of a section on `core`, if it is a lock with a ceiling. With `above`, a local ceiling lies just above its priority.
     pub fn section_level(self, core: CoreId, above: bool) -> Option<Level> {
         match self {
             Self::Local { ceiling } => Some(Level::of(ceiling, above)),
             Self::Msrp => Some(Level::Msrp),
             Self::Mpcp(ceilings) => Some(Level::Mpcp { ceiling: ceilings.on(core) }),
-            Self::Channel | Self::Atomic => None,
+            Self::Mutex { .. } | Self::Channel | Self::Atomic => None,
         }
     }
 }

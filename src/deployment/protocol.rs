@@ -11,6 +11,8 @@ pub enum Protocol {
     Msrp,
     /// A lock across cores whose waiters suspend.
     Mpcp(RemoteCeilings),
+    /// A mutex whose waiters suspend. If it `inherits`, its holder runs at their highest priority.
+    Mutex { inherits: bool },
     /// Wait-free, with several buffers. The bounds say how many.
     Channel,
     /// A plain load or store.
@@ -87,6 +89,7 @@ impl Mechanism {
             (Self::Mpcp, Scope::Global(ceilings)) => Protocol::Mpcp(ceilings),
             (Self::Dbp | Self::Tccp | Self::Hybrid, _) => Protocol::Channel,
             (Self::Atomic, _) => Protocol::Atomic,
+            (Self::Inherit | Self::Plain, _) => Protocol::Mutex { inherits: self == Self::Inherit },
         }
     }
 
@@ -96,7 +99,7 @@ impl Mechanism {
             Self::Dbp => Some(Pinning::All),
             Self::Tccp => Some(Pinning::Nobody),
             Self::Hybrid => Some(Pinning::Slowest),
-            Self::Msrp | Self::Mpcp | Self::Atomic => None,
+            Self::Msrp | Self::Mpcp | Self::Atomic | Self::Inherit | Self::Plain => None,
         }
     }
 }
@@ -109,7 +112,7 @@ impl Protocol {
     /// Whether a job can leave its core while it waits for this.
     pub fn suspends(self) -> bool {
         match self {
-            Self::Mpcp(_) => true,
+            Self::Mpcp(_) | Self::Mutex { .. } => true,
             Self::Local { .. } | Self::Msrp | Self::Channel | Self::Atomic => false,
         }
     }

@@ -63,11 +63,11 @@ fn obstacle(
         many => Some((format!("has {many} writers"), "msrp or mpcp")),
     };
     match mechanism {
-        Mechanism::Msrp | Mechanism::Mpcp | Mechanism::Atomic if resource.flow => {
+        Mechanism::Msrp | Mechanism::Mpcp | Mechanism::Inherit | Mechanism::Plain | Mechanism::Atomic if resource.flow => {
             Some(("is a flow, which must keep its older values".into(), "dbp, tccp or hybrid"))
         }
         Mechanism::Msrp => None,
-        Mechanism::Mpcp => handler.map(|task| {
+        Mechanism::Mpcp | Mechanism::Inherit | Mechanism::Plain => handler.map(|task| {
             (format!("is used by the handler {}, which never suspends", quoted(&task.name)), "msrp")
         }),
         Mechanism::Dbp | Mechanism::Tccp | Mechanism::Hybrid => writers(),
@@ -145,13 +145,13 @@ fn zero_delay_cycles(model: &Model, problems: &mut Problems) {
                 feeds.add_edge(*writer, reader, access.span.clone());
             }
         }
-        if let Some(earlier) = task.after() {
+        for &earlier in task.after() {
             feeds.add_edge(earlier, reader, task.span.clone());
         }
     }
     for (span, cycle) in cycles(&feeds) {
         let names: Vec<_> = cycle.iter().map(|&task| quoted(&model.tasks[task].name)).collect();
-        let (cause, help) = if cycle.windows(2).any(|pair| model.tasks[pair[1]].after() == Some(pair[0])) {
+        let (cause, help) = if cycle.windows(2).any(|pair| model.tasks[pair[1]].after().contains(&pair[0])) {
             ("these tasks wait for each other in a cycle, so none would start", "remove one `after`")
         } else {
             (

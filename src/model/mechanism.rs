@@ -20,10 +20,16 @@ pub enum Mechanism {
     Hybrid,
     /// A plain load or store.
     Atomic,
+    /// A mutex with priority inheritance. A plan picks it only if it is listed.
+    Inherit,
+    /// A mutex with no protocol. A plan picks it only if it is listed.
+    Plain,
 }
 
 impl Mechanism {
-    pub const ALL: [Self; 6] = [Self::Msrp, Self::Mpcp, Self::Dbp, Self::Tccp, Self::Hybrid, Self::Atomic];
+    pub const ALL: [Self; 8] = [Self::Msrp, Self::Mpcp, Self::Dbp, Self::Tccp, Self::Hybrid, Self::Atomic, Self::Inherit, Self::Plain];
+    /// Those that a resource allows if it names none.
+    pub const USUAL: [Self; 6] = [Self::Msrp, Self::Mpcp, Self::Dbp, Self::Tccp, Self::Hybrid, Self::Atomic];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -33,13 +39,20 @@ impl Mechanism {
             Self::Tccp => "tccp",
             Self::Hybrid => "hybrid",
             Self::Atomic => "atomic",
+            Self::Inherit => "inherit",
+            Self::Plain => "plain",
         }
     }
 
     pub fn is_lock(self) -> bool {
+        self == Self::Msrp || self.suspends()
+    }
+
+    /// Whether it is a lock whose waiters can leave their cores.
+    pub fn suspends(self) -> bool {
         match self {
-            Self::Msrp | Self::Mpcp => true,
-            Self::Dbp | Self::Tccp | Self::Hybrid | Self::Atomic => false,
+            Self::Mpcp | Self::Inherit | Self::Plain => true,
+            Self::Msrp | Self::Dbp | Self::Tccp | Self::Hybrid | Self::Atomic => false,
         }
     }
 
@@ -47,7 +60,7 @@ impl Mechanism {
     pub fn is_buffered(self) -> bool {
         match self {
             Self::Dbp | Self::Tccp | Self::Hybrid => true,
-            Self::Msrp | Self::Mpcp | Self::Atomic => false,
+            Self::Msrp | Self::Mpcp | Self::Inherit | Self::Plain | Self::Atomic => false,
         }
     }
 }

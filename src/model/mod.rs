@@ -10,9 +10,11 @@ pub mod file;
 mod id;
 mod mechanism;
 mod names;
+mod pattern;
 mod pool;
 mod queue;
 mod read;
+mod read_access;
 mod read_queue;
 mod read_task;
 mod release;
@@ -28,11 +30,12 @@ pub use choices::Choices;
 pub use file::{LARGEST_RESOURCE, MOST_CORES, MOST_STEPS, MOST_TASKS, schema};
 pub use id::*;
 pub use mechanism::{Mechanism, MechanismSet};
+pub use pattern::{Mode, Pattern};
 pub use pool::Pool;
 pub use queue::{Discard, Party, Queue, Transfer};
 pub use rewrite::TaskTimes;
 pub use step::{Place, Step};
-pub use task::{Access, Arrival, Overrun, Preemption, Release, Suspension, Task, TaskKind};
+pub use task::{Access, Arrival, Communication, Overrun, Preemption, Release, Suspension, Task, TaskKind};
 
 use crate::error::Result;
 use crate::input::{Source, Span};
@@ -42,11 +45,14 @@ use crate::time::Ns;
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) cores: usize,
+    /// Whether periodic tasks arrive exactly at offset + k × period, from one zero.
+    pub(crate) synchronized: bool,
     pub(crate) tasks: PerTask<Task>,
     pub(crate) resources: PerResource<Resource>,
     pub(crate) queues: PerQueue<Queue>,
     pub(crate) chains: PerChain<Chain>,
     pub(crate) steps: PerStep<Step>,
+    pub(crate) assumptions: Vec<Assumption>,
     pub(crate) source: Arc<Source>,
 }
 
@@ -76,6 +82,15 @@ pub struct Chain {
     pub tasks: Vec<TaskId>,
     /// Limits the reaction time.
     pub deadline: Option<Ns>,
+    /// Limits the data age.
+    pub age: Option<Ns>,
+}
+
+/// Something that a result rests on.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Assumption {
+    pub kind: String,
+    pub text: String,
 }
 
 impl Model {
@@ -95,8 +110,8 @@ impl Model {
     /// For each task, those that its jobs release as they end.
     pub(crate) fn followers(&self) -> PerTask<Vec<TaskId>> {
         let mut followers: PerTask<_> = vec![Vec::new(); self.tasks.len()].into();
-        for (at, earlier) in self.tasks.iter_enumerated().filter_map(|(at, task)| Some((at, task.after()?))) {
-            followers[earlier].push(at);
+        for (at, task) in self.tasks.iter_enumerated() {
+            task.after().iter().for_each(|&earlier| followers[earlier].push(at));
         }
         followers
     }

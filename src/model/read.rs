@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::file::{self, File, MOST_CORES};
 use super::names::Names;
 use super::{
-    Chain, ChainId, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool, read_queue,
+    Assumption, Chain, ChainId, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool, read_queue,
     read_task, release, step,
 };
 use crate::error::Result;
@@ -40,6 +40,8 @@ fn checked(file: &File, source: &Arc<Source>, problems: &mut Problems) -> Model 
     Names::<ChainId>::declare("chain", chain.values().map(|one| &one.name), text, problems);
     let mut model = Model {
         cores,
+        synchronized: file.synchronized.is_set(),
+        assumptions: file.assumption.values().map(assumption).collect(),
         tasks: task.items().map(|table| read_task::task(table, &context, problems)).collect(),
         resources: resource.values().map(|table| self::resource(table, problems)).collect(),
         queues: Default::default(),
@@ -65,6 +67,10 @@ fn checked(file: &File, source: &Arc<Source>, problems: &mut Problems) -> Model 
     model
 }
 
+fn assumption(table: &file::Assumption) -> Assumption {
+    Assumption { kind: table.kind.text(), text: table.text.value.clone().unwrap_or_default() }
+}
+
 fn resource(table: &file::Resource, problems: &mut Problems) -> Resource {
     let mut mechanisms: Vec<_> = table.mechanism.values().copied().collect();
     mechanisms.sort_unstable();
@@ -77,7 +83,7 @@ fn resource(table: &file::Resource, problems: &mut Problems) -> Resource {
     Resource {
         name: table.name.text(),
         size: table.size.number().unwrap_or(1),
-        mechanisms: if mechanisms.is_empty() { Mechanism::ALL.to_vec() } else { mechanisms },
+        mechanisms: if mechanisms.is_empty() { Mechanism::USUAL.to_vec() } else { mechanisms },
         flow: table.flow.is_set(),
         c_type: c_type::read(&table.r#type, &table.header, problems),
         writers: Vec::new(),
@@ -106,5 +112,5 @@ fn chain(
         }
         Some(task)
     });
-    Chain { name: table.name.text(), tasks: members.collect(), deadline: table.deadline.time() }
+    Chain { name: table.name.text(), tasks: members.collect(), deadline: table.deadline.time(), age: table.age.time() }
 }

@@ -1,12 +1,12 @@
 //! One `[[task]]` table.
 
-use super::file::{self, Core, Entry, Key, List};
+use super::file::{self, Core, Key, List};
 use super::names::Names;
 use super::{
-    Access, CoreId, Overrun, PerCore, Preemption, ResourceId, Suspension, Task, TaskId, TaskKind, pool,
-    release,
+    Access, Communication, CoreId, Overrun, Pattern, PerCore, Preemption, ResourceId, Suspension, Task, TaskId, TaskKind, pool,
+    read_access, release,
 };
-use crate::input::{Problems, Span, quoted};
+use crate::input::{Problems, Span};
 use crate::time::{self, LONGEST, Ns};
 
 /// What a task can refer to.
@@ -17,26 +17,31 @@ pub struct Context<'a> {
 }
 
 pub fn task((table, span): (&file::Task, Span), context: &Context<'_>, problems: &mut Problems) -> Task {
-    if !table.period.is_given() && !table.after.is_given() {
+    if !table.period.is_given() && !table.after.is_given() && !table.modes.is_given() {
         problems.missing(&span, "task", "period", "\"5ms\"");
     }
-    let cores = cores(&table.core, context.cores, problems);
-    let (wcet, wcets) = wcet(table, context.cores, problems).unzip();
-    let wcets = wcets.unwrap_or_default();
-    let mut accesses = Vec::new();
-    for (list, write) in [(&table.reads, false), (&table.writes, true)] {
-        accesses.extend(list.items().filter_map(|item| access(item, write, context, problems)));
+    if !table.wcet.is_given() && !table.modes.is_given() {
+        problems.missing(&span, "task", "wcet", "\"1.2ms\"");
     }
-    if let Some(least) = cores.iter().filter_map(|&core| wcets.get(core).copied().or(wcet)).min() {
-        check_lengths(table, least, &accesses, problems);
+    let (cores, pattern) = (cores(&table.core, context.cores, problems), Pattern::read(table, problems));
+    let (wcet, wcets) = wcet(table, context.cores, problems).unzip();
+    let (wcets, modes) = (wcets.unwrap_or_default(), pattern.modes().iter());
+    let accesses = read_access::accesses(table, &context.resources, problems);
+    let own = cores.iter().filter_map(|&core| wcets.get(core).copied().or(wcet));
+    if let Some(least) = own.chain(modes.clone().map(|mode| mode.wcet)).min() {
+        let span = if wcet.is_some() { table.wcet.span() } else { table.modes.span() };
+        read_access::check_lengths(&table.name.text(), (least, span), &accesses, problems);
     }
     let [same_core_as, apart_from] = [&table.same_core_as, &table.apart_from]
         .map(|list| list.items().filter_map(|name| context.tasks.find(name, problems)).collect());
-    let period = table.period.time().unwrap_or(LONGEST);
+    let period = modes.clone().map(|mode| mode.period).min().or(table.period.time()).unwrap_or(LONGEST);
+    let wcet = modes.map(|mode| mode.wcet).max().or(wcet);
     Task {
         name: table.name.text(),
         kind: kind(table, &accesses, context.cores, problems),
         release: release::read(table, &context.tasks, problems),
+        pattern,
+        communication: table.communication.value.unwrap_or(Communication::Direct),
         period,
         wcet: wcet.unwrap_or(1),
         wcets,
@@ -160,39 +165,4 @@ pub fn cores<const R: bool>(key: &Key<List<Core>, R>, count: usize, problems: &m
     cores.sort_unstable();
     cores.dedup();
     if cores.is_empty() { CoreId::all(count).collect() } else { cores }
-}
-
-fn access(
-    (entry, span): (&Entry<file::Access>, Span),
-    write: bool,
-    context: &Context<'_>,
-    problems: &mut Problems,
-) -> Option<Access> {
-    let (name, count, length, delay) = match entry {
-        Entry::Name(name) => ((name, span.clone()), 1, None, None),
-        Entry::Table(table) => {
-            let delay = table.delay.is_given().then(|| table.delay.number().unwrap_or(1));
-            (table.resource.placed()?, table.count.number().unwrap_or(1), table.length.time(), delay)
-        }
-    };
-    Some(Access { resource: context.resources.find(name, problems)?, write, count, length, delay, span })
-}
-
-fn check_lengths(table: &file::Task, wcet: Ns, accesses: &[Access], problems: &mut Problems) {
-    let lengths = accesses.iter().map(|access| access.length.unwrap_or(0).saturating_mul(access.count));
-    let total = lengths.fold(0, Ns::saturating_add);
-    if total > wcet {
-        let total =
-            if total > LONGEST { format!("over {}", time::exact(LONGEST)) } else { time::exact(total) };
-        problems
-            .add(
-                &table.wcet.span(),
-                format_args!(
-                    "the accesses of {} take {total}, longer than its wcet",
-                    quoted(&table.name.text())
-                ),
-            )
-            .note("the wcet includes count × length for every read and write")
-            .help("raise the wcet, or shorten the accesses");
-    }
 }

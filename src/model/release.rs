@@ -2,19 +2,24 @@
 
 use super::file::{self, File};
 use super::names::Names;
-use super::{Arrival, Model, Overrun, Release, TaskId};
+use super::{Arrival, Model, Overrun, Pattern, Release, TaskId};
 use crate::input::{Problems, quoted};
 use crate::time;
 
 pub fn read(table: &file::Task, tasks: &Names<'_, TaskId>, problems: &mut Problems) -> Release {
     let (event, max_gap) = (table.event.is_set(), table.max_gap.time());
-    let usual = if event { file::Arrival::Sporadic } else { file::Arrival::Periodic };
+    let is_uneven = table.burst.is_given() || table.modes.is_given();
+    let usual = if event || is_uneven { file::Arrival::Sporadic } else { file::Arrival::Periodic };
     let kind = if table.arrival.is_given() { table.arrival.value } else { Some(usual) };
     let is_periodic = kind == Some(file::Arrival::Periodic);
     if is_periodic && event {
         problems
             .add(&table.arrival.span(), "a task that an event releases is sporadic")
             .help("remove this line, and give `max_gap` if the events never pause for longer");
+    } else if is_periodic && is_uneven {
+        problems
+            .add(&table.arrival.span(), "a task with `burst` or `modes` is sporadic")
+            .help("remove this line, and give `max_gap` if its arrivals never pause for longer");
     } else if is_periodic && max_gap.is_some() && !table.after.is_given() {
         problems
             .add(&table.max_gap.span(), "a periodic task has no `max_gap`")
@@ -26,10 +31,16 @@ pub fn read(table: &file::Task, tasks: &Names<'_, TaskId>, problems: &mut Proble
     }
     let is_sporadic = kind == Some(file::Arrival::Sporadic);
     let arrival = if is_sporadic { Arrival::Sporadic { max_gap } } else { Arrival::Periodic };
-    match table.after.placed().and_then(|name| tasks.find(name, problems)) {
-        Some(task) => Release::After { task, arrival },
-        None if event && is_sporadic => Release::Event { max_gap },
-        None => Release::Clock(arrival),
+    if table.after.is_empty_list() {
+        problems.add(&table.after.span(), "this list names no task").help("name one, or give a `period`");
+    }
+    let mut earlier: Vec<_> = table.after.items().filter_map(|name| tasks.find(name, problems)).collect();
+    earlier.sort_unstable();
+    earlier.dedup();
+    match earlier[..] {
+        [_, ..] => Release::After { tasks: earlier, arrival },
+        [] if event && is_sporadic => Release::Event { max_gap },
+        [] => Release::Clock(arrival),
     }
 }
 
@@ -43,6 +54,8 @@ pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
             ("offset", &table.offset.span),
             ("jitter", &table.jitter.span),
             ("event", &table.event.span),
+            ("burst", &table.burst.span),
+            ("modes", &table.modes.span),
         ];
         for (key, span) in inherited.into_iter().filter_map(|(key, span)| Some((key, span.as_ref()?))) {
             problems
@@ -50,8 +63,21 @@ pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
                 .help("remove the line: it arrives with the task that it follows");
         }
         // A line with no first task is a cycle, which is reported with those of the flows.
-        let first = model.line_of(at).last().map(|first| &model.tasks[first]);
-        let Some(first) = first.filter(|first| first.after().is_none()) else { continue };
+        let (task, first) = (&model.tasks[at], &model.tasks[model.first_of(at)]);
+        if !first.after().is_empty() {
+            continue;
+        }
+        if let Some(other) = task.after().iter().map(|&one| model.first_of(one)).find(|&one| one != model.first_of(at)) {
+            let [one, other] = [first, &model.tasks[other]].map(|task| quoted(&task.name));
+            problems
+                .add(&table.after.span(), format_args!("these tasks arrive with {one} and with {other}, so they have no same job"))
+                .help(format_args!("give {other} after = {:?}, or pass its result through a resource", first.name));
+        }
+        // Its own work is the same in every mode.
+        let pattern = match first.pattern {
+            Pattern::Modes(_) => Pattern::Even,
+            Pattern::Even | Pattern::Burst { .. } => first.pattern.clone(),
+        };
         let (period, offset, arrivals) = (first.period, first.offset, first.arrival());
         if table.period.time().is_some_and(|own| own != period) {
             problems
@@ -60,6 +86,7 @@ pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
         }
         let task = &mut model.tasks[at];
         (task.period, task.offset, task.deadline) = (period, offset, table.deadline.time().unwrap_or(period));
+        task.pattern = pattern;
         if let Release::After { arrival, .. } = &mut task.release {
             *arrival = arrivals;
         }
@@ -76,8 +103,19 @@ pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
 }
 
 impl Model {
-    /// `task`, the task that it follows, and so on to the first, whose arrivals they all share.
+    /// The task whose arrivals `task` shares: itself, unless it follows others.
+    pub(crate) fn first_of(&self, task: TaskId) -> TaskId {
+        let line = std::iter::successors(Some(task), |&task| self.tasks[task].after().first().copied());
+        line.take(self.tasks.len()).last().unwrap_or(task)
+    }
+
+    /// `task`, and then once each task that it follows, directly or through others.
     pub(crate) fn line_of(&self, task: TaskId) -> impl Iterator<Item = TaskId> {
-        std::iter::successors(Some(task), |&task| self.tasks[task].after()).take(self.tasks.len())
+        let (mut next, mut open, mut seen) = (Some(task), Vec::new(), std::collections::BTreeSet::new());
+        std::iter::from_fn(move || {
+            let task = next.take().or_else(|| open.pop())?;
+            open.extend(self.tasks[task].after().iter().filter(|&&earlier| seen.insert(earlier)));
+            Some(task)
+        })
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CoreId, PerCore, Pool, ResourceId, TaskId, Transfer};
+use super::{CoreId, Pattern, PerCore, Pool, ResourceId, TaskId, Transfer};
 use crate::input::Span;
 use crate::time::Ns;
 
@@ -13,7 +13,9 @@ pub struct Task {
     pub name: String,
     pub kind: TaskKind,
     pub release: Release,
-    /// The least gap between two arrivals.
+    pub pattern: Pattern,
+    pub communication: Communication,
+    /// The least gap between two arrivals, or the window of a burst.
     pub period: Ns,
     /// Includes the accesses, but not spinning or overheads. If it differs by core, the longest.
     pub wcet: Ns,
@@ -37,7 +39,7 @@ pub struct Task {
     pub apart_from: Vec<TaskId>,
     /// Whether no other task may share its core.
     pub own_core: bool,
-    /// The reads, then the writes. A resource may come more than once.
+    /// The reads, the writes, and then the nested accesses. A resource may come more than once.
     pub accesses: Vec<Access>,
     /// The sends, then the receives. A queue comes at most once in each.
     pub transfers: Vec<Transfer>,
@@ -79,16 +81,16 @@ pub struct Suspension {
 }
 
 /// What releases a task's jobs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Release {
     Clock(Arrival),
     /// A call, so its arrivals are sporadic.
     Event {
         max_gap: Option<Ns>,
     },
-    /// The end of each job of `task`, whose arrivals it shares.
+    /// The end of the same job of each of `tasks`, which are ascending and all follow one first task.
     After {
-        task: TaskId,
+        tasks: Vec<TaskId>,
         arrival: Arrival,
     },
 }
@@ -111,6 +113,18 @@ pub enum Overrun {
     Stop = 2,
 }
 
+/// When a job reads and writes its resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "communication", rename_all = "snake_case")]
+pub enum Communication {
+    /// At any point.
+    Direct,
+    /// It reads everything as it starts, and writes everything as it ends.
+    Implicit,
+    /// Logical execution time: it reads at its arrival, and its writes show at its deadline.
+    Let,
+}
+
 /// `count` reads or writes of one resource in each job.
 #[derive(Clone, Debug)]
 pub struct Access {
@@ -121,6 +135,9 @@ pub struct Access {
     pub length: Option<Ns>,
     /// For a read of a flow, and only then: by how many of the writer's jobs the value lags.
     pub delay: Option<u64>,
+    /// The position among the task's accesses of the section that holds it. That one's length includes
+    /// its own, and its `count` is a multiple of that one's.
+    pub within: Option<usize>,
     pub span: Span,
 }
 
@@ -144,11 +161,11 @@ impl Task {
         }
     }
 
-    /// The task whose jobs release this one's as they end.
-    pub fn after(&self) -> Option<TaskId> {
-        match self.release {
-            Release::After { task, .. } => Some(task),
-            Release::Clock(_) | Release::Event { .. } => None,
+    /// The tasks whose jobs release this one's as they end.
+    pub fn after(&self) -> &[TaskId] {
+        match &self.release {
+            Release::After { tasks, .. } => tasks,
+            Release::Clock(_) | Release::Event { .. } => &[],
         }
     }
 

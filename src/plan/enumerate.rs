@@ -138,7 +138,7 @@ impl Orders<'_> {
         let model = self.judge.model();
         // Raising a task can help those that wait for it or that it blocks again and again, and a handler
         // outranks its number.
-        let is_special = |task: &Task| task.after().is_some() || task.suspends() > 0 || task.is_handler();
+        let is_special = |task: &Task| !task.after().is_empty() || task.suspends() > 0 || task.is_handler();
         if model.resources.iter().any(|resource| resource.flow) || model.tasks.iter().any(is_special) {
             return false;
         }

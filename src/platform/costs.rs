@@ -99,7 +99,7 @@ impl Costs {
         match (mechanism, write) {
             (Mechanism::Msrp | Mechanism::Mpcp, _) if !global => self.local_lock + self.local_unlock,
             (Mechanism::Msrp, _) => self.msrp_lock + self.msrp_unlock,
-            (Mechanism::Mpcp, _) => self.mpcp_lock + self.mpcp_unlock,
+            (Mechanism::Mpcp | Mechanism::Inherit | Mechanism::Plain, _) => self.mpcp_lock + self.mpcp_unlock,
             (Mechanism::Dbp, false) => self.dbp_read,
             (Mechanism::Dbp, true) => self.dbp_write.saturating_add(scan),
             (Mechanism::Tccp, false) => self.tccp_read,

@@ -28,7 +28,7 @@ impl Platform {
         }
     }
 
-    /// The length and the count of each access of one job, and of each copy of a message.
+    /// The length and the count of each outermost access of one job, and of each copy of a message.
     fn accesses<'a>(
         &'a self,
         model: &'a Model,
@@ -36,7 +36,7 @@ impl Platform {
         core: CoreId,
     ) -> impl Iterator<Item = (Ns, u64)> {
         let lengths =
-            task.accesses.iter().map(move |access| (self.length(model, access, core), access.count));
+            task.accesses.iter().filter(|access| access.within.is_none()).map(move |access| (self.length(model, access, core), access.count));
         let copies = task
             .transfers
             .iter()

@@ -33,7 +33,8 @@ impl Guard {
         match protocol {
             Protocol::Local { .. } => Self::Local,
             Protocol::Msrp => Self::Spin,
-            Protocol::Mpcp(_) => Self::Suspend,
+            // PENDING(sim): mutexes have rules of their own.
+            Protocol::Mpcp(_) | Protocol::Mutex { .. } => Self::Suspend,
             Protocol::Channel | Protocol::Atomic => Self::WaitFree,
         }
     }
@@ -215,7 +216,7 @@ impl Builder<'_> {
             is_strict: false,
             accesses,
             followers,
-            leader: model.line_of(at).last().unwrap_or(at),
+            leader: model.first_of(at),
             flow_reads,
         }
     }

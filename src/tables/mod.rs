@@ -167,8 +167,9 @@ impl Builder<'_> {
             deadline: task.deadline,
             stretch: self.platform.stretch(self.model, task, core).unwrap_or(0),
             suspends: task.suspends(),
-            after: task.after(),
-            backlog: task.after().map_or(0, |_| self.backlog(at)),
+            // PENDING(exec): joins.
+            after: task.after().first().copied(),
+            backlog: task.after().first().map_or(0, |_| self.backlog(at)),
             overrun: task.overrun as u32,
             interrupt: task.is_handler(),
             accesses: accesses.chain(transfers).collect::<Result<_>>()?,
@@ -268,7 +269,8 @@ impl Builder<'_> {
             Protocol::Local { .. } => HM_CEILING,
             _ if self.model.resources[resource].flow => HM_FLOW,
             Protocol::Msrp => HM_MSRP,
-            Protocol::Mpcp(_) => HM_MPCP,
+            // PENDING(exec): mutexes.
+            Protocol::Mpcp(_) | Protocol::Mutex { .. } => HM_MPCP,
             Protocol::Channel => HM_CHANNEL,
             Protocol::Atomic => HM_WORD,
         }

@@ -238,7 +238,7 @@ impl<'a> Explainer<'a> {
     fn upstream_start(&self, job: &Job, mut start: Ns) -> Ns {
         let group = |task: TaskId| self.groups[self.deployment.core(task)];
         let flows = self.deployment.model.resources.iter().filter(|resource| resource.flow);
-        let followed = self.deployment.model.tasks.iter().filter_map(Task::after);
+        let followed = self.deployment.model.tasks.iter().flat_map(Task::after).copied();
         let writers = flows
             .flat_map(|flow| flow.writers.iter().copied())
             .chain(followed)
@@ -282,8 +282,8 @@ fn groups(deployment: &Deployment<'_>) -> PerCore<usize> {
             resource.users().filter(|_| deployment.mechanism(at).is_lock() || resource.flow).map(core);
         cores.clone().zip(cores.skip(1)).for_each(|(one, next)| _ = joined.union(one, next));
     }
-    for (task, earlier) in model.tasks.iter_enumerated().filter_map(|(at, task)| Some((at, task.after()?))) {
-        joined.union(core(task), core(earlier));
+    for (at, task) in model.tasks.iter_enumerated() {
+        task.after().iter().for_each(|&earlier| _ = joined.union(core(at), core(earlier)));
     }
     joined.into_labeling().into()
 }

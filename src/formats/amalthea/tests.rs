@@ -150,12 +150,12 @@ fn a_semaphore_gives_the_longest_sections_of_all_branches() {
 #[test]
 fn only_a_trigger_at_the_end_of_a_job_becomes_after() {
     let with = |items: String| model(&with_items(&items, &process("next", "go", &ticks(7))), "");
-    assert_eq!(task(&with(ticks(5) + TRIGGER), "next").after(), Some(TaskId(0)));
+    assert_eq!(task(&with(ticks(5) + TRIGGER), "next").after(), [TaskId(0)]);
     let early = with(format!("{TRIGGER}{}", ticks(5)));
     let next = task(&early, "next");
-    assert_eq!((next.after(), next.period, next.jitter, next.deadline), (None, 10 * MS, 10 * MS, 20 * MS));
+    assert_eq!((next.after().first(), next.period, next.jitter, next.deadline), (None, 10 * MS, 10 * MS, 20 * MS));
     let twice = with(format!("{}{TRIGGER}{TRIGGER}", ticks(5)));
-    assert_eq!((twice.tasks.len(), task(&twice, "next#2").after()), (4, Some(TaskId(0))));
+    assert_eq!((twice.tasks.len(), task(&twice, "next#2").after()), (4, &[TaskId(0)][..]));
     let sometimes =
         with(format!("<items xsi:type='am:ModeSwitch'><entries>{TRIGGER}</entries></items>{}", ticks(5)));
     assert_eq!(task(&sometimes, "next").arrival(), Arrival::Sporadic { max_gap: None });

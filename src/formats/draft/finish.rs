@@ -125,6 +125,7 @@ fn chains(draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) -> Vec<Ch
                 name: Key::new(names.claim(&chain.name)),
                 tasks: Key::list(members),
                 deadline: Key::maybe(deadline),
+                ..Chain::default()
             }),
             None => account
                 .left_out

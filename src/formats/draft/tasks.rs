@@ -128,7 +128,7 @@ pub fn describe(id: TaskId, tasks: &PerTask<Task>, processes: &[Process]) -> fil
         ..file::Task::default()
     };
     if let Some(earlier) = task.after {
-        keys.after = Key::new(&tasks[earlier].name);
+        keys.after = Key::choice([&tasks[earlier].name]);
     } else {
         let Arrivals { period, max_gap, offset, jitter, .. } = task.arrivals;
         (keys.period, keys.offset, keys.jitter) =

@@ -103,7 +103,7 @@ pub fn export(deployment: &Deployment<'_>, settings: &Settings, account: &mut Ac
             cpus: [deployment.core(id)],
             policy: if settings.realtime { "SCHED_FIFO" } else { "SCHED_OTHER" },
             priority: settings.realtime.then(|| levels.range(..=deployment.urgency(id)).count()),
-            delay: (task.after().is_none() && task.offset > 0).then_some(task.offset / 1000),
+            delay: (task.after().is_empty() && task.offset > 0).then_some(task.offset / 1000),
             phases: Members(vec![("job".into(), job)]),
         };
         threads.push((names[id].clone(), thread));
@@ -163,7 +163,7 @@ fn events(deployment: &Deployment<'_>, id: TaskId, names: &PerTask<String>) -> V
             time = time.saturating_sub(LONGEST_RUN);
         }
     };
-    if task.after().is_some() {
+    if !task.after().is_empty() {
         events.push(("suspend", Value::Name(names[id].clone())));
     }
     let (mut left, mut sections) = (task.wcet_on(deployment.core(id)).div_ceil(1000), 0);
@@ -181,9 +181,9 @@ fn events(deployment: &Deployment<'_>, id: TaskId, names: &PerTask<String>) -> V
         events.push(("sleep", Value::Number(task.suspends().div_ceil(1000))));
     }
     run(&mut events, left);
-    let followers = model.tasks.iter().zip(names).filter(|(other, _)| other.after() == Some(id));
+    let followers = model.tasks.iter().zip(names).filter(|(other, _)| other.after().contains(&id));
     events.extend(followers.map(|(_, name)| ("resume", Value::Name(name.clone()))));
-    if task.after().is_none() {
+    if task.after().is_empty() {
         let (r#ref, period) = (format!("unique {}", names[id]), task.period / 1000);
         events.push(("timer", Value::Timer { r#ref, period, mode: "absolute" }));
     }

@@ -18,7 +18,7 @@ fn the_worst_job_between_two_timers_gives_the_task() {
         (camera.suspends(), camera.offset, camera.priority, &camera.cores[..]),
         (2_000_000, 500_000, Some(50), &[CoreId(1)][..])
     );
-    assert_eq!((encode.after(), encode.wcet, encode.priority), (Some(TaskId(0)), 920_000, Some(10)));
+    assert_eq!((encode.after(), encode.wcet, encode.priority), (&[TaskId(0)][..], 920_000, Some(10)));
     assert_eq!([camera, encode].map(|task| task.accesses[0].length), [Some(50_000), Some(20_000)]);
     assert_eq!(
         (poll.period, poll.arrival(), poll.priority),
@@ -95,7 +95,7 @@ fn an_exported_workload_is_strict_json_and_imports_with_the_same_load() {
         let tasks = model.tasks.iter();
         tasks
             .map(|task| {
-                (task.period, task.wcet, task.offset, task.suspends(), task.after(), task.cores.clone())
+                (task.period, task.wcet, task.offset, task.suspends(), task.after().to_vec(), task.cores.clone())
             })
             .collect()
     };

@@ -127,7 +127,7 @@ fn handlers_waits_followers_and_companion_tables_reach_the_model() {
         (&read.wcets.raw[..], read.suspends(), read.preemption(), read.max_gap()),
         (&[2 * MS, MS][..], 2 * MS, Preemption::Never, None)
     );
-    assert!(model.tasks.raw[0].is_handler() && model.tasks.raw[3].after() == Some(TaskId(2)));
+    assert!(model.tasks.raw[0].is_handler() && model.tasks.raw[3].after().contains(&TaskId(2)));
     assert_eq!(
         (&model.chains.raw[0].tasks[..], model.chains.raw[0].deadline),
         (&[TaskId(2), TaskId(3)][..], Some(90 * MS))

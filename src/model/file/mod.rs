@@ -17,7 +17,7 @@ use serde_json::json;
 pub use self::key::{Entry, Key, List, Required};
 pub use self::schema::schema;
 pub use self::values::{Core, Count, Format, Int, LONGEST_NAME, Name, Positive, Time};
-use super::{Discard, Mechanism, Overrun};
+use super::{Communication, Discard, Mechanism, Overrun};
 
 /// The version of the format.
 const FORMAT: i64 = 1;
@@ -43,6 +43,8 @@ pub struct File {
     /// How many cores there are.
     #[schemars(example = 2)]
     pub cores: Required<Count<{ MOST_CORES as i64 }>>,
+    /// true: periodic tasks arrive exactly at offset + k × period from one zero, and bounds may use that.
+    pub synchronized: Key<bool>,
     /// Streams of jobs.
     pub task: Key<List<Task, MOST_TASKS>>,
     /// Shared data, which holds the latest value.
@@ -53,20 +55,26 @@ pub struct File {
     pub chain: Key<List<Chain, 10_000>>,
     /// Start-up work, run once before the tasks.
     pub step: Key<List<Step, MOST_STEPS>>,
+    /// What the model rests on or leaves out. Every result repeats these.
+    pub assumption: Key<List<Assumption, 100_000>>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "task", deny_unknown_fields)]
-#[schemars(extend("anyOf" = [{ "required": ["period"] }, { "required": ["after"] }]))]
+#[schemars(extend("anyOf" = [{ "required": ["period", "wcet"] }, { "required": ["after", "wcet"] }, { "required": ["modes"] }]))]
 pub struct Task {
     /// Any visible text.
     #[schemars(example = &"pedal")]
     pub name: Required<Name>,
-    /// The task whose jobs release this one's as they end.
-    pub after: Key<Name>,
+    /// The tasks that release it: a job of its own comes when the same job of each has ended.
+    pub after: Key<List<Name>>,
     /// The gap between two arrivals, or the least gap.
     pub period: Key<Positive>,
-    /// Default: periodic.
+    /// Several arrivals in one period.
+    pub burst: Key<Burst>,
+    /// In place of `period` and `wcet`: each job is of one mode, in any order.
+    pub modes: Key<List<Mode, 64>>,
+    /// Default: periodic, but sporadic with `event`, `burst` or `modes`.
     pub arrival: Key<Arrival>,
     /// A sporadic task's largest gap.
     pub max_gap: Key<Time>,
@@ -77,8 +85,7 @@ pub struct Task {
     /// A job is released up to this long after it arrives.
     pub jitter: Key<Time>,
     /// The longest that a job executes, with its accesses. A list gives one for each core.
-    #[schemars(example = &"1.2ms")]
-    pub wcet: Required<List<Positive>>,
+    pub wcet: Key<List<Positive>>,
     /// Counted from the arrival. Default: the period.
     pub deadline: Key<Positive>,
     /// The longest that a job waits for a device, in all.
@@ -109,6 +116,8 @@ pub struct Task {
     pub own_core: Key<bool>,
     /// Larger is more urgent.
     pub priority: Key<Int<{ i32::MIN as i64 }, { i32::MAX as i64 }>>,
+    /// When a job reads and writes. Default: direct.
+    pub communication: Key<Communication>,
     /// The reads of one job.
     pub reads: Key<List<Entry<Access>>>,
     /// The writes of one job.
@@ -138,6 +147,42 @@ pub struct Access {
     pub length: Key<Time>,
     /// For a read of a flow: by how many of the writer's jobs the value lags.
     pub delay: Key<Int<0, 1>>,
+    /// The reads within each such section.
+    pub reads: Key<List<Entry<Access>>>,
+    /// The writes within each such section.
+    pub writes: Key<List<Entry<Access>>>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "burst", deny_unknown_fields)]
+pub struct Burst {
+    /// The most arrivals in any half-open window of one period.
+    #[schemars(example = 4)]
+    pub count: Required<Count<MOST_COUNTED>>,
+    /// The least gap between two of them. Default: none.
+    pub gap: Key<Time>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "mode", deny_unknown_fields)]
+pub struct Mode {
+    /// The least gap from such a job's arrival to the next, and its deadline unless the task gives one.
+    #[schemars(example = &"2ms")]
+    pub period: Required<Positive>,
+    /// The longest that such a job executes.
+    #[schemars(example = &"300us")]
+    pub wcet: Required<Positive>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "assumption", deny_unknown_fields)]
+pub struct Assumption {
+    /// A word that programs can match.
+    #[schemars(example = &"left_out")]
+    pub kind: Required<Name>,
+    /// A sentence for people.
+    #[schemars(example = &"The bus is never busy.")]
+    pub text: Required<String>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -225,6 +270,8 @@ pub struct Chain {
     pub tasks: Required<List<Name>>,
     /// Limits the reaction time.
     pub deadline: Key<Positive>,
+    /// Limits the data age.
+    pub age: Key<Positive>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

@@ -54,7 +54,7 @@ fn fingerprint(setup: &Setup<'_>) -> String {
         let kind = [
             declared.is_handler().into(),
             task.stretch.unwrap_or(0),
-            declared.after().map_or(0, |earlier| earlier.0 as u64 + 1),
+            declared.after().first().map_or(0, |earlier| earlier.0 as u64 + 1),
         ];
         words.extend([at as u64].into_iter().chain(kind).filter(|_| kind != [0; 3]));
     }

@@ -168,7 +168,7 @@ fn arrivals(task: &Task, marked: &Marked) -> Result<Vec<Ns>> {
         }
         Some(grid) => Ok(given(Some(&grid.arrivals))),
         None if is_periodic => Err(format!("the jobs of {name} keep to no period")),
-        None if task.after().is_none() && marked.least_gap().saturating_add(task.jitter) < least => {
+        None if task.after().is_empty() && marked.least_gap().saturating_add(task.jitter) < least => {
             Err(format!("two jobs of {name} came only {} apart", time::rounded_down(marked.least_gap())))
         }
         None => Ok(given(None)),
