@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::cli::{self, Arguments, Command};
+use crate::commands::files::Files;
 #[cfg(target_os = "linux")]
 use crate::commands::run;
 use crate::commands::{
@@ -16,10 +17,11 @@ use crate::render::console::{Console, Status, fail, show, show_each, show_then_p
 
 /// Runs the `hemiola` command with this process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::from(dispatch(&Arguments::parse().command).unwrap_or_else(|error| fail(&error)) as u8)
+    ExitCode::from(dispatch(&Arguments::parse()).unwrap_or_else(|error| fail(&error)) as u8)
 }
 
-fn dispatch(command: &Command) -> Result<Status> {
+fn dispatch(Arguments { command, force }: &Arguments) -> Result<Status> {
+    Files::of(command).admit(*force)?;
     match command {
         Command::Analyze(given) => show_each(analyze::run(given, &Console)?, &given.inputs),
         Command::Plan(given) => show_each(plan::run(given, &Console)?, &given.inputs),

@@ -35,8 +35,8 @@ pub use queues::QueueBound;
 
 use crate::deployment::{Deployment, Scope};
 use crate::model::{
-    ChainId, Mechanism, MechanismSet, Model, Overrun, PerChain, PerCore, PerQueue, PerResource, PerTask,
-    QueueId, ResourceId, TaskId,
+    Assumption, ChainId, Mechanism, MechanismSet, Model, Overrun, PerChain, PerCore, PerQueue, PerResource,
+    PerTask, QueueId, ResourceId, TaskId,
 };
 use crate::platform::{Costs, Platform};
 use crate::time::{Ns, UNBOUNDED};
@@ -62,6 +62,8 @@ pub struct Bounds {
     pub(crate) chains: PerChain<ChainBound>,
     pub(crate) memory: Option<u64>,
     pub(crate) schedulable: bool,
+    /// Where the analysis had to settle for less than it could do.
+    pub(crate) assumptions: Vec<Assumption>,
 }
 
 impl Bounds {
@@ -249,6 +251,7 @@ impl<'a> Analyzer<'a> {
         let mut bytes =
             buffers.iter().map(|buffers| buffers.bytes).chain(queues.iter().map(|queue| queue.bytes));
         Bounds {
+            assumptions: Vec::new(),
             schedulable: !solver.missed
                 && queues.iter().zip(&model.queues).all(|(bound, queue)| bound.meets(queue))
                 && chains.iter().zip(&model.chains).all(|(bound, chain)| bound.meets(chain)),

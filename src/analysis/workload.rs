@@ -49,8 +49,11 @@ impl Workload {
         let mut waits: PerTask<_> = vec![Vec::new(); model.tasks.len()].into();
         let unequal = !platform.core_costs.is_empty();
         for (at, task) in model.tasks.iter_enumerated() {
-            let earlier =
-                task.after().iter().map(|&writer| Wait { cause: Cause::Predecessor(writer), writer, lead: 0 });
+            let earlier = task.after().iter().map(|&writer| Wait {
+                cause: Cause::Predecessor(writer),
+                writer,
+                lead: 0,
+            });
             waits[at].extend(earlier);
             for access in &task.accesses {
                 let list = &mut uses[access.resource];

@@ -36,6 +36,8 @@ pub struct Sources {
     /// The system that the program runs on
     #[arg(long, default_value = TARGETS[0].name, value_parser = target_parser())]
     pub target: &'static Target,
+    #[arg(from_global)]
+    pub force: bool,
 }
 
 /// Make a model from the trace of such a program

@@ -14,6 +14,8 @@ pub struct Init {
     /// The model to write, or its folder
     #[arg(value_name = "FILE", default_value = "model.toml")]
     pub path: PathBuf,
+    #[arg(from_global)]
+    pub force: bool,
 }
 
 /// Print the JSON Schema of models, for editors

@@ -47,6 +47,8 @@ pub struct Arguments {
     /// Use SCHED_OTHER in place of SCHED_FIFO
     #[arg(long, help_heading = "For a workload")]
     pub normal_priority: bool,
+    #[arg(from_global)]
+    pub force: bool,
     #[command(flatten)]
     pub options: Options,
 }

@@ -37,6 +37,8 @@ pub struct Arguments {
     /// Print one JSON object on one line
     #[arg(long)]
     pub json: bool,
+    #[arg(from_global)]
+    pub force: bool,
     #[command(flatten)]
     pub import: crate::formats::Options,
 }

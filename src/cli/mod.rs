@@ -39,6 +39,9 @@ Exit status:
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
+    /// Write over an input, a file of another kind, or an output that was edited
+    #[arg(long, global = true, display_order = 900)]
+    pub force: bool,
 }
 
 #[derive(Subcommand)]

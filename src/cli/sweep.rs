@@ -32,4 +32,6 @@ pub struct Arguments {
     /// The model of the load experiment [default: examples/engine.toml]
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+    #[arg(from_global)]
+    pub force: bool,
 }

@@ -59,7 +59,6 @@ impl Outcome for Analyzed {
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterator<Item = Result<Analyzed>>> {
     let (inputs, page) = (&arguments.inputs, arguments.report.path());
     files::only_one(&[("--report", page)], &inputs.models)?;
-    files::admit("--report", page, inputs.files())?;
     let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
     Ok(inputs.models.chunks(BATCH).flat_map(move |batch| {
         batch.par_iter().map(|path| one(arguments, &platform, path, listener)).collect::<Vec<_>>()

@@ -10,7 +10,7 @@ use super::passing::{Misses, Rule};
 use super::startup::Startup;
 use super::update::Update;
 use super::warnings::warnings;
-use super::{Listener, Outcome, files, open};
+use super::{Listener, Outcome, open};
 use crate::analysis::Analyzer;
 use crate::cli::check::Arguments;
 use crate::error::{Error, Result};
@@ -62,7 +62,6 @@ impl Outcome for Checked {
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
     let (trace, page) = (&arguments.trace, arguments.report.path());
-    files::admit("--report", page, arguments.platform.iter().chain([&arguments.model, trace]))?;
     let given = open::model(&arguments.model, &arguments.import, listener)?;
     let platform = open::platform(arguments.platform.as_deref(), listener)?;
     let updated = arguments.update.then(|| update(arguments, &given, platform.clone())).transpose()?;
@@ -136,8 +135,10 @@ fn judge(
 /// Writes the measured times into the model's file.
 fn update(arguments: &Arguments, model: &Model, platform: Option<Platform>) -> Result<Model> {
     let Arguments { model: path, trace, .. } = arguments;
-    open::keep_imported("--update", Some(path), std::slice::from_ref(path))?;
-    files::keep_files("--update", Some(path), arguments.platform.iter().chain([trace]))?;
+    if open::is_imported(path) {
+        return Err(Error::new(format!("--update would overwrite {} with a model in TOML", path.display()))
+            .help("work on a model of its own, which `hemiola import` writes"));
+    }
     if trace.exists() && !trace.is_file() {
         return Err(
             Error::new("--update reads the trace twice, so it needs a file").help("save the trace first")
@@ -151,6 +152,6 @@ fn update(arguments: &Arguments, model: &Model, platform: Option<Platform>) -> R
             .help("fill in the files in user/tasks, then build and run the program again"));
     }
     let (updated, text) = model.with_times(&times)?;
-    output::write(path, text)?;
+    output::write_unstamped(path, text)?;
     Ok(updated)
 }

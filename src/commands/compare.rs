@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::page::{Content, Distributions, Spread};
-use super::{Listener, Outcome, files};
+use super::{Listener, Outcome};
 use crate::cli::compare::Arguments;
 use crate::error::{Error, Result};
 use crate::input::{closest, quoted};
@@ -52,7 +52,6 @@ impl Outcome for Compared {
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Compared> {
     let (statistic, page) = (arguments.statistic, arguments.report.path());
-    files::admit("--report", page, [&arguments.old, &arguments.new])?;
     let old = Side::read(&arguments.old, statistic, listener)?;
     let new = Side::read(&arguments.new, statistic, listener)?;
     let tolerance =

@@ -1,9 +1,8 @@
 //! `hemiola export`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::files::keep_files;
+use super::files::Files;
 use super::{Document, Listener, open};
 use crate::analysis::Bounds;
 use crate::cli::export::{Arguments, Format};
@@ -11,16 +10,12 @@ use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::formats::{self, Account, Results, RtAppSettings};
 use crate::model::Model;
-use crate::output;
+use crate::output::{self, Kind};
 use crate::platform::Platform;
 use crate::trace::Recording;
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Document> {
     let format = format(arguments)?;
-    let mut inputs = formats::listed(&arguments.onto)?;
-    inputs.extend(formats::listed(std::slice::from_ref(&arguments.model))?);
-    inputs.extend(arguments.platform.iter().chain(&arguments.trace).cloned());
-    keep_files("-o", arguments.output.as_deref(), &inputs)?;
     let open = if arguments.trace.is_some() { open::model } else { open::complete_model };
     let model = &open(&arguments.model, &arguments.options, listener)?;
     let (mut account, ideal) = (Account::default(), Platform::default());
@@ -43,9 +38,13 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Document> {
     match (&texts[..], &arguments.output) {
         ([(_, text)], None) => document.text = text.trim_end_matches('\n').into(),
         ([(_, text)], Some(path)) if !path.is_dir() || format != Format::Amalthea => {
-            output::write(path, text)?
+            write(arguments, format, &[(path.clone(), text)])?
         }
-        (_, Some(folder)) => write_folder(folder, &texts, &inputs)?,
+        (_, Some(folder)) => {
+            let place = |name| folder.join(Path::new(name).file_name().unwrap_or_default());
+            output::make_folder(folder)?;
+            write(arguments, format, &Vec::from_iter(texts.iter().map(|(name, text)| (place(name), text))))?
+        }
         (_, None) => {
             Err(Error::new("the Amalthea model has several files").help("give a folder for them with -o"))?
         }
@@ -88,14 +87,14 @@ fn results(arguments: &Arguments, model: &Model, listener: &dyn Listener) -> Res
     Results { deployment, bounds: &Bounds::of(deployment), summary: None }.csv(arguments.rows)
 }
 
-/// Writes each text under the name of the file that it came from.
-fn write_folder(folder: &Path, texts: &[(String, String)], inputs: &[PathBuf]) -> Result<()> {
-    let paths: Vec<_> =
-        texts.iter().map(|(name, _)| folder.join(Path::new(name).file_name().unwrap_or_default())).collect();
-    for (at, path) in paths.iter().enumerate() {
-        keep_files("-o", Some(path), inputs.iter().chain(&paths[..at]))?;
-    }
-    fs::create_dir_all(folder)
-        .map_err(|error| Error::new(format!("cannot make {}: {}", folder.display(), error.kind())))?;
-    paths.iter().zip(texts).try_for_each(|(path, (_, text))| output::write(path, text))
+fn write(arguments: &Arguments, format: Format, texts: &[(PathBuf, &String)]) -> Result<()> {
+    let Arguments { model, onto, platform, trace, force, .. } = arguments;
+    let kind = match format {
+        Format::Csv => Kind::Results,
+        Format::Amalthea => Kind::Amalthea,
+        Format::RtApp => Kind::Workload,
+    };
+    let files = Files::default().reads([model]).reads(onto).reads(platform).reads(trace);
+    files.writes("-o", texts.iter().map(|(path, _)| path), kind).admit(*force)?;
+    texts.iter().try_for_each(|(path, text)| output::write(path, kind, text))
 }

@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
     let model = &open::model(&arguments.model, &arguments.import, listener)?;
     let platform =
         &target.narrow(open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default());
-    let place = Place::new(&arguments.output, arguments.user.as_deref(), &arguments.model)?;
+    let place = Place::new(&arguments.output, arguments.user.as_deref(), &arguments.model, arguments.force)?;
     let choices = choose(model, platform, Policy::QUICK, listener)?.deployment.choices().clone();
     if model.choices().is_err() {
         listener.tell("note: the open choices were planned just now; `hemiola plan -o` searches for longer, and keeps its plan");

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Listener, Outcome, files, open};
+use super::{Listener, Outcome, open};
 use crate::cli::import::Arguments;
 use crate::error::{Error, Result};
 use crate::formats::{self, Account, Format};
@@ -36,28 +36,33 @@ impl Outcome for Imported {}
 
 impl Imported {
     /// Writes `model` to `output`, if there is one.
-    pub fn of_model(model: &Model, account: Account, output: Option<&Path>) -> Result<Self> {
+    pub fn of_model(model: &Model, account: Account, output: Option<(&Path, output::Kind)>) -> Result<Self> {
         let kind = if model.choices().is_ok() { Kind::CompleteModel } else { Kind::OpenModel };
         Self::write(kind, model.source.text.clone(), account, output)
     }
 
-    fn write(kind: Kind, text: String, account: Account, output: Option<&Path>) -> Result<Self> {
-        output.map(|path| output::write(path, &text)).transpose()?;
+    fn write(
+        kind: Kind,
+        text: String,
+        account: Account,
+        output: Option<(&Path, output::Kind)>,
+    ) -> Result<Self> {
+        output.map(|(path, kind)| output::write(path, kind, &text)).transpose()?;
         let [read, assumed, left_out] =
             [&account.read, &account.assumed, &account.left_out].map(|part| part.lines());
-        let file = output.map(|path| path.display().to_string());
+        let file = output.map(|(path, _)| path.display().to_string());
         Ok(Self { file, read, assumed, left_out, kind, text, account })
     }
 }
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Imported> {
     let Arguments { files, output, options, statistic, platform, .. } = arguments;
-    files::keep_files("-o", output.as_deref(), &formats::listed(files)?)?;
+    let output = output.as_deref().zip(Some(output::Kind::Import));
     let inputs = formats::open(files)?;
     if inputs.iter().all(|input| input.format == Format::Cyclictest) {
         let base = open::platform(platform.as_deref(), listener)?;
         let (platform, account) = formats::platform(inputs, base, statistic.unwrap_or_default(), options)?;
-        return Imported::write(Kind::Platform, platform.to_toml(), account, output.as_deref());
+        return Imported::write(Kind::Platform, platform.to_toml(), account, output);
     }
     if platform.is_some() || statistic.is_some() {
         return Err(Error::new("--platform and --statistic are for cyclictest's results")
@@ -65,5 +70,5 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Imported> {
     }
     let names: Vec<_> = files.iter().map(|path| path.display().to_string()).collect();
     let formats::Imported { model, account } = formats::model(&names.join(", "), inputs, options)?;
-    Imported::of_model(&model, account, output.as_deref())
+    Imported::of_model(&model, account, output)
 }

@@ -2,6 +2,7 @@
 
 pub mod adopt;
 pub mod analyze;
+pub mod assumptions;
 pub mod authoring;
 pub mod causes;
 pub mod check;

@@ -1,9 +1,8 @@
 //! Opening a model or a platform, in Hemiola's format or in another that is imported on the way.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Listener;
-use super::files::is_same_file;
 use crate::error::{Error, Result};
 use crate::formats::{self, Choice, Format, Imported, Options, Statistic};
 use crate::input::listed;
@@ -87,23 +86,4 @@ pub fn platform(path: Option<&Path>, listener: &dyn Listener) -> Result<Option<P
     let (platform, account) = formats::platform(inputs, None, Statistic::default(), &Options::default())?;
     listener.tell(&format!("Imported {}.\n{}\n", path.display(), account.text()));
     Ok(Some(platform))
-}
-
-/// Refuses an `output`, named by `flag`, that would put a model's TOML in the place of an imported file.
-pub fn keep_imported(flag: &str, output: Option<&Path>, models: &[PathBuf]) -> Result<()> {
-    let is_hit = |output: &&Path| {
-        let imported = models.iter().filter(|path| is_imported(path));
-        imported
-            .flat_map(|path| formats::listed(std::slice::from_ref(path)))
-            .flatten()
-            .any(|file| is_same_file(output, &file))
-    };
-    match output.filter(|output| is_hit(output) || models.iter().any(|path| path.is_dir() && path == output))
-    {
-        None => Ok(()),
-        Some(output) => {
-            Err(Error::new(format!("{flag} would overwrite {} with a model in TOML", output.display()))
-                .help("work on a model of its own, which `hemiola import` writes"))
-        }
-    }
 }

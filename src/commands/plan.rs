@@ -1,6 +1,6 @@
 //! `hemiola plan`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -18,7 +18,7 @@ use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
 use crate::model::{Model, PerResource, PerTask};
-use crate::output;
+use crate::output::{self, Kind, Standing};
 use crate::plan::{self, Control, Method, Objective, Obstacle, Options, Plan, Reason, Score};
 use crate::platform::Platform;
 
@@ -95,15 +95,17 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
     let Arguments { ref inputs, method, objective, memory_budget, .. } = *arguments;
     let (output, page) = (arguments.output.as_deref(), arguments.report.path());
     files::only_one(&[("-o", output), ("--report", page)], &inputs.models)?;
-    files::keep_files("-o", output, &inputs.platform)?;
-    files::admit("--report", page, inputs.files().chain(&arguments.output))?;
-    open::keep_imported("-o", output, &inputs.models)?;
     let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
     if method == Method::Greedy && objective == Objective::Slack {
         return Err(Error::new("the greedy method only saves memory").help("remove --method or --objective"));
     }
     let options = Options { method, objective, memory_budget };
     Ok(inputs.models.iter().map(move |path| one(arguments, &platform, options, path, listener)))
+}
+
+/// Whether `output` is the model itself, into which the choices are then written.
+pub fn is_in_place(output: &Path, models: &[PathBuf]) -> bool {
+    models.iter().any(|model| is_same_file(output, model) && !open::is_imported(model))
 }
 
 fn one(
@@ -133,7 +135,12 @@ fn one(
                 .push(format!("{name} is left as it was, since there is no plan to put in its place"));
         } else {
             let with_steps = startup.as_ref().map(|startup| startup.written_into(model));
-            output::write(file, with_steps.as_ref().unwrap_or(model).text_with(&plan.choices)?)?;
+            let text = with_steps.as_ref().unwrap_or(model).text_with(&plan.choices)?;
+            if is_same_file(file, path) && Kind::Plan.standing(file) != Standing::Untouched {
+                output::write_unstamped(file, text)?;
+            } else {
+                output::write(file, Kind::Plan, text)?;
+            }
             context
                 .warnings
                 .extend(plan.score.is_none().then(|| format!("{name} holds only the closest plan")));

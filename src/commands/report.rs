@@ -14,7 +14,7 @@ use super::planning::{Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
-use super::{Listener, Outcome, check, files, open};
+use super::{Listener, Outcome, check, open};
 use crate::analysis::Analyzer;
 use crate::cli::report::Arguments;
 use crate::deployment::Urgency;
@@ -104,8 +104,6 @@ type Made = Result<(Subject, Option<Content>)>;
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Reported> {
     let Arguments { file, trace, platform, perfetto, btf, .. } = arguments;
-    let outputs = [("-o", arguments.page()), ("--perfetto", perfetto.as_deref()), ("--btf", btf.as_deref())];
-    files::admit_all(outputs, [file].into_iter().chain(trace).chain(platform))?;
     let (subject, page) = match (kind_of(file), trace) {
         (Kind::Trace, Some(_)) => {
             let cause = format!("{} is a trace, where the model should be", file.display());
@@ -247,7 +245,10 @@ fn export(arguments: &Arguments, schedule: &mut Schedule) -> Result<()> {
         return Err(Error::new(format!("--around is {late}, and the trace ends at {end}")));
     }
     if let Some(path) = &arguments.perfetto {
-        output::write_with(path, |file| perfetto::write(schedule, file))?;
+        output::write_with(path, output::Kind::Perfetto, |file| perfetto::write(schedule, file))?;
     }
-    arguments.btf.as_ref().map_or(Ok(()), |path| output::write_with(path, |file| btf::write(schedule, file)))
+    arguments
+        .btf
+        .as_ref()
+        .map_or(Ok(()), |path| output::write_with(path, output::Kind::Btf, |file| btf::write(schedule, file)))
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use serde::Serialize;
 
+use super::files::Files;
 use super::{Listener, Outcome, open};
 use crate::cli::sweep::Arguments;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Model;
-use crate::output;
+use crate::output::{self, Kind};
 use crate::sweep::{Experiment, Sweep};
 
 /// Those of one experiment: each one's path without an extension, and its title.
@@ -22,9 +23,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
     let Arguments { ref experiments, output: ref folder, seed, systems, .. } = *arguments;
     let platform = open::platform(arguments.platform.as_deref(), listener)?;
     let model = arguments.model.as_deref().map(Model::read).transpose()?;
-    std::fs::create_dir_all(folder).map_err(|error| {
-        Error::new(format!("cannot make the folder {}: {}", folder.display(), error.kind()))
-    })?;
+    output::make_folder(folder)?;
     let experiments = if experiments.is_empty() { Experiment::value_variants() } else { experiments };
     Ok(experiments.iter().map(move |&experiment| {
         let bar = listener.bar("");
@@ -38,8 +37,12 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
             (Sweep { seed, systems: systems as usize, platform, model, on_progress }).run(experiment)?
         {
             let path = folder.join(&chart.name);
-            output::write_with(&path.with_extension("csv"), |file| chart.write_csv(file))?;
-            output::write(&path.with_extension("svg"), chart.svg()?)?;
+            let [csv, svg] = ["csv", "svg"].map(|extension| path.with_extension(extension));
+            let files =
+                Files::default().writes("-o", [&csv], Kind::Results).writes("-o", [&svg], Kind::Chart);
+            files.admit(arguments.force)?;
+            output::write_with(&csv, Kind::Results, |file| chart.write_csv(file))?;
+            output::write(&svg, Kind::Chart, chart.svg()?)?;
             charts.push((path, chart.title));
         }
         Ok(Charts(charts))

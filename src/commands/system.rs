@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
-use crate::model::{CoreId, PerChain, PerQueue, PerResource, PerTask, TaskId};
+use crate::model::{Assumption, CoreId, PerChain, PerQueue, PerResource, PerTask, TaskId};
 use crate::time::Ns;
 
 /// The rows are in the model's order.
@@ -23,6 +23,7 @@ pub struct System {
     pub chains: PerChain<Chain>,
     /// The tasks by core, the most urgent first.
     pub order: Vec<TaskId>,
+    pub assumptions: Vec<Assumption>,
 }
 
 #[derive(Clone, Serialize)]
@@ -134,6 +135,7 @@ impl System {
             queues: queues.collect(),
             chains: chains.collect(),
             order,
+            assumptions: super::assumptions::of(deployment, bounds),
         }
     }
 }
@@ -163,7 +165,7 @@ impl<T, R, Q, C> From<System> for Detailed<T, R, Q, C> {
 
 impl<T: Serialize, R: Serialize, Q: Serialize, C: Serialize> Serialize for Detailed<T, R, Q, C> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (system, mut object) = (&self.system, serializer.serialize_struct("System", 7)?);
+        let (system, mut object) = (&self.system, serializer.serialize_struct("System", 8)?);
         object.serialize_field("file", &system.file)?;
         object.serialize_field("schedulable", &system.schedulable)?;
         object.serialize_field("memory_bytes", &system.memory_bytes)?;
@@ -171,6 +173,7 @@ impl<T: Serialize, R: Serialize, Q: Serialize, C: Serialize> Serialize for Detai
         object.serialize_field("resources", &joined(&system.resources.raw, &self.resources.raw))?;
         object.serialize_field("queues", &joined(&system.queues.raw, &self.queues.raw))?;
         object.serialize_field("chains", &joined(&system.chains.raw, &self.chains.raw))?;
+        object.serialize_field("assumptions", &system.assumptions)?;
         object.end()
     }
 }

@@ -213,7 +213,10 @@ mod tests {
             (format!("<r{}/>", " a=''".repeat(300)), "256 attributes", "1:1"),
         ] {
             let error = Document::parse(&Source::new("f.xml", &text), &mut 1000).err().unwrap().to_string();
-            assert!(error.contains(cause) && error.contains(&format!("f.xml:{place}\n")), "{error}");
+            assert!(
+                error.contains(cause) && error.lines().any(|line| line.ends_with(&format!("f.xml:{place}"))),
+                "{error}"
+            );
         }
     }
 }

@@ -16,6 +16,7 @@ pub struct Place {
     /// The folder of the user's own code.
     pub user: PathBuf,
     model_folder: PathBuf,
+    force: bool,
 }
 
 /// What became of the user's files, by their paths in the user's folder.
@@ -28,8 +29,9 @@ pub struct Written {
 
 impl Place {
     /// Refuses a folder in which another's files would be overwritten.
-    pub fn new(project: &Path, user: Option<&Path>, model: &Path) -> Result<Self> {
-        let is_ours = fs::read_to_string(project.join(OURS[0])).is_ok_and(|text| text.contains(c::NOTICE));
+    pub fn new(project: &Path, user: Option<&Path>, model: &Path, force: bool) -> Result<Self> {
+        let is_ours =
+            force || fs::read_to_string(project.join(OURS[0])).is_ok_and(|text| text.contains(c::NOTICE));
         if let Some(path) = OURS.iter().map(|name| project.join(name)).find(|path| !is_ours && path.exists())
         {
             return Err(Error::new(format!("{} was not written by `hemiola generate`", path.display()))
@@ -41,7 +43,7 @@ impl Place {
                 .help("give --user another folder"));
         }
         let model_folder = resolved(model).parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { project: project.to_owned(), user, model_folder })
+        Ok(Self { project: project.to_owned(), user, model_folder, force })
     }
 
     pub(super) fn user_from_project(&self) -> String {
@@ -84,7 +86,7 @@ fn resolved(path: &Path) -> PathBuf {
 impl Files {
     /// A file that would not change is left alone, so that a build does not compile it again.
     pub fn write(&self, place: &Place) -> Result<Written> {
-        self.write_generated(&place.project)?;
+        self.write_generated(&place.project, place.force)?;
         let mut created = Vec::new();
         for (path, text) in &self.stubs {
             if place.user.join(path).symlink_metadata().is_err() {
@@ -98,9 +100,9 @@ impl Files {
     }
 
     /// Removes a file only if an earlier `generate` wrote it, and nobody has changed it since.
-    fn write_generated(&self, project: &Path) -> Result<()> {
+    fn write_generated(&self, project: &Path, force: bool) -> Result<()> {
         let earlier = Manifest::read(project);
-        self.admit(project, earlier.as_ref())?;
+        self.admit(project, earlier.as_ref().filter(|_| !force))?;
         let (earlier, now) = (earlier.unwrap_or_default(), Manifest::of(&self.generated));
         // Both are listed meanwhile, so that a run that is cut short disowns no file.
         update(&project.join(manifest::PATH), &earlier.union(&now).text())?;
@@ -120,7 +122,7 @@ impl Files {
         update(&project.join(manifest::PATH), &now.text())
     }
 
-    /// Refuses to write through a link, or over a file that the `earlier` manifest does not list.
+    /// Refuses to write through a link, or over a file that is not as the `earlier` manifest lists it.
     fn admit(&self, project: &Path, earlier: Option<&Manifest>) -> Result<()> {
         let mut paths = self.generated.keys().map(String::as_str).chain([manifest::PATH]);
         if let Some(link) = paths.find_map(|path| link_in(project, path)) {
@@ -130,16 +132,19 @@ impl Files {
             ))
             .help("remove the link, or give -o a new folder"));
         }
-        let Some(listed) = earlier.map(Manifest::paths) else { return Ok(()) };
-        let mut new = self.generated.iter().filter(|(path, _)| !listed.contains(path.as_str()));
-        match new.find(|(path, text)| fs::read(project.join(path)).is_ok_and(|old| old != text.as_bytes())) {
-            Some((path, _)) => Err(Error::new(format!(
-                "{} was not written by `hemiola generate`",
-                project.join(path).display()
-            ))
-            .help("move it to the folder of your own code")),
-            None => Ok(()),
-        }
+        let Some(earlier) = earlier else { return Ok(()) };
+        let is_lost = |(path, text): &(&String, &String)| {
+            fs::read(project.join(path)).is_ok_and(|old| old != text.as_bytes() && !earlier.wrote(path, &old))
+        };
+        let Some((path, _)) = self.generated.iter().find(is_lost) else { return Ok(()) };
+        let is_listed = earlier.paths().contains(path.as_str());
+        let cause = if is_listed {
+            "has changed since `hemiola generate` wrote it"
+        } else {
+            "was not written by `hemiola generate`"
+        };
+        Err(Error::new(format!("{} {cause}", project.join(path).display()))
+            .help("move your part to the folder of your own code, or add --force"))
     }
 }
 
@@ -153,12 +158,9 @@ fn update(path: &Path, text: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) { Ok(()) } else { create(path, text) }
 }
 
-pub(super) fn create(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).map_err(|error| {
-        Error::new(format!("cannot make the folder {}: {}", folder.display(), error.kind()))
-    })?;
-    output::write(path, text)
+fn create(path: &Path, text: &str) -> Result<()> {
+    output::make_folder(path.parent().unwrap_or(path))?;
+    output::write_unstamped(path, text)
 }
 
 /// The C files under `folder`, by their paths from `root`. Links are not followed.

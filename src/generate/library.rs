@@ -1,11 +1,7 @@
 //! For a build that exists already: a model's program with no `main`, or only the means to measure.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use super::runtime::{self, Joined};
-use super::{Project, Target, c, cmake, folder};
-use crate::error::{Error, Result};
+use super::{Project, Target, c, cmake};
 
 const MEASURING: [&str; 2] = ["hemiola_measure.h", "hemiola_measure.c"];
 const MEASURING_NOTICE: &str = "Written by `hemiola adopt sources`, from the sources of Hemiola's runtime.";
@@ -65,13 +61,7 @@ target_include_directories(hemiola_app INTERFACE generated \"${{user}}\"{})
 }
 
 /// Writes the header and the source file into `folder`, and gives their paths.
-pub fn write_measuring(target: &Target, folder: &Path) -> Result<[PathBuf; 2]> {
-    let paths = MEASURING.map(|name| folder.join(name));
-    let is_ours = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|text| text.contains(MEASURING_NOTICE));
-    if let Some(path) = paths.iter().find(|path| path.exists() && !is_ours(path)) {
-        return Err(Error::new(format!("{} was not written by `hemiola adopt sources`", path.display()))
-            .help("give -o another folder"));
-    }
+pub fn measuring(target: &Target) -> [(&'static str, String); 2] {
     let mut joined = Joined::with_headers();
     let header = format!("/* {MEASURING_NOTICE} */\n{}", joined.of(["include/hemiola/measure.h"]));
     let own = sources(target).filter(|path| is_for_measuring(path));
@@ -84,7 +74,5 @@ pub fn write_measuring(target: &Target, folder: &Path) -> Result<[PathBuf; 2]> {
         MEASURING[0],
         SHARED.iter().fold(text, rename)
     );
-    folder::create(&paths[0], &header)?;
-    folder::create(&paths[1], &source)?;
-    Ok(paths)
+    [(MEASURING[0], header), (MEASURING[1], source)]
 }

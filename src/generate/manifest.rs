@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path};
 
+use crate::output;
+
 pub const PATH: &str = "generated/manifest.txt";
 
 const HEADING: &str = "# The files that `hemiola generate` wrote, each with its CRC-32.\n";
@@ -14,7 +16,9 @@ pub struct Manifest(BTreeSet<(String, u32)>);
 
 impl Manifest {
     pub fn of<'a>(files: impl IntoIterator<Item = (&'a String, &'a String)>) -> Self {
-        Self(files.into_iter().map(|(path, text)| (path.clone(), crc32fast::hash(text.as_bytes()))).collect())
+        Self(
+            files.into_iter().map(|(path, text)| (path.clone(), output::checksum(text.as_bytes()))).collect(),
+        )
     }
 
     /// That of `project`, if it has one. A line that leads out of the project counts for nothing.
@@ -33,7 +37,7 @@ impl Manifest {
 
     /// Whether `contents` are what was written at `path`.
     pub fn wrote(&self, path: &str, contents: &[u8]) -> bool {
-        self.0.contains(&(path.to_owned(), crc32fast::hash(contents)))
+        self.0.contains(&(path.to_owned(), output::checksum(contents)))
     }
 
     pub fn union(&self, other: &Self) -> Self {

@@ -23,7 +23,7 @@ mod tasks;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use folder::Place;
-pub use library::write_measuring;
+pub use library::measuring;
 pub use target::{TARGETS, Target};
 
 use self::c::Fields;

@@ -63,7 +63,9 @@ fn obstacle(
         many => Some((format!("has {many} writers"), "msrp or mpcp")),
     };
     match mechanism {
-        Mechanism::Msrp | Mechanism::Mpcp | Mechanism::Inherit | Mechanism::Plain | Mechanism::Atomic if resource.flow => {
+        Mechanism::Msrp | Mechanism::Mpcp | Mechanism::Inherit | Mechanism::Plain | Mechanism::Atomic
+            if resource.flow =>
+        {
             Some(("is a flow, which must keep its older values".into(), "dbp, tccp or hybrid"))
         }
         Mechanism::Msrp => None,

@@ -27,7 +27,16 @@ pub enum Mechanism {
 }
 
 impl Mechanism {
-    pub const ALL: [Self; 8] = [Self::Msrp, Self::Mpcp, Self::Dbp, Self::Tccp, Self::Hybrid, Self::Atomic, Self::Inherit, Self::Plain];
+    pub const ALL: [Self; 8] = [
+        Self::Msrp,
+        Self::Mpcp,
+        Self::Dbp,
+        Self::Tccp,
+        Self::Hybrid,
+        Self::Atomic,
+        Self::Inherit,
+        Self::Plain,
+    ];
     /// Those that a resource allows if it names none.
     pub const USUAL: [Self; 6] = [Self::Msrp, Self::Mpcp, Self::Dbp, Self::Tccp, Self::Hybrid, Self::Atomic];
 

@@ -93,6 +93,12 @@ pub struct Assumption {
     pub text: String,
 }
 
+impl Assumption {
+    pub fn new(kind: &str, text: impl Into<String>) -> Self {
+        Self { kind: kind.into(), text: text.into() }
+    }
+}
+
 impl Model {
     /// Reads a model from TOML text. `name` stands for the file in messages.
     ///

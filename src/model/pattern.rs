@@ -33,7 +33,10 @@ impl Pattern {
         let (count, gap) = (burst.count.number().unwrap_or(1), burst.gap.time().unwrap_or(0));
         if let Some(period) = table.period.time().filter(|&period| gap.saturating_mul(count - 1) >= period) {
             problems
-                .add(&table.burst.span(), format_args!("{count} arrivals this far apart do not fit in {}", time::exact(period)))
+                .add(
+                    &table.burst.span(),
+                    format_args!("{count} arrivals this far apart do not fit in {}", time::exact(period)),
+                )
                 .help("lower `count` or `gap`, or remove `burst` and give the gap as the period");
         }
         if count > 1 { Self::Burst { count, gap } } else { Self::Even }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::file::{self, File, MOST_CORES};
 use super::names::Names;
 use super::{
-    Assumption, Chain, ChainId, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool, read_queue,
-    read_task, release, step,
+    Assumption, Chain, ChainId, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool,
+    read_queue, read_task, release, step,
 };
 use crate::error::Result;
 use crate::input::{Problems, Source, parse_toml, quoted};
@@ -112,5 +112,10 @@ fn chain(
         }
         Some(task)
     });
-    Chain { name: table.name.text(), tasks: members.collect(), deadline: table.deadline.time(), age: table.age.time() }
+    Chain {
+        name: table.name.text(),
+        tasks: members.collect(),
+        deadline: table.deadline.time(),
+        age: table.age.time(),
+    }
 }

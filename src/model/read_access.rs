@@ -9,7 +9,11 @@ use crate::time::{self, LONGEST, Ns};
 type Entries = Key<List<Entry<file::Access>>>;
 
 /// The reads, the writes, and then the nested accesses, each after the one that holds it.
-pub fn accesses(table: &file::Task, resources: &Names<'_, ResourceId>, problems: &mut Problems) -> Vec<Access> {
+pub fn accesses(
+    table: &file::Task,
+    resources: &Names<'_, ResourceId>,
+    problems: &mut Problems,
+) -> Vec<Access> {
     let (mut accesses, mut holders) = (Vec::<Access>::new(), Vec::new());
     let (mut lists, mut within, mut done): ([&Entries; 2], _, _) = ([&table.reads, &table.writes], None, 0);
     loop {
@@ -55,7 +59,15 @@ fn access(
             (table.resource.placed()?, table.count.number().unwrap_or(1), table.length.time(), delay)
         }
     };
-    Some(Access { resource: resources.find(name, problems)?, write, count, length, delay, within: None, span })
+    Some(Access {
+        resource: resources.find(name, problems)?,
+        write,
+        count,
+        length,
+        delay,
+        within: None,
+        span,
+    })
 }
 
 /// The given lengths of one job's accesses that lie directly `within` this one, or within none.
@@ -82,7 +94,8 @@ fn check_nested(accesses: &[Access], outer: usize, table: &file::Access, problem
 pub fn check_lengths(name: &str, (wcet, span): (Ns, Span), accesses: &[Access], problems: &mut Problems) {
     let total = total(accesses, None);
     if total > wcet {
-        let total = if total > LONGEST { format!("over {}", time::exact(LONGEST)) } else { time::exact(total) };
+        let total =
+            if total > LONGEST { format!("over {}", time::exact(LONGEST)) } else { time::exact(total) };
         problems
             .add(&span, format_args!("the accesses of {} take {total}, longer than its wcet", quoted(name)))
             .note("the wcet includes count × length for every read and write")

@@ -3,8 +3,8 @@
 use super::file::{self, Core, Key, List};
 use super::names::Names;
 use super::{
-    Access, Communication, CoreId, Overrun, Pattern, PerCore, Preemption, ResourceId, Suspension, Task, TaskId, TaskKind, pool,
-    read_access, release,
+    Access, Communication, CoreId, Overrun, Pattern, PerCore, Preemption, ResourceId, Suspension, Task,
+    TaskId, TaskKind, pool, read_access, release,
 };
 use crate::input::{Problems, Span};
 use crate::time::{self, LONGEST, Ns};

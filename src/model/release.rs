@@ -67,11 +67,19 @@ pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
         if !first.after().is_empty() {
             continue;
         }
-        if let Some(other) = task.after().iter().map(|&one| model.first_of(one)).find(|&one| one != model.first_of(at)) {
+        if let Some(other) =
+            task.after().iter().map(|&one| model.first_of(one)).find(|&one| one != model.first_of(at))
+        {
             let [one, other] = [first, &model.tasks[other]].map(|task| quoted(&task.name));
             problems
-                .add(&table.after.span(), format_args!("these tasks arrive with {one} and with {other}, so they have no same job"))
-                .help(format_args!("give {other} after = {:?}, or pass its result through a resource", first.name));
+                .add(
+                    &table.after.span(),
+                    format_args!("these tasks arrive with {one} and with {other}, so they have no same job"),
+                )
+                .help(format_args!(
+                    "give {other} after = {:?}, or pass its result through a resource",
+                    first.name
+                ));
         }
         // Its own work is the same in every mode.
         let pattern = match first.pattern {

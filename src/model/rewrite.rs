@@ -56,7 +56,11 @@ impl Model {
 
     fn changes(&self, task: &Task, times: &TaskTimes) -> file::Task {
         let [reads, writes] = [false, true].map(|write| {
-            let pairs = task.accesses.iter().zip(&times.accesses).filter(|(old, _)| old.write == write && old.within.is_none());
+            let pairs = task
+                .accesses
+                .iter()
+                .zip(&times.accesses)
+                .filter(|(old, _)| old.write == write && old.within.is_none());
             Key::list(pairs.map(|(old, new)| {
                 let count = Some(new.count).filter(|&count| count != old.count);
                 let length = new.length.filter(|_| new.length != old.length);

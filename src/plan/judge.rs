@@ -168,7 +168,9 @@ impl<'a> Judge<'a> {
         let scopes = scope.as_ref().map_or(&[Scope::LOCAL, Scope::GLOBAL][..], std::slice::from_ref);
         let unwritten = self.model().resources[resource].writers.is_empty();
         let memory_and_blocking = |a: Mechanism, b: Mechanism, scope| match a.protocol(scope) {
-            lock @ (Protocol::Local { .. } | Protocol::Msrp | Protocol::Mpcp(_) | Protocol::Mutex { .. }) => lock == b.protocol(scope),
+            lock @ (Protocol::Local { .. } | Protocol::Msrp | Protocol::Mpcp(_) | Protocol::Mutex { .. }) => {
+                lock == b.protocol(scope)
+            }
             Protocol::Channel => unwritten || (a.pinning() == Some(Pinning::Slowest) && b.is_buffered()),
             Protocol::Atomic => true,
         };

@@ -24,7 +24,7 @@ pub use profile::{CACHE_PROCEDURES, Profile, Recipe, Samples, Statistic};
 
 use crate::error::{Error, Result};
 use crate::input::{Problems, Source, quoted};
-use crate::model::{CoreId, Mechanism, MechanismSet, Model, ResourceId};
+use crate::model::{Assumption, CoreId, Mechanism, MechanismSet, Model, ResourceId};
 use crate::time::Ns;
 
 /// The costs and limits of the machine that a model runs on.
@@ -80,6 +80,15 @@ impl Platform {
 
     pub(crate) fn read(path: &Path) -> Result<Self> {
         file::read(&Source::read(path)?)
+    }
+
+    /// What bounds with these costs rest on.
+    pub(crate) fn assumptions(&self) -> Vec<Assumption> {
+        if !self.has_overheads() {
+            return vec![Assumption::new("zero_overheads", "Scheduling and locking take no time.")];
+        }
+        let text = format!("No operation takes longer than its measured cost ({}).", self.statistic);
+        Vec::from_iter((!self.statistic.is_empty()).then(|| Assumption::new("measured_costs", text)))
     }
 
     /// The mechanisms that `resource` can use here.

@@ -35,8 +35,11 @@ impl Platform {
         task: &'a Task,
         core: CoreId,
     ) -> impl Iterator<Item = (Ns, u64)> {
-        let lengths =
-            task.accesses.iter().filter(|access| access.within.is_none()).map(move |access| (self.length(model, access, core), access.count));
+        let lengths = task
+            .accesses
+            .iter()
+            .filter(|access| access.within.is_none())
+            .map(move |access| (self.length(model, access, core), access.count));
         let copies = task
             .transfers
             .iter()

@@ -21,6 +21,7 @@ impl Render for Analyzed {
             system::resources(all, self.is_explained),
             system::queues(all),
             system::chains(all),
+            system::assumptions(all),
             Some(verdict(self)),
         ]);
         startup::text_after(all, text, self.startup.as_ref())
@@ -40,7 +41,6 @@ impl Render for Analyzed {
 
 fn verdict(Analyzed { rows, execution_factor, .. }: &Analyzed) -> String {
     let mut lines = causes::verdict(&rows.system, rows.tasks.iter().map(|task| &task.causes));
-    lines.extend(system::measured(&rows.system));
     let unasked = || "Add --margins to see how far execution times may grow.".into();
     lines.push(execution_factor.map_or_else(unasked, causes::factor));
     lines.join("\n")

@@ -23,6 +23,7 @@ impl Render for Planned {
             system::queues(all),
             system::chains(all),
             self.trade_off.as_ref().map(|one| trade_off(all.cores, one)),
+            system::assumptions(all),
             Some(verdict(self)),
         ]);
         startup::text_after(all, text, self.startup.as_ref())

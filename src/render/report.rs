@@ -40,7 +40,7 @@ fn top(Reported { subject, platform, page, .. }: &Reported) -> Top {
         Subject::Platform => Top::of_platform(page.as_ref().unwrap_or(&Default::default()), []),
         Subject::Model(rows) => {
             let mut lines = causes::verdict(&rows.system, &rows.tasks);
-            lines.extend(system::measured(&rows.system));
+            lines.extend(system::assumptions(&rows.system));
             let steps = page.as_ref().and_then(|page| page.startup.as_ref());
             Top {
                 about: platform_line(platform.as_deref()),

@@ -9,6 +9,7 @@ use crate::time::rounded_up;
 
 /// With more resources than this, a result counts them by mechanism.
 const MOST_RESOURCES_LISTED: usize = 20;
+const MOST_ASSUMPTIONS_LISTED: usize = 12;
 const LOCAL_LOCK: &str = "local lock";
 
 pub fn heading(system: &System) -> String {
@@ -102,12 +103,14 @@ pub fn chains(system: &System) -> Option<String> {
         .then(|| table(&["chain", ">data age", ">reaction", ">deadline", ">slack"], rows))
 }
 
-/// Says that the bounds are only as good as the measurements, if any wcet is one.
-pub fn measured(system: &System) -> Option<String> {
-    let names = listed(system.tasks.iter().filter(|task| task.is_measured).map(|task| task.name.as_str()));
-    (!names.is_empty()).then(|| {
-        format!("The times of {names} are measured, not proved: a longer job would void the bounds.")
-    })
+/// What the result rests on. Zero overheads are left out, since its heading says so.
+pub fn assumptions(system: &System) -> Option<String> {
+    let all: Vec<_> = system.assumptions.iter().filter(|one| one.kind != "zero_overheads").collect();
+    let mut lines: Vec<_> =
+        all.iter().take(MOST_ASSUMPTIONS_LISTED).map(|one| format!("\n  {}", one.text)).collect();
+    let more = all.len() - lines.len();
+    lines.extend((more > 0).then(|| format!("\n  {more} more are in the model, and in --json.")));
+    (!all.is_empty()).then(|| format!("This result assumes:{}", lines.concat()))
 }
 
 pub fn verdict(system: &System) -> String {

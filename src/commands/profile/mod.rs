@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::page::Content;
-use super::{Listener, Outcome, files};
+use super::{Listener, Outcome};
 use crate::cli::profile::Arguments;
 use crate::error::Result;
 use crate::output;
@@ -72,10 +72,7 @@ pub enum Figures {
 impl Outcome for Profiled {}
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Profiled> {
-    let Arguments { output, csv, mat, from, report, .. } = arguments;
-    let outputs = [("-o", output.as_deref()), ("--csv", csv.as_deref()), ("--mat", mat.as_deref())];
-    files::admit_all(outputs.into_iter().chain([("--report", report.path())]), from)?;
-    if let Some(path) = from {
+    if let Some(path) = &arguments.from {
         let log = Log::read(path)?;
         log.warnings.iter().take(20).for_each(|warning| listener.warn(warning));
         return finish(arguments, &log.profile);
@@ -91,14 +88,18 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Profiled> {
 fn finish(arguments: &Arguments, profile: &Profile) -> Result<Profiled> {
     let recipe = Recipe { statistic: arguments.statistic, working_set_kib: arguments.working_set };
     if let Some(path) = &arguments.csv {
-        output::write_with(path, |file| profile.write_csv(file))?;
+        output::write_with(path, output::Kind::Samples, |file| profile.write_csv(file))?;
     }
     if let Some(path) = &arguments.mat {
-        output::write_with(path, |file| profile.write_mat(file))?;
+        output::write_with(path, output::Kind::Samples, |file| profile.write_mat(file))?;
     }
     if let Some(path) = &arguments.output {
         let advice = "without -o, the table shows what was measured and why the rest was skipped";
-        output::write(path, profile.platform_file(recipe).map_err(|error| error.help(advice))?)?;
+        output::write(
+            path,
+            output::Kind::Platform,
+            profile.platform_file(recipe).map_err(|error| error.help(advice))?,
+        )?;
     }
     let results = profile.measurements().into_iter().zip(&profile.cases).map(|(one, samples)| Case {
         title: one.title(),

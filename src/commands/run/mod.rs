@@ -16,7 +16,7 @@ use super::passing::Rule;
 use super::planning::{Policy, choose, interrupted};
 use super::startup::Startup;
 use super::warnings::warnings;
-use super::{Listener, Outcome, files, open};
+use super::{Listener, Outcome, open};
 use crate::analysis::Analyzer;
 use crate::cli::run::Arguments;
 use crate::deployment::Deployment;
@@ -111,9 +111,6 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
 fn admit(arguments: &Arguments, listener: &dyn Listener) -> Result<(Model, Option<Platform>, Machine)> {
     let model = open::model(&arguments.model, &arguments.import, listener)?;
     let platform = open::platform(arguments.platform.as_deref(), listener)?;
-    let inputs = arguments.platform.iter().chain([&arguments.model]);
-    files::keep_files("--trace", arguments.trace.as_deref(), inputs.clone())?;
-    files::admit("--report", arguments.report.path(), inputs.chain(&arguments.trace))?;
     let (cpus, Model { source, cores, .. }) = (arguments.placement.cpus(), &model);
     if (1..*cores).contains(&cpus.len()) {
         let cause = format!("{} needs {cores} cores, and --cpus names {}", source.name, cpus.len());
@@ -146,5 +143,5 @@ fn execute(
         None => started.follow(file, watch),
     };
     let Some(path) = &arguments.trace else { return follow(None).map_err(Error::new) };
-    output::write_with(path, |file| follow(Some(file)))
+    output::write_with(path, output::Kind::Trace, |file| follow(Some(file)))
 }

@@ -40,10 +40,6 @@ pub fn run(
     let (inputs, page) = (&arguments.inputs, arguments.report.path());
     let (trace, save) = (arguments.trace.as_deref(), arguments.save.as_deref());
     files::only_one(&[("--trace", trace), ("--save", save), ("--report", page)], &inputs.models)?;
-    let read = inputs.files().chain(&arguments.replay);
-    files::admit("--report", page, read.clone().chain(&arguments.save).chain(&arguments.trace))?;
-    files::keep_files("--save", save, read.clone())?;
-    files::keep_files("--trace", trace, read.chain(&arguments.save))?;
     let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
     Ok(inputs.models.iter().map(move |path| one(arguments, &platform, path, listener)))
 }
@@ -70,46 +66,48 @@ fn one(
     let trace = arguments.trace.as_deref().map(|path| (path, &header));
     let mut shown = arguments.report.path().map(|_| timeline::Schedule::new(&header, Some(deployment)));
 
-    let (report, origin) =
-        if arguments.worst || arguments.replay.is_some() {
-            let schedules = schedules(arguments, &simulator.setup, listener)?;
-            let reports = schedules.par_iter().map(|schedule| simulator.replay(schedule, |_, _, _| ()));
-            let reports = reports.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-            if let Some(path) = &arguments.save {
-                output::write(path, schedule::to_toml(&simulator.setup, &schedules)?)?;
+    let (report, origin) = if arguments.worst || arguments.replay.is_some() {
+        let schedules = schedules(arguments, &simulator.setup, listener)?;
+        let reports = schedules.par_iter().map(|schedule| simulator.replay(schedule, |_, _, _| ()));
+        let reports = reports.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+        if let Some(path) = &arguments.save {
+            output::write(path, output::Kind::Schedules, schedule::to_toml(&simulator.setup, &schedules)?)?;
+        }
+        let left = |&(schedule, report): &(&Schedule, &Report)| slack(model, schedule.goal, report);
+        let traced = trace.and(schedules.iter().zip(&reports).min_by_key(left)).map(|(schedule, _)| schedule);
+        if let Some(schedule) = traced {
+            record(trace, None, model, |sink| simulator.replay(schedule, sink))?;
+        }
+        if let Some(shown) = &mut shown {
+            for schedule in &schedules {
+                shown.begin_part(format!("the schedule for {}", schedule.goal.name(model)));
+                record(None, Some(shown), model, |sink| simulator.replay(schedule, sink))?;
             }
-            let left = |&(schedule, report): &(&Schedule, &Report)| slack(model, schedule.goal, report);
-            let traced =
-                trace.and(schedules.iter().zip(&reports).min_by_key(left)).map(|(schedule, _)| schedule);
-            if let Some(schedule) = traced {
-                record(trace, None, model, |sink| simulator.replay(schedule, sink))?;
-            }
-            if let Some(shown) = &mut shown {
-                for schedule in &schedules {
-                    shown.begin_part(format!("the schedule for {}", schedule.goal.name(model)));
-                    record(None, Some(shown), model, |sink| simulator.replay(schedule, sink))?;
-                }
-            }
-            let traced = traced.map(|schedule| schedule.goal.name(model).to_owned());
-            let origin =
-                Origin::Schedules { count: schedules.len(), file: arguments.replay.clone(), seed, traced };
-            (Report::combined(model, &reports), origin)
-        } else {
-            let usual = model.tasks.iter().map(|task| task.offset + task.period * DEFAULT_PERIODS).max();
-            let duration = arguments.duration.or(usual).unwrap_or(0);
-            let steps = MOST_STEPS[usize::from(arguments.duration.is_some())];
-            let report = record(trace, shown.as_mut(), model, |sink| {
-                Ok(simulator.by_chance(seed, duration, steps, sink))
-            })?;
-            let (file, end) = (&model.source.name, report.end);
-            if end < duration && arguments.duration.is_some() {
-                let end = time::rounded_down(end);
-                context
-                    .warnings
-                    .push(format!("{file}: stopped after {end}, at the limit on events or on waiting jobs"));
-            }
-            (report, Origin::Random { end, seed })
-        };
+        }
+        let traced = traced.map(|schedule| schedule.goal.name(model).to_owned());
+        let origin =
+            Origin::Schedules { count: schedules.len(), file: arguments.replay.clone(), seed, traced };
+        (Report::combined(model, &reports), origin)
+    } else {
+        let usual = model.tasks.iter().map(|task| task.offset + task.period * DEFAULT_PERIODS).max();
+        let duration = arguments.duration.or(usual).unwrap_or(0);
+        let steps = MOST_STEPS[usize::from(arguments.duration.is_some())];
+        let report =
+            record(
+                trace,
+                shown.as_mut(),
+                model,
+                |sink| Ok(simulator.by_chance(seed, duration, steps, sink)),
+            )?;
+        let (file, end) = (&model.source.name, report.end);
+        if end < duration && arguments.duration.is_some() {
+            let end = time::rounded_down(end);
+            context
+                .warnings
+                .push(format!("{file}: stopped after {end}, at the limit on events or on waiting jobs"));
+        }
+        (report, Origin::Random { end, seed })
+    };
     if let Some((path, mut shown)) = arguments.report.path().zip(shown) {
         let content = Content::of_system(path, analyzer, deployment, Some(shown.timeline(&[])?));
         context.page = Some(Content { startup: Startup::in_force(model), ..content });

@@ -24,7 +24,7 @@ pub fn record(
         return tell_events(model, simulate, |event| schedule.add(&event));
     };
     let mut outcome = Ok(Report::combined(model, &[]));
-    let written = output::write_with(path, |file| {
+    let written = output::write_with(path, output::Kind::Trace, |file| {
         let mut writer = Writer::new(file, header)?;
         let mut written = Ok(());
         outcome = tell_events(model, simulate, |event| {

@@ -153,7 +153,10 @@ fn only_a_trigger_at_the_end_of_a_job_becomes_after() {
     assert_eq!(task(&with(ticks(5) + TRIGGER), "next").after(), [TaskId(0)]);
     let early = with(format!("{TRIGGER}{}", ticks(5)));
     let next = task(&early, "next");
-    assert_eq!((next.after().first(), next.period, next.jitter, next.deadline), (None, 10 * MS, 10 * MS, 20 * MS));
+    assert_eq!(
+        (next.after().first(), next.period, next.jitter, next.deadline),
+        (None, 10 * MS, 10 * MS, 20 * MS)
+    );
     let twice = with(format!("{}{TRIGGER}{TRIGGER}", ticks(5)));
     assert_eq!((twice.tasks.len(), task(&twice, "next#2").after()), (4, &[TaskId(0)][..]));
     let sometimes =

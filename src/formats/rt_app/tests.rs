@@ -95,7 +95,14 @@ fn an_exported_workload_is_strict_json_and_imports_with_the_same_load() {
         let tasks = model.tasks.iter();
         tasks
             .map(|task| {
-                (task.period, task.wcet, task.offset, task.suspends(), task.after().to_vec(), task.cores.clone())
+                (
+                    task.period,
+                    task.wcet,
+                    task.offset,
+                    task.suspends(),
+                    task.after().to_vec(),
+                    task.cores.clone(),
+                )
             })
             .collect()
     };

@@ -94,6 +94,6 @@ impl Top {
     ) -> Result<()> {
         let data = Data { title, version: env!("CARGO_PKG_VERSION"), page: self, subject, content };
         let data = serde_json::to_string(&data).map_err(Error::new)?;
-        output::write(&content.path, html::page(title, &self.verdict, &data))
+        output::write(&content.path, output::Kind::Page, html::page(title, &self.verdict, &data))
     }
 }
