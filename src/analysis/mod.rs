@@ -18,6 +18,7 @@ mod mpcp;
 mod msrp;
 mod queues;
 mod response;
+mod spacing;
 mod system;
 mod task;
 #[cfg(test)]
@@ -32,6 +33,7 @@ pub use certain::FULL_LOAD;
 pub use chains::ChainBound;
 pub use delays::{Cause, Parts};
 pub use queues::QueueBound;
+pub use spacing::Spacing;
 
 use crate::deployment::{Deployment, Scope};
 use crate::model::{

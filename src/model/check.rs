@@ -4,7 +4,10 @@ use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::{DiGraphMap, NodeTrait};
 use petgraph::unionfind::UnionFind;
 
-use super::{Arrival, CoreId, Mechanism, Model, Overrun, PerResource, PerTask, Resource, Task, TaskId};
+use super::{
+    Arrival, Communication, CoreId, Mechanism, Model, Overrun, PerResource, PerTask, Resource, Task, TaskId,
+    nesting,
+};
 use crate::input::{Problems, Span, listed, quoted};
 
 /// More would not be shown.
@@ -15,6 +18,7 @@ const MOST_CYCLES: usize = 21;
 /// `narrowed` says for each resource whether the user named its mechanisms.
 pub fn whole(model: &mut Model, narrowed: &PerResource<bool>, problems: &mut Problems) {
     mechanisms(model, narrowed, problems);
+    nesting::check(model, problems);
     flows(model, problems);
     zero_delay_cycles(model, problems);
     placement(model, problems);
@@ -25,9 +29,17 @@ fn mechanisms(model: &mut Model, narrowed: &PerResource<bool>, problems: &mut Pr
     for access in model.tasks.iter().flat_map(|task| &task.accesses) {
         has_length[access.resource] |= access.length.is_some();
     }
+    let roles = nesting::roles(model);
     for (at, resource) in model.resources.iter_mut_enumerated() {
+        if resource.timed {
+            resource.mechanisms = vec![Mechanism::Dbp];
+            continue;
+        }
         let handler = resource.users().map(|task| &model.tasks[task]).find(|task| task.is_handler());
-        let obstacle = |mechanism| obstacle(resource, handler, has_length[at], mechanism);
+        let obstacle = |mechanism| {
+            let by_nesting = || roles[at].obstacle(mechanism);
+            obstacle(resource, handler, has_length[at], mechanism).or_else(by_nesting)
+        };
         let allowed: Vec<_> =
             resource.mechanisms.iter().copied().filter(|&m| obstacle(m).is_none()).collect();
         if !allowed.is_empty() {
@@ -118,6 +130,10 @@ fn flows(model: &Model, problems: &mut Problems) {
                 _ if task.is_handler() => (
                     format!("a handler cannot use the flow {name}"),
                     "use a resource that is not a flow, or move the access to a task with `after`".into(),
+                ),
+                _ if task.communication == Communication::Let => (
+                    format!("{name} is a flow, and logical execution time has its own rule for values"),
+                    "remove `flow` and `delay`, or the task's `communication`".into(),
                 ),
                 _ if model.line_of(at).any(|task| model.tasks[task].overrun != Overrun::CatchUp) => (
                     format!("the flow {name} needs every job of its tasks to run"),

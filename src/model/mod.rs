@@ -10,6 +10,7 @@ pub mod file;
 mod id;
 mod mechanism;
 mod names;
+mod nesting;
 mod pattern;
 mod pool;
 mod queue;
@@ -65,6 +66,8 @@ pub struct Resource {
     /// small enough for `atomic` depends on the platform.
     pub mechanisms: Vec<Mechanism>,
     pub flow: bool,
+    /// Whether a task with logical execution time uses it. Its mechanism is then `dbp`, with any number of writers.
+    pub timed: bool,
     pub c_type: Option<CType>,
     /// The tasks that write it, ascending.
     pub writers: Vec<TaskId>,

@@ -79,11 +79,14 @@ impl Model {
         // So fine that what rounding hides would not add up to one message in all of time.
         const MESSAGE: u128 = 1 << 90;
         let scaled = |party: &Party| u128::from(party.count) * MESSAGE;
-        let sent = queue.senders.iter().map(|one| scaled(one) / u128::from(self.tasks[one.task].period));
+        let sent = queue.senders.iter().map(|one| {
+            let sender = &self.tasks[one.task];
+            (scaled(one) / u128::from(sender.period)).saturating_mul(sender.pattern.most_in_period().into())
+        });
         let received = queue
             .receivers
             .iter()
             .filter_map(|one| Some(scaled(one).div_ceil(self.tasks[one.task].max_gap()?.into())));
-        queue.stall.is_some() || sent.sum::<u128>() <= received.sum()
+        queue.stall.is_some() || sent.fold(0, u128::saturating_add) <= received.sum()
     }
 }

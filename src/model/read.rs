@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::file::{self, File, MOST_CORES};
 use super::names::Names;
 use super::{
-    Assumption, Chain, ChainId, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool,
-    read_queue, read_task, release, step,
+    Assumption, Chain, ChainId, Communication, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type,
+    check, pool, read_queue, read_task, release, step,
 };
 use crate::error::Result;
 use crate::input::{Problems, Source, parse_toml, quoted};
@@ -52,6 +52,7 @@ fn checked(file: &File, source: &Arc<Source>, problems: &mut Problems) -> Model 
     for (at, task) in model.tasks.iter_enumerated() {
         for access in &task.accesses {
             let resource = &mut model.resources[access.resource];
+            resource.timed |= task.communication == Communication::Let;
             let users = if access.write { &mut resource.writers } else { &mut resource.readers };
             if users.last() != Some(&at) {
                 users.push(at);
@@ -85,6 +86,7 @@ fn resource(table: &file::Resource, problems: &mut Problems) -> Resource {
         size: table.size.number().unwrap_or(1),
         mechanisms: if mechanisms.is_empty() { Mechanism::USUAL.to_vec() } else { mechanisms },
         flow: table.flow.is_set(),
+        timed: false,
         c_type: c_type::read(&table.r#type, &table.header, problems),
         writers: Vec::new(),
         readers: Vec::new(),

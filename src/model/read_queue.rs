@@ -2,7 +2,7 @@
 
 use super::file::{self, Entry, File};
 use super::names::Names;
-use super::{Model, Party, Queue, TaskId, Transfer, c_type};
+use super::{Model, Party, Queue, Task, TaskId, Transfer, c_type};
 use crate::input::{Problems, Span, quoted};
 
 /// The runtime's limit.
@@ -87,11 +87,15 @@ fn check(model: &Model, queue: &Queue, problems: &mut Problems) {
             .add(&queue.span, format_args!("{name} has {parties} senders and receivers"))
             .help(format_args!("split it: the limit is {MOST_PARTIES}"));
     } else if queue.when_full.is_none() && !model.keeps_up(queue) {
-        let rate = |parties: &[Party], gap: &dyn Fn(TaskId) -> Option<u64>| -> f64 {
-            parties.iter().filter_map(|one| Some(one.count as f64 * 1e9 / gap(one.task)? as f64)).sum()
+        let rate = |parties: &[Party], jobs: &dyn Fn(&Task) -> Option<f64>| -> f64 {
+            parties
+                .iter()
+                .filter_map(|one| Some(one.count as f64 * 1e9 * jobs(&model.tasks[one.task])?))
+                .sum()
         };
-        let sent = rate(&queue.senders, &|task| Some(model.tasks[task].period));
-        let received = rate(&queue.receivers, &|task| model.tasks[task].max_gap());
+        let sent =
+            rate(&queue.senders, &|task| Some(task.pattern.most_in_period() as f64 / task.period as f64));
+        let received = rate(&queue.receivers, &|task| Some(1.0 / task.max_gap()? as f64));
         problems
             .add(
                 &queue.span,

@@ -4,7 +4,7 @@ use super::file::{self, File};
 use super::names::Names;
 use super::{Arrival, Model, Overrun, Pattern, Release, TaskId};
 use crate::input::{Problems, quoted};
-use crate::time;
+use crate::time::{self, Ns};
 
 pub fn read(table: &file::Task, tasks: &Names<'_, TaskId>, problems: &mut Problems) -> Release {
     let (event, max_gap) = (table.event.is_set(), table.max_gap.time());
@@ -24,10 +24,12 @@ pub fn read(table: &file::Task, tasks: &Names<'_, TaskId>, problems: &mut Proble
         problems
             .add(&table.max_gap.span(), "a periodic task has no `max_gap`")
             .help("add arrival = \"sporadic\", or remove the line");
-    } else if let Some((_, period)) = max_gap.zip(table.period.time()).filter(|(gap, period)| gap < period) {
+    } else if let Some((_, (least, what))) =
+        max_gap.zip(least_max_gap(table)).filter(|(gap, least)| *gap < least.0)
+    {
         problems
-            .add(&table.max_gap.span(), "`max_gap` is shorter than the period, which is the least gap")
-            .help(format_args!("give at least \"{}\"", time::exact(period)));
+            .add(&table.max_gap.span(), format_args!("`max_gap` is shorter than {what}"))
+            .help(format_args!("give at least \"{}\"", time::exact(least)));
     }
     let is_sporadic = kind == Some(file::Arrival::Sporadic);
     let arrival = if is_sporadic { Arrival::Sporadic { max_gap } } else { Arrival::Periodic };
@@ -42,6 +44,17 @@ pub fn read(table: &file::Task, tasks: &Names<'_, TaskId>, problems: &mut Proble
         [] if event && is_sporadic => Release::Event { max_gap },
         [] => Release::Clock(arrival),
     }
+}
+
+/// The least `max_gap` with which every arrival has a next one, and what sets it.
+fn least_max_gap(table: &file::Task) -> Option<(Ns, &'static str)> {
+    if let Some(slowest) = table.modes.values().filter_map(|mode| mode.period.time()).max() {
+        return Some((slowest, "the period of the slowest mode"));
+    }
+    let period = table.period.time()?;
+    let Some(burst) = &table.burst.value else { return Some((period, "the period, which is the least gap")) };
+    let mean = period.div_ceil(burst.count.number().unwrap_or(1));
+    Some((mean.max(burst.gap.time().unwrap_or(0)), "the least mean gap that `burst` allows"))
 }
 
 /// Gives each task with `after` the arrivals of the first task in its line.
@@ -100,7 +113,14 @@ pub fn inherit(model: &mut Model, file: &File, problems: &mut Problems) {
         }
     }
     for (task, table) in model.tasks.iter().zip(file.task.values()) {
-        if task.overrun != Overrun::CatchUp && task.deadline > task.period {
+        if task.overrun != Overrun::CatchUp && task.pattern.most_in_period() > 1 {
+            let cause =
+                format!("the jobs of {} come in bursts, so they overrun by design", quoted(&task.name));
+            problems
+                .add(&table.overrun.span(), cause)
+                .note("a job overruns if it is unfinished when the next one arrives")
+                .help("remove this line, or `burst`");
+        } else if task.overrun != Overrun::CatchUp && task.deadline > task.period {
             let cause = format!("{} may overrun and still meet its deadline", quoted(&task.name));
             problems
                 .add(&table.overrun.span(), cause)

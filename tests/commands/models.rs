@@ -74,8 +74,8 @@ fn the_schema_requires_what_the_reader_does_and_the_manual_has_its_keys() {
         let message =
             Folder::with(format!("format = 1\ncores = 1\n[[{kind}]]\n")).run("analyze model.toml", 2).err;
         for key in table["properties"].as_object().unwrap().keys() {
-            let is_required =
-                key == "period" || table["required"].as_array().unwrap().iter().any(|one| one == key);
+            let is_required = ["period", "wcet"].contains(&key.as_str())
+                || table["required"].as_array().unwrap().iter().any(|one| one == key);
             assert_eq!(message.contains(&format!("this {kind} has no `{key}`")), is_required, "{kind}.{key}");
             assert!(manual.contains(&format!("`{key}`")), "the manual lacks {kind}.{key}");
             assert!(
