@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Listener;
 use crate::error::{Error, Result};
-use crate::formats::{self, Choice, Format, Imported, Options, Statistic};
+use crate::formats::{self, Format, Imported, Options, Statistic};
 use crate::input::listed;
 use crate::model::{Model, Task};
 use crate::platform::Platform;
@@ -13,14 +13,12 @@ pub fn is_imported(path: &Path) -> bool {
     Format::of_path(path) != Format::Toml
 }
 
-/// For a command that makes the open choices. An imported file's mechanisms are among them.
+/// For a command that makes the open choices. The mechanisms of an imported file's data are among them.
 pub fn model(path: &Path, options: &Options, listener: &dyn Listener) -> Result<Model> {
     if !is_imported(path) {
         return own(path, options, listener);
     }
-    let mut options = options.clone();
-    options.drop_mapping.push(Choice::Mechanisms);
-    imported(path, &options, listener)
+    imported(path, &Options { plans: true, ..options.clone() }, listener)
 }
 
 /// For a command that needs every choice made.

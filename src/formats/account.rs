@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::options::{Obstacle, Options};
 use crate::error::{Error, Result};
 use crate::input::quoted;
+use crate::model::file::{Assumption, Key};
 
 /// How many names one line of an account gives.
 const MOST_NAMED: usize = 40;
@@ -98,6 +99,25 @@ impl Account {
         } else {
             "no task would be left without these, so add what is missing to the file".into()
         }))
+    }
+
+    /// What was assumed and what was left out, for a model to keep. Every later result repeats them.
+    pub fn assumptions(&self) -> Vec<Assumption> {
+        let parts = [
+            ("left_out", "The import left out", &self.left_out),
+            ("imported", "The import assumed", &self.assumed),
+        ];
+        let entries = parts.into_iter().flat_map(|(kind, start, part)| {
+            let entry =
+                move |line| Assumption { kind: Key::new(kind), text: Key::new(format!("{start}: {line}.")) };
+            part.lines().into_iter().map(entry)
+        });
+        entries.collect()
+    }
+
+    /// What was read, with no final newline.
+    pub fn heading(&self) -> String {
+        format!("Read:{}", bullets(&self.read.lines()))
     }
 
     /// The whole account, with no final newline.

@@ -24,7 +24,7 @@ pub use account::Account;
 pub use amalthea::export as export_amalthea;
 pub use cyclictest::{Statistic, platform};
 pub use files::{Format, Input, listed, open};
-pub use options::{Choice, Options};
+pub use options::Options;
 pub use rt_app::{Settings as RtAppSettings, export as export_rt_app};
 pub use table::{Results, Rows};
 

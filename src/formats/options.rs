@@ -49,6 +49,9 @@ pub struct Options {
     /// The sheet of a workbook that holds the tasks
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
     pub sheet: Option<String>,
+    /// Whether the command goes on to plan, and so to choose how data with no lock is protected.
+    #[arg(skip)]
+    pub plans: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

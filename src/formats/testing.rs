@@ -52,9 +52,10 @@ pub fn exported(files: &[impl AsRef<[u8]>], plan: &Model, choices: Choices) -> R
     Ok(texts.into_iter().map(|(_, text)| text).collect())
 }
 
-/// The model's text without its comments.
+/// The model's text without its comments and its assumptions.
 pub fn settings(model: &Model) -> String {
-    let lines = model.source.text.lines().filter(|line| !line.starts_with('#'));
+    let lines = model.source.text.split("\n[[assumption]]").next().unwrap().lines();
+    let lines = lines.filter(|line| !line.starts_with('#'));
     lines.map(|line| format!("{line}\n")).collect::<String>().trim_start().to_owned()
 }
 

@@ -42,6 +42,20 @@ fn other_commands_take_a_file_as_its_import() {
 }
 
 #[test]
+fn every_later_verdict_repeats_what_was_left_out() {
+    let folder = folder();
+    folder.write("tasks.csv", format!("{TABLE}vision,,900,,5,0\n"));
+    folder.run("import tasks.csv --without unbounded -o model.toml", 0);
+    folder.run("plan model.toml -o planned.toml", 0);
+    for line in ["analyze planned.toml", "analyze tasks.csv --without unbounded"] {
+        let result = folder.json(line, 0);
+        let left_out = result["assumptions"].as_array().unwrap().iter().find(|one| one["kind"] == "left_out");
+        assert!(left_out.unwrap()["text"].as_str().unwrap().contains("`vision`"), "{line}");
+        assert!(folder.run(line, 0).out.contains("`vision`"), "{line}");
+    }
+}
+
+#[test]
 fn no_command_overwrites_what_it_imports() {
     let folder = folder();
     for line in [

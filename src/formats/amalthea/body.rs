@@ -1,6 +1,6 @@
 //! A walk through a process's activity graph and the runnables that it calls, for one type of core.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Index;
 use super::hardware::CoreType;
@@ -39,8 +39,12 @@ pub struct Body<'a> {
     pub accesses: HashMap<(Node<'a>, bool), u64>,
     /// The most elements of each channel that one access moves.
     pub elements: HashMap<Node<'a>, u64>,
-    /// Each runnable's place among its calls: the first and the last.
-    pub runnables: HashMap<Node<'a>, (usize, usize)>,
+    pub runnables: HashSet<Node<'a>>,
+    /// The first and the last place in the job of a label's or a channel's reads (false) and writes
+    /// (true), and of a runnable's starts (false) and ends (true).
+    pub places: HashMap<(Node<'a>, bool), (usize, usize)>,
+    /// The semaphores that it waits for actively.
+    pub spins_for: HashSet<Node<'a>>,
     pub has_schedule_points: bool,
 }
 
@@ -50,7 +54,6 @@ struct Walk<'a, 'b> {
     body: Body<'a>,
     /// The runnables that are being called, outermost first.
     calls: Vec<Node<'a>>,
-    calls_made: usize,
     depth: usize,
     steps: &'b mut usize,
 }
@@ -62,8 +65,7 @@ pub fn walk<'a>(
     core: &CoreType<'a>,
     steps: &mut usize,
 ) -> Result<Body<'a>> {
-    let mut walk =
-        Walk { index, core, body: Body::default(), calls: Vec::new(), calls_made: 0, depth: 0, steps };
+    let mut walk = Walk { index, core, body: Body::default(), calls: Vec::new(), depth: 0, steps };
     let mut path = Path::default();
     walk.items(process, &mut path)?;
     if !path.held.is_empty() {
@@ -79,6 +81,10 @@ impl<'a> Walk<'a, '_> {
 
     fn no_bound(&mut self, reason: impl Into<String>) {
         self.body.unbounded.get_or_insert_with(|| reason.into());
+    }
+
+    fn mark(&mut self, node: Node<'a>, side: bool) {
+        self.body.places.entry((node, side)).or_insert((*self.steps, 0)).1 = *self.steps;
     }
 
     fn step(&mut self, at: Node<'a>, work: usize) -> Result<()> {
@@ -234,8 +240,8 @@ impl<'a> Walk<'a, '_> {
         if item.child("counter").is_some() {
             self.body.assumed.insert("a call that a counter makes in some jobs is made in all");
         }
-        self.calls_made += 1;
-        self.body.runnables.entry(runnable).or_insert((self.calls_made, 0)).1 = self.calls_made;
+        self.body.runnables.insert(runnable);
+        self.mark(runnable, false);
         let skipped = (runnable.child("executionCondition").or(item.child("counter"))).map(|_| path.clone());
         let rounds = repeats(item)?;
         self.step(item, rounds.min(MOST_STEPS as u64) as usize + skipped.as_ref().map_or(0, Path::size))?;
@@ -247,6 +253,7 @@ impl<'a> Walk<'a, '_> {
                 path.by_runnables.end();
             }
         }
+        self.mark(runnable, true);
         if let Some(mut skipped) = skipped {
             skipped.by_runnables = path.by_runnables;
             path.join(skipped);
@@ -286,6 +293,7 @@ impl<'a> Walk<'a, '_> {
         if !matches!(kind, Some("read" | "write")) {
             self.body.assumed.insert("an access with no direction is a write");
         }
+        self.mark(data, kind != Some("read"));
         let made = self.body.accesses.entry((data, kind != Some("read"))).or_insert(0);
         *made = made.saturating_add(repeats(item)?);
         if family == "channel" {
@@ -313,12 +321,22 @@ impl<'a> Walk<'a, '_> {
             if !path.held.is_empty() {
                 self.refuse(Obstacle::Locks, "nests one semaphore in another");
             }
+            if item.get("waitingBehaviour") == Some("active") {
+                self.body.spins_for.insert(semaphore);
+                if !has_ceiling(semaphore) {
+                    self.refuse(Obstacle::Locks, "spins for a semaphore whose holder can be preempted");
+                }
+            }
             path.lock(semaphore);
         } else if !path.unlock(semaphore) {
             self.refuse(Obstacle::Locks, "gives a semaphore that it did not take, as a signal");
         }
         Ok(())
     }
+}
+
+pub fn has_ceiling(semaphore: Node<'_>) -> bool {
+    semaphore.get("priorityCeilingProtocol") == Some("true")
 }
 
 /// How often an access or a call is made, by its statistic.

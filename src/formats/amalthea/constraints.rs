@@ -53,18 +53,13 @@ pub fn chains<'a>(
     bodies: &[Body<'a>],
     account: &mut Account,
 ) -> Result<Vec<Chain>> {
-    let mut limits = HashMap::new();
+    let (mut reactions, mut ages) = (HashMap::new(), HashMap::new());
     for constraint in index.within("constraintsModel", "timingConstraints") {
         let scope = index.find(constraint, "scope", "event chain");
         match scope.zip(time(constraint, "maximum", Round::Down)?.filter(|&limit| limit > 0)) {
             Some((chain, limit)) => {
-                if constraint.get("type") == Some("Age") {
-                    account.assumed.about(
-                        "a limit on age is put on the reaction time, which is no shorter",
-                        chain.name(),
-                    );
-                }
-                shorten(&mut limits, chain, limit);
+                let limits = if constraint.get("type") == Some("Age") { &mut ages } else { &mut reactions };
+                shorten(limits, chain, limit);
             }
             None => {
                 account.left_out.about("timing constraints other than a chain's latency", constraint.name())
@@ -77,7 +72,7 @@ pub fn chains<'a>(
     let mut users = Users { index, ids, bodies, only: HashMap::new() };
     for (&process, &id) in ids {
         let stimuli = index.each(process, "stimuli", "stimulus")?;
-        let others = bodies[id].runnables.keys().chain(&stimuli).map(|&node| (node, false));
+        let others = bodies[id].runnables.iter().chain(&stimuli).map(|&node| (node, false));
         for key in others.chain(bodies[id].accesses.keys().copied()) {
             users.only.entry(key).and_modify(|other| *other = None).or_insert(Some(id));
         }
@@ -89,7 +84,8 @@ pub fn chains<'a>(
                 chains.push(Chain {
                     name: chain.name().into(),
                     processes,
-                    deadline: limits.get(&chain).copied(),
+                    deadline: reactions.get(&chain).copied(),
+                    age: ages.get(&chain).copied(),
                 });
             }
             None => account
@@ -126,16 +122,44 @@ impl<'a> Users<'a, '_> {
         let (mut processes, mut last) = (Vec::new(), None);
         for &event in events {
             let (id, runnable) = self.locate(event)?;
-            // Data that flows back to an earlier runnable of the same task waits for the next job.
-            let place = |runnable: Option<Node<'a>>| self.bodies[id].runnables.get(&runnable?);
-            let backwards =
-                runnable != last && place(last).zip(place(runnable)).is_some_and(|(from, to)| to.0 < from.1);
-            if processes.last() != Some(&id) || backwards {
+            // Data that flows back to an earlier point of the same task waits for the next job.
+            let is_backwards = |(earlier, its_runnable)| {
+                let by_runnable = its_runnable != runnable;
+                let from = self.place(id, earlier, its_runnable, by_runnable);
+                let to = self.place(id, event, runnable, by_runnable);
+                let is_one_call =
+                    !by_runnable && [earlier, event].iter().all(|one| one.class() == "RunnableEvent");
+                // Where a runnable is called several times, each call ends after its own start.
+                from.zip(to).is_some_and(|(from, to)| to.0 < if is_one_call { from.0 } else { from.1 })
+            };
+            if processes.last() != Some(&id) || last.is_some_and(is_backwards) {
                 processes.push(id);
             }
-            last = runnable;
+            last = Some((event, runnable));
         }
         Some(processes)
+    }
+
+    /// The first and the last point of a job at which `event` happens. With `by_runnable`, an access that
+    /// names its runnable counts as that runnable's start if it reads, and as its end if it writes.
+    fn place(
+        &self,
+        id: usize,
+        event: Node<'a>,
+        runnable: Option<Node<'a>>,
+        by_runnable: bool,
+    ) -> Option<(usize, usize)> {
+        let is_late = matches!(event.get("eventType"), Some("write" | "send" | "terminate"));
+        let node = match event.class() {
+            "LabelEvent" | "ChannelEvent" if by_runnable && runnable.is_some() => runnable,
+            "LabelEvent" => self.index.find(event, "entity", "label"),
+            "ChannelEvent" => self.index.find(event, "entity", "channel"),
+            "ProcessEvent" | "StimulusEvent" => {
+                return Some(if is_late { (usize::MAX, usize::MAX) } else { (0, 0) });
+            }
+            _ => runnable,
+        };
+        self.bodies[id].places.get(&(node?, is_late)).copied()
     }
 
     /// The process of `event`, and its runnable if it names one.

@@ -30,8 +30,8 @@ use super::options::{Obstacle, Options, Urgent};
 use super::xml::{Document, MOST_PARTS, Node};
 use crate::error::{Error, Result};
 use crate::input::{Source, counted, quoted};
-use crate::model::MOST_TASKS;
 use crate::model::file::MOST_COUNTED;
+use crate::model::{MOST_TASKS, Mechanism};
 use allocation::Allocations;
 use body::Body;
 use hardware::Hardware;
@@ -147,9 +147,15 @@ pub fn draft(
         draft.processes.push(process);
         algorithms.push(algorithm);
     }
+    for &semaphore in index.all("semaphore").iter().filter(|&&semaphore| body::has_ceiling(semaphore)) {
+        let spins = bodies.iter().any(|body| body.spins_for.contains(&semaphore));
+        draft
+            .protocols
+            .insert(semaphore.name().into(), if spins { Mechanism::Msrp } else { Mechanism::Mpcp });
+    }
     rank_monotonically(&mut draft.processes, &algorithms, account);
     draft.chains = constraints::chains(index, &ids, &bodies, account)?;
-    let called: HashSet<_> = bodies.iter().flat_map(|body| body.runnables.keys()).collect();
+    let called: HashSet<_> = bodies.iter().flat_map(|body| &body.runnables).collect();
     for runnable in index.all("runnable").iter().filter(|runnable| !called.contains(runnable)) {
         account.left_out.about("runnables that no task calls", runnable.name());
     }

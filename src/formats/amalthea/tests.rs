@@ -2,7 +2,7 @@ use crate::formats::testing::{
     OLD, SOFTWARE, SYSTEM, exported, import, model, refused, says, settings, task, zip,
 };
 use crate::formats::{Format, Input, Options};
-use crate::model::{Arrival, CoreId, Model, TaskId};
+use crate::model::{Arrival, CoreId, Mechanism, Model, TaskId};
 
 const MS: u64 = 1_000_000;
 const EVERY_10MS: &str =
@@ -110,7 +110,8 @@ fn what_cannot_be_analysed_is_refused_by_name_with_the_way_on() {
         refused(&file, "--without gpu", &[cause]);
         let imported = import(&file, &option).unwrap();
         assert_eq!(imported.model.tasks.len(), left, "{cause}");
-        says(imported.account.left_out.lines().concat(), &[cause, "`t`"]);
+        let kept = imported.model.assumptions.iter().filter(|one| one.kind == "left_out");
+        says(kept.map(|one| one.text.as_str()).collect::<String>(), &[cause, "`t`"]);
     }
     refused(
         &[SYSTEM.replace("OSEK", "EarliestDeadlineFirst"), SOFTWARE.into()],
@@ -205,6 +206,46 @@ fn a_chain_back_to_an_earlier_runnable_takes_another_job() {
         model(&[text], "").chains.raw[0].tasks.clone()
     };
     assert_eq!((chain("decide", "helper"), chain("helper", "decide")), (vec![TaskId(1)], vec![TaskId(1); 2]));
+}
+
+#[test]
+fn a_label_that_is_read_before_it_is_written_takes_another_job() {
+    let access = |kind| format!("<items xsi:type='am:LabelAccess' data='x' access='{kind}'/>");
+    let event =
+        |kind| format!("<events xsi:type='am:LabelEvent' name='{kind}' eventType='{kind}' entity='x'/>");
+    let more = format!(
+        "<eventModel>{}{}</eventModel><constraintsModel><eventChains name='c' stimulus='write' response='read'/>\
+         <timingConstraints scope='c' type='Age'><maximum value='9' unit='ms'/></timingConstraints></constraintsModel></am:",
+        event("write"),
+        event("read")
+    );
+    for (order, passes) in [(["write", "read"], 1), (["read", "write"], 2)] {
+        let [text] = with_items(&(ticks(1) + &order.map(access).concat()), "<labels name='x'/>");
+        let chain = model(&[text.replace("</am:", &more)], "").chains.raw.remove(0);
+        assert_eq!((chain.tasks, chain.deadline, chain.age), (vec![TaskId(0); passes], None, Some(9 * MS)));
+    }
+}
+
+#[test]
+fn a_semaphore_has_no_better_protocol_than_the_file_gives() {
+    let with = |ceiling: bool, waiting: &str| {
+        let access = |kind| {
+            format!(
+                "<items xsi:type='am:SemaphoreAccess' semaphore='m' access='{kind}' waitingBehaviour='{waiting}'/>"
+            )
+        };
+        with_items(&(access("request") + &ticks(9) + &access("release")), "")
+            .map(|text| text.replace("maxValue='1'", &format!("priorityCeilingProtocol='{ceiling}'")))
+    };
+    for (file, words, expected) in [
+        (with(false, "passive"), "", &[Mechanism::Plain][..]),
+        (with(true, "passive"), "", &[Mechanism::Mpcp]),
+        (with(true, "active"), "", &[Mechanism::Msrp]),
+        (with(false, "passive"), "--drop-mapping", &[Mechanism::Msrp, Mechanism::Mpcp]),
+    ] {
+        assert_eq!(model(&file, words).resources.raw[0].mechanisms, expected);
+    }
+    refused(&with(false, "active"), "", &["holder can be preempted", "--without locks"]);
 }
 
 #[test]

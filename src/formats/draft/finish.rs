@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::mapping;
-use super::sharing::Sharing;
+use super::sharing::{self, Sharing};
 use super::tasks::{self, Names, Task};
 use super::{Draft, Process};
 use crate::error::{Error, Result};
@@ -37,6 +37,7 @@ pub fn finish(
             )));
         }
         draft.processes.iter_mut().for_each(|process| cover_sections(process, &mut account));
+        sharing::check_locks(&mut draft, &mut account);
         let tasks = tasks::expand(file, &draft.processes, &mut account)?;
         account.settle(file, options, tasks.len())?;
         mapping::settle(file, &mut draft, &tasks, options, &mut account)?;
@@ -69,6 +70,7 @@ pub fn finish(
         task: Key::list(accesses.into_iter_enumerated().map(describe)),
         resource: Key::list(resources),
         chain: Key::list(chains),
+        assumption: Key::list(account.assumptions()),
         ..head(file, &draft, &account)
     }
     .text()?;
@@ -83,9 +85,11 @@ pub fn finish(
     Ok(Imported { model, account })
 }
 
-/// The start of the model: the account, and the cores with their names.
+/// The start of the model: what was read, and the cores with their names.
 fn head(file: &str, draft: &Draft, account: &Account) -> File {
-    let mut head = File::new(&format!("Imported from {file}.\n{}\n", account.text()), draft.cores.len());
+    let rest = "What was assumed or left out is at the end. Remove an entry once it no longer applies.";
+    let mut head =
+        File::new(&format!("Imported from {file}.\n{}\n{rest}\n", account.heading()), draft.cores.len());
     let named = draft.cores.iter_enumerated().filter(|(_, name)| !name.is_empty());
     let named: Vec<_> = named.map(|(core, name)| format!("{core} is {name}")).collect();
     if !named.is_empty() {
@@ -119,13 +123,14 @@ fn chains(draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) -> Vec<Ch
     let by_id: HashMap<_, _> = regular.map(|task| (draft.processes[task.process].id, &task.name)).collect();
     let (mut chains, mut names) = (Vec::new(), Names::default());
     for chain in draft.chains.iter().filter(|chain| !chain.processes.is_empty()) {
-        let deadline = chain.deadline.filter(|&deadline| deadline > 0).map(|deadline| deadline.min(LONGEST));
+        let limit =
+            |limit: Option<Ns>| Key::maybe(limit.filter(|&limit| limit > 0).map(|limit| limit.min(LONGEST)));
         match chain.processes.iter().map(|id| by_id.get(id).copied()).collect::<Option<Vec<_>>>() {
             Some(members) => chains.push(Chain {
                 name: Key::new(names.claim(&chain.name)),
                 tasks: Key::list(members),
-                deadline: Key::maybe(deadline),
-                ..Chain::default()
+                deadline: limit(chain.deadline),
+                age: limit(chain.age),
             }),
             None => account
                 .left_out

@@ -11,7 +11,7 @@ pub use finish::finish;
 pub use tasks::too_many;
 
 use super::options::Urgent;
-use crate::model::{CoreId, PerCore};
+use crate::model::{CoreId, Mechanism, PerCore};
 use crate::time::Ns;
 
 #[derive(Debug, Default)]
@@ -21,6 +21,8 @@ pub struct Draft {
     pub processes: Vec<Process>,
     pub labels: Vec<Label>,
     pub chains: Vec<Chain>,
+    /// The protocol of each lock that has one. The others are plain mutexes.
+    pub protocols: BTreeMap<String, Mechanism>,
     pub direction: Direction,
     /// Whether any time comes from a count of cycles.
     pub clocked: bool,
@@ -110,6 +112,7 @@ pub struct Chain {
     /// Each [`Process::id`], from the cause to the effect.
     pub processes: Vec<usize>,
     pub deadline: Option<Ns>,
+    pub age: Option<Ns>,
 }
 
 impl Process {

@@ -6,7 +6,7 @@ use super::Draft;
 use super::tasks::{Names, Task};
 use crate::error::{Error, Result};
 use crate::formats::account::{Account, wrapped};
-use crate::formats::options::{Choice, Options};
+use crate::formats::options::{Choice, Obstacle, Options};
 use crate::input::{counted, quoted};
 use crate::model::file::{Access, Entry, Key, Resource};
 use crate::model::{LARGEST_RESOURCE, Mechanism, PerTask, TaskId};
@@ -24,6 +24,19 @@ pub struct Sharing {
     choose: bool,
 }
 
+/// A handler cannot wait for a lock, so only one that masks it will do.
+pub fn check_locks(draft: &mut Draft, account: &mut Account) {
+    for handler in draft.processes.iter().filter(|process| process.interrupt) {
+        for (lock, _) in &handler.sections {
+            if let None | Some(Mechanism::Inherit) = draft.protocols.insert(lock.clone(), Mechanism::Msrp) {
+                let reason =
+                    format!("is a handler, and takes {}, which has no priority ceiling", quoted(lock));
+                account.refuse(Obstacle::Locks, reason, &handler.name);
+            }
+        }
+    }
+}
+
 impl Sharing {
     pub fn new(
         file: &str,
@@ -36,17 +49,17 @@ impl Sharing {
             let process = &draft.processes[task.process];
             process.priority.is_some() && (process.cores.len() == 1 || draft.cores.len() == 1)
         };
-        let choose = tasks.iter().all(is_mapped) && !options.drops(Choice::Mechanisms);
+        let choose = tasks.iter().all(is_mapped) && !options.drops(Choice::Mechanisms) && !options.plans;
         let accesses = tasks.iter().map(|_| Default::default()).collect();
         let mut sharing = Self { resources: Vec::new(), accesses, names: Names::default(), choose };
         sharing.add_labels(file, draft, tasks, options, account)?;
-        sharing.add_locks(draft, tasks, account);
         if choose && !sharing.resources.is_empty() {
             account.assumed.add(
-                "data with one writer uses atomic or dbp, and all else msrp: \
+                "data with one writer uses atomic or dbp, and all other data msrp: \
                  --drop-mapping=mechanisms lets `plan` choose",
             );
         }
+        sharing.add_locks(draft, tasks, options, account);
         Ok(sharing)
     }
 
@@ -136,9 +149,8 @@ impl Sharing {
         Ok(())
     }
 
-    fn add_locks(&mut self, draft: &Draft, tasks: &PerTask<Task>, account: &mut Account) {
-        let mechanisms =
-            if self.choose { &[Mechanism::Msrp][..] } else { &[Mechanism::Msrp, Mechanism::Mpcp] };
+    /// A lock keeps the program's protocol, unless the user asks for a new one.
+    fn add_locks(&mut self, draft: &Draft, tasks: &PerTask<Task>, options: &Options, account: &mut Account) {
         let mut names = HashMap::new();
         for (at, task) in tasks.iter_enumerated() {
             let mut counts = BTreeMap::new();
@@ -147,15 +159,22 @@ impl Sharing {
             }
             for ((lock, length), count) in counts {
                 let name = names.entry(lock).or_insert_with(|| {
-                    account.assumed.about(
-                        format!("a lock is a resource of {WORD} bytes that each section writes"),
-                        lock,
-                    );
+                    let own = draft.protocols.get(lock).copied().unwrap_or(Mechanism::Plain);
+                    let mechanisms = if options.drops(Choice::Mechanisms) {
+                        account.assumed.about(
+                            "the program's locks are replaced by the planned ones (--drop-mapping)",
+                            lock,
+                        );
+                        vec![Mechanism::Msrp, Mechanism::Mpcp]
+                    } else {
+                        account.read.about(format!("{own} locks, each a resource of {WORD} bytes"), lock);
+                        vec![own]
+                    };
                     let name = self.names.claim(lock);
                     self.resources.push(Resource {
                         name: Key::new(&name),
                         size: Key::new(WORD),
-                        mechanism: Key::choice(mechanisms.iter().copied()),
+                        mechanism: Key::choice(mechanisms),
                         ..Resource::default()
                     });
                     name

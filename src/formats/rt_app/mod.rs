@@ -17,7 +17,7 @@ use super::json::{Json, Value};
 use super::options::{Obstacle, Options, Urgent};
 use crate::error::Result;
 use crate::input::{Source, counted};
-use crate::model::{CoreId, MOST_TASKS};
+use crate::model::{CoreId, MOST_TASKS, Mechanism};
 use events::{Event, Phase, microseconds};
 use job::{Jobs, Pace};
 
@@ -98,6 +98,12 @@ pub fn draft(sources: &[Source], options: &Options, account: &mut Account) -> Re
         {
             return Err(too_many(&sources[0].name));
         }
+    }
+    if roots.iter().any(|root| {
+        root.get("global").and_then(|all| all.get("pi_enabled")).is_some_and(|on| on.text() == "true")
+    }) {
+        let locks = draft.processes.iter().flat_map(|process| &process.sections);
+        draft.protocols = locks.map(|(lock, _)| (lock.clone(), Mechanism::Inherit)).collect();
     }
     let highest = draft.processes.iter().flat_map(|process| &process.cores).max();
     draft.cores = vec![String::new(); highest.map_or(0, |highest| highest.0 + 1)].into();

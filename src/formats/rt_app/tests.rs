@@ -2,7 +2,7 @@ use super::{Settings, export};
 use crate::deployment::Deployment;
 use crate::formats::Account;
 use crate::formats::testing::{WORKLOAD, model, refused, says, task};
-use crate::model::{Arrival, CoreId, Model, ResourceId, TaskId};
+use crate::model::{Arrival, CoreId, Mechanism, Model, ResourceId, TaskId};
 use crate::platform::Platform;
 
 fn with(thread: &str) -> [String; 1] {
@@ -24,6 +24,15 @@ fn the_worst_job_between_two_timers_gives_the_task() {
         (poll.period, poll.arrival(), poll.priority),
         (10_000_000, Arrival::Sporadic { max_gap: None }, None)
     );
+}
+
+#[test]
+fn a_mutex_inherits_only_if_the_workload_says_so() {
+    for (enabled, mechanism) in [(false, Mechanism::Plain), (true, Mechanism::Inherit)] {
+        let text =
+            WORKLOAD.replace("\"tasks\"", &format!(r#""global": {{"pi_enabled": {enabled}}}, "tasks""#));
+        assert_eq!(model(&[text], "").resources.raw[0].mechanisms, [mechanism]);
+    }
 }
 
 #[test]

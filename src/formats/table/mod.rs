@@ -249,7 +249,7 @@ fn read_chains(cells: &mut Cells<'_>, ids: &HashMap<String, usize>, draft: &mut 
         let processes = names.map(find).collect::<Result<_>>()?;
         let name = cells.text(row, Role::Chain).or(cells.text(row, Role::Name)).unwrap_or("chain").to_owned();
         let deadline = cells.time(row, Role::Deadline, Round::Down)?;
-        draft.chains.push(Chain { name, processes, deadline });
+        draft.chains.push(Chain { name, processes, deadline, age: None });
     }
     Ok(())
 }
