@@ -40,7 +40,7 @@ void hm_tracer_event(hm_tracer *tracer, const hm_event *event) {
         HM_TRACE(tracer, "job", task, INSTANT("arrival_ns", event->arrival),
                  INSTANT("start_ns", event->start), INSTANT("finish_ns", event->finish),
                  HM_NUMBER("execution_ns", event->execution), HM_NUMBER("cpu_ns", event->cpu),
-                 HM_NUMBER("waits", event->waits));
+                 HM_NUMBER("waits", event->waits), HM_NUMBER("mode", (int64_t)event->mode - 1));
         break;
     case HM_EVENT_TAKEN:
     case HM_EVENT_IDLE:

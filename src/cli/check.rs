@@ -2,21 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Report, percent};
+use super::flags::{PASSING, Report, Rule, percent};
 
 const EXAMPLES: &str = "\
 Examples:
   hemiola check model.toml run.jsonl
-  hemiola check model.toml serial.log --update --margin 50
-
-Exit status:
-  0  nothing was violated, and no deadline was missed
-  1  something was, or the model is not schedulable
-  2  the input or the request is wrong";
+  hemiola check model.toml serial.log --update --margin 50";
 
 /// Hold the trace of a program against its model, and write the measured times into that
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{PASSING}"))]
 pub struct Arguments {
     /// The model file
     #[arg(value_name = "MODEL")]
@@ -33,9 +28,8 @@ pub struct Arguments {
     /// What --update adds to the longest times that were seen
     #[arg(long, value_name = "PERCENT", default_value = "25", requires = "update", value_parser = percent::<10_000>)]
     pub margin: u64,
-    /// Let deadlines be missed if the time that the host or the kernel took explains it
-    #[arg(long)]
-    pub allow_disturbed: bool,
+    #[command(flatten)]
+    pub rule: Rule,
     /// Print one JSON object on one line
     #[arg(long)]
     pub json: bool,

@@ -42,6 +42,30 @@ impl Report {
     }
 }
 
+/// The help of every command that has a [`Rule`] ends with this.
+pub const PASSING: &str = "\
+Verdicts, of which the first that applies is given:
+  violated      the program broke its model, or was late for no measured reason outside it
+  inconclusive  the evidence cannot tell: it is cut short, has lost events, or lacks a task
+  disturbed     real-time rights were refused, or stolen time explains each response above its bound
+  held          every response was within its bound
+
+Exit status:
+  0  held or disturbed, with a schedulable model, real-time rights and no missed deadline
+  1  otherwise
+  2  the input or the request is wrong";
+
+/// What a pass takes.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Rule {
+    /// Pass without real-time rights, and with misses that measured stolen time explains
+    #[arg(long)]
+    pub allow_disturbed: bool,
+    /// Fail a disturbed run, even if it missed no deadline
+    #[arg(long, conflicts_with = "allow_disturbed")]
+    pub strict: bool,
+}
+
 /// Reads the value of a flag such as `--time-limit 10s`.
 pub fn duration(text: &str) -> Result<Ns, String> {
     time::parse(text).map_err(|bad| format!("it {}: {}", bad.cause, bad.help))

@@ -2,24 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Report, duration, positive_duration};
+use super::flags::{PASSING, Report, Rule, duration, positive_duration};
 use crate::time::Ns;
 use crate::trace::LONGEST_BUSY;
 
 const EXAMPLES: &str = "\
 Examples:
   hemiola run examples/engine.toml
-  hemiola run planned.toml --platform platform.toml --duration 60s --trace run.jsonl
-
-Verdicts:
-  held       every response was within its bound
-  disturbed  some were not, by no more than the time that the host or the kernel was measured
-             to take; or real-time scheduling was refused
-  violated   a torn read, a job over its wcet, or a response above its bound with no such cause";
+  hemiola run planned.toml --platform platform.toml --duration 60s --trace run.jsonl";
 
 /// Measure this machine, plan what is open, run the tasks, and compare with the bounds
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{PASSING}"))]
 pub struct Arguments {
     /// The model file
     #[arg(value_name = "MODEL")]
@@ -41,9 +35,8 @@ pub struct Arguments {
     pub watchdog: Option<Ns>,
     #[command(flatten)]
     pub placement: super::placement::Placement,
-    /// Exit with 1 if the run was disturbed
-    #[arg(long)]
-    pub strict: bool,
+    #[command(flatten)]
+    pub rule: Rule,
     /// Print one JSON object on one line
     #[arg(long)]
     pub json: bool,

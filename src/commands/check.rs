@@ -6,13 +6,13 @@ use serde::Serialize;
 
 use super::judged::Judged;
 use super::page::Content;
-use super::passing::{Misses, Rule};
 use super::startup::Startup;
 use super::update::Update;
 use super::warnings::warnings;
 use super::{Listener, Outcome, open};
 use crate::analysis::Analyzer;
 use crate::cli::check::Arguments;
+use crate::cli::flags::Rule;
 use crate::error::{Error, Result};
 use crate::input::listed;
 use crate::model::Model;
@@ -52,7 +52,7 @@ pub enum Overheads {
 
 impl Outcome for Checked {
     fn passes(&self) -> bool {
-        self.rule.passes(&self.judged)
+        self.rule.passes(self.judged.facts())
     }
 
     fn warnings(&self) -> &[String] {
@@ -70,7 +70,6 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
     let mut schedule = page.map(|_| Schedule::new(&recording.header, Some(&recording.deployment())));
     let findings = judge(trace, recording, schedule.as_mut())?;
     let (judged, warnings) = result(recording, findings);
-    let misses = if arguments.allow_disturbed { Misses::IfDisturbed } else { Misses::Never };
     Ok(Checked {
         judged,
         trace: trace.clone(),
@@ -82,7 +81,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
         },
         update: updated.as_ref().map(|updated| Update::new(&given, updated, arguments.margin)),
         page: page.zip(schedule.as_mut()).map(|(path, schedule)| content(path, recording, schedule, &[])),
-        rule: Rule { misses, heeds_watchdog: true, ..Rule::default() },
+        rule: arguments.rule,
         warnings,
     })
 }

@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::passing::Facts;
 use super::startup::Startup;
 use super::steps::Started;
 use super::system::{Detailed, System};
@@ -10,7 +11,7 @@ use crate::deployment::Deployment;
 use crate::model::{CoreId, Model, PerCore, PerQueue, TaskId};
 use crate::time::Ns;
 use crate::trace::{
-    Cause, Ending, Findings, Memory, Shared, TOLERANCE, TOLERANCE_PERCENT, Use, longest_busy,
+    Cause, Ending, Findings, Memory, Shared, TOLERANCE, TOLERANCE_PERCENT, Use, Verdict, longest_busy,
 };
 
 #[derive(Serialize)]
@@ -25,7 +26,7 @@ pub struct Judged {
     overrun_reads: u64,
     dropped_events: u64,
     wcet_tolerance: Tolerance,
-    verdict: &'static str,
+    verdict: Verdict,
     /// Only `run` knows this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_locked: Option<bool>,
@@ -179,7 +180,7 @@ impl Judged {
                 ns: TOLERANCE,
                 unseen_ns: findings.doubt,
             },
-            verdict: findings.verdict().name(),
+            verdict: findings.verdict(),
             memory_locked: None,
             ram_bytes: None,
             startup: startup.map(|startup| Started::new(model, startup, &summary.steps)),
@@ -211,6 +212,11 @@ impl Judged {
             .map(|seen| Chain { observed_reaction_ns: seen.reaction, observed_age_ns: seen.age })
             .collect();
         Self { ram_bytes: Some(self.findings.summary.memory), ..self }
+    }
+
+    pub fn facts(&self) -> Facts {
+        let (realtime, schedulable) = (self.realtime, self.rows.system.schedulable);
+        Facts { verdict: self.verdict, missed: self.has_missed.into(), realtime, schedulable }
     }
 
     pub fn access(&self, one: &Use) -> Access {

@@ -1,39 +1,74 @@
-//! Whether a trace that was held against a deployment passes.
+//! The one rule by which `run`, `check`, `watch`, `report` and `compare` pass or fail.
 
-use super::judged::Judged;
+use crate::cli::flags::Rule;
 use crate::trace::Verdict;
 
-/// What a command asks of a trace, besides a schedulable model and no violation.
-#[derive(Clone, Copy, Default)]
-pub struct Rule {
-    /// Whether any disturbed run fails.
-    pub is_strict: bool,
-    pub misses: Misses,
-    /// Whether a run fails if the watchdog ended it.
-    pub heeds_watchdog: bool,
-    /// Whether the model may be unschedulable, since its costs say nothing against it.
-    pub waives_bounds: bool,
+/// All that the exit status depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    pub verdict: Verdict,
+    /// Deadlines of jobs and of chains. In a `disturbed` run, outside time explains each.
+    pub missed: u64,
+    /// Whether real-time rights were granted.
+    pub realtime: bool,
+    /// True if there is no model.
+    pub schedulable: bool,
 }
 
-/// When a run that missed a deadline may pass.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Misses {
-    #[default]
-    Allowed,
-    IfDisturbed,
-    Never,
+/// Why the exit status is 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    Violated,
+    Inconclusive,
+    Unschedulable,
+    Missed,
+    NoRights,
+    /// Only under `--strict`.
+    Disturbed,
 }
 
 impl Rule {
-    pub fn passes(self, judged: &Judged) -> bool {
-        let (is_accepted, may_miss) = match judged.findings.verdict() {
-            Verdict::Violated => return false,
-            Verdict::Disturbed => (!self.is_strict, self.misses != Misses::Never),
-            Verdict::Held => (true, self.misses == Misses::Allowed),
-        };
-        is_accepted
-            && (may_miss || !judged.has_missed)
-            && (self.waives_bounds || judged.rows.system.schedulable)
-            && !(self.heeds_watchdog && judged.was_ended_by_watchdog())
+    /// The first reason that applies.
+    pub fn failure(self, Facts { verdict, missed, realtime, schedulable }: Facts) -> Option<Failure> {
+        let is_waived = self.allow_disturbed && verdict == Verdict::Disturbed;
+        let reasons = [
+            (verdict == Verdict::Violated, Failure::Violated),
+            (verdict == Verdict::Inconclusive, Failure::Inconclusive),
+            (!schedulable, Failure::Unschedulable),
+            (!realtime && !is_waived, Failure::NoRights),
+            (missed > 0 && !is_waived, Failure::Missed),
+            (self.strict && verdict == Verdict::Disturbed, Failure::Disturbed),
+        ];
+        reasons.into_iter().find_map(|(applies, failure)| applies.then_some(failure))
+    }
+
+    pub fn passes(self, facts: Facts) -> bool {
+        self.failure(facts).is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Verdict::*;
+
+    #[test]
+    fn each_flag_changes_only_what_it_names() {
+        let rules = [(false, false), (true, false), (false, true)]
+            .map(|(allow_disturbed, strict)| Rule { allow_disturbed, strict });
+        for (verdict, missed, realtime, schedulable, passes) in [
+            (Held, 0, true, true, [true, true, true]),
+            (Held, 1, true, true, [false; 3]),
+            (Held, 0, true, false, [false; 3]),
+            (Disturbed, 0, true, true, [true, true, false]),
+            (Disturbed, 1, true, true, [false, true, false]),
+            (Disturbed, 0, false, true, [false, true, false]),
+            (Disturbed, 0, false, false, [false; 3]),
+            (Inconclusive, 0, true, true, [false; 3]),
+            (Violated, 0, true, true, [false; 3]),
+        ] {
+            let facts = Facts { verdict, missed, realtime, schedulable };
+            assert_eq!(rules.map(|rule| rule.passes(facts)), passes, "{facts:?}");
+        }
     }
 }

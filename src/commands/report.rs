@@ -9,13 +9,13 @@ use serde::Serialize;
 use super::causes::Causes;
 use super::judged::Judged;
 use super::page::Content;
-use super::passing::Rule;
 use super::planning::{Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
 use super::{Listener, Outcome, check, open};
 use crate::analysis::Analyzer;
+use crate::cli::flags::Rule;
 use crate::cli::report::Arguments;
 use crate::deployment::Urgency;
 use crate::error::{Error, Result};
@@ -95,7 +95,7 @@ impl Outcome for Reported {
             Subject::Platform => true,
             Subject::Model(rows) => rows.system.schedulable,
             Subject::Trace(traced) => traced.missed() == 0,
-            Subject::Run { judged, .. } => Rule::default().passes(judged),
+            Subject::Run { judged, .. } => Rule::default().passes(judged.facts()),
         }
     }
 }

@@ -4,7 +4,6 @@ use super::judged::{self, tables};
 use super::table::table;
 use super::{Render, paragraphs, system};
 use crate::commands::check::{Checked, Overheads};
-use crate::commands::passing::Misses;
 use crate::commands::update::{Change, Update};
 use crate::error::Result;
 use crate::time::rounded_down;
@@ -76,7 +75,7 @@ fn advice(Checked { judged, update, rule, .. }: &Checked) -> Option<&'static str
         Some("If the program is right and the model is not, add --update.")
     } else if findings.count(Cause::Unexplained) > 0 {
         Some("Look for a job that blocks, on I/O or a mutex, and for overheads that the platform lacks.")
-    } else if findings.verdict() == Verdict::Disturbed && judged.has_missed && rule.misses == Misses::Never {
+    } else if findings.verdict() == Verdict::Disturbed && judged.has_missed && !rule.allow_disturbed {
         Some("A missed deadline fails the check. To let a disturbed run pass, add --allow-disturbed.")
     } else {
         None

@@ -12,6 +12,7 @@ fn schedule(tasks: &[(usize, i64)], events: impl IntoIterator<Item = Event>) -> 
         period: 100,
         wcet: 10,
         deadline: 100,
+        ..Default::default()
     };
     let lock = |name: &str| ResourceInfo { name: name.into(), mechanism: name.into(), buffers: Some(1) };
     let mut header = serde_json::json!({"source": "test", "realtime": true, "cores": 2, "platform": ""});

@@ -128,6 +128,9 @@ pub struct Job {
     /// How often it found a lock held.
     #[serde(default)]
     pub waits: u32,
+    /// Its place among its task's modes, if the program says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<usize>,
 }
 
 /// One read or write of a resource, or one message that a job received or sent.

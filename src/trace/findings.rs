@@ -1,9 +1,9 @@
 //! What a run showed, and the verdict that follows from it.
 
-use super::Summary;
 use super::chain::Latency;
 use super::pool::Pools;
 use super::usage::{Usage, Use};
+use super::{Ending, Summary, Verdict};
 use crate::model::{Model, PerChain, PerTask, QueueId, TaskId};
 use crate::time::Ns;
 
@@ -117,23 +117,6 @@ pub struct Overflow {
     pub explained: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Violated,
-    Disturbed,
-    Held,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Violated => "violated",
-            Self::Disturbed => "disturbed",
-            Self::Held => "held",
-        }
-    }
-}
-
 impl Findings {
     /// How many responses were above their bounds for this reason.
     pub fn count(&self, cause: Cause) -> u64 {
@@ -190,17 +173,13 @@ impl Findings {
     pub fn verdict(&self) -> Verdict {
         let unexcused =
             self.count(Cause::NoBound) + self.count(Cause::Unexplained) + self.unexplained_overflows();
-        if self.summary.torn_reads > 0
-            || self.summary.steps.failures() > 0
-            || self.jobs_over_wcet() + self.breaches() + self.unexplained_chains() > 0
-            || unexcused > 0
-        {
-            Verdict::Violated
-        } else if !self.realtime || self.worst.iter().any(Option::is_some) || !self.overflows.is_empty() {
-            Verdict::Disturbed
-        } else {
-            Verdict::Held
-        }
+        let broken = self.summary.torn_reads + self.summary.steps.failures() + self.jobs_over_wcet();
+        Verdict::of(
+            broken + self.breaches() + self.unexplained_chains() + unexcused > 0,
+            self.summary.end.is_none_or(|(_, ending)| ending == Ending::Watchdog)
+                && self.summary.watchdog.is_some(),
+            !self.realtime || self.worst.iter().any(Option::is_some) || !self.overflows.is_empty(),
+        )
     }
 }
 

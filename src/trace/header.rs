@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
-use crate::model::{CoreId, PerResource, PerTask};
+use crate::model::{CoreId, PerResource, PerTask, Task};
 use crate::time::Ns;
 
 /// What the program was built with, and how it ran.
@@ -44,7 +44,7 @@ pub struct Throttle {
     pub period: Ns,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskInfo {
     pub name: String,
     pub core: CoreId,
@@ -55,6 +55,32 @@ pub struct TaskInfo {
     pub wcet: Ns,
     #[serde(rename = "deadline_ns")]
     pub deadline: Ns,
+    /// With these, the three times above are the worst of any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<ModeInfo>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModeInfo {
+    #[serde(rename = "period_ns")]
+    pub period: Ns,
+    #[serde(rename = "deadline_ns")]
+    pub deadline: Ns,
+}
+
+impl TaskInfo {
+    pub fn new(task: &Task, core: CoreId, priority: i64) -> Self {
+        let modes = task.pattern.modes().iter();
+        Self {
+            name: task.name.clone(),
+            core,
+            priority,
+            period: task.period,
+            wcet: task.wcet_on(core),
+            deadline: task.deadline,
+            modes: modes.map(|mode| ModeInfo { period: mode.period, deadline: mode.deadline }).collect(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,14 +94,8 @@ impl Header {
     /// The header of a trace in which the scheduling rules hold and no time is stolen.
     pub fn new(source: &str, deployment: &Deployment<'_>, bounds: &Bounds) -> Self {
         let Deployment { model, platform, .. } = deployment;
-        let tasks = model.tasks.iter_enumerated().map(|(at, task)| TaskInfo {
-            name: task.name.clone(),
-            core: deployment.core(at),
-            priority: deployment.priority(at),
-            period: task.period,
-            wcet: task.wcet_on(deployment.core(at)),
-            deadline: task.deadline,
-        });
+        let info = |(at, task)| TaskInfo::new(task, deployment.core(at), deployment.priority(at));
+        let tasks = model.tasks.iter_enumerated().map(info);
         let resources = model.resources.iter_enumerated().map(|(at, resource)| ResourceInfo {
             name: resource.name.clone(),
             mechanism: deployment.mechanism(at).name().into(),

@@ -23,13 +23,14 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod usage;
+mod verdict;
 mod waits;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub use event::*;
-pub use findings::{Cause, Findings, TOLERANCE, TOLERANCE_PERCENT, Verdict};
+pub use findings::{Cause, Findings, TOLERANCE, TOLERANCE_PERCENT};
 pub use header::{Header, ResourceInfo, TaskInfo, Throttle};
 pub use judge::Judge;
 pub use measured::{measured_times, three_digits, with_margin};
@@ -41,6 +42,7 @@ pub use serial::checksum;
 pub use steps::Steps;
 pub use summary::Summary;
 pub use usage::{Shared, Use};
+pub use verdict::Verdict;
 pub use write::Writer;
 
 use crate::analysis::Bounds;

@@ -64,6 +64,8 @@ typedef struct hm_event {
     uint32_t item;
     /** 0 for the task itself, and n for the worker on the nth of its pool's cores. */
     uint32_t worker;
+    /** For a job, its place among its task's modes + 1, or 0 if it has none. */
+    uint32_t mode;
     hm_time arrival;
     hm_time start;
     hm_time finish;

@@ -12,12 +12,12 @@ use serde::Serialize;
 
 use super::judged::Judged;
 use super::page::Content;
-use super::passing::Rule;
 use super::planning::{Policy, choose, interrupted};
 use super::startup::Startup;
 use super::warnings::warnings;
 use super::{Listener, Outcome, open};
 use crate::analysis::Analyzer;
+use crate::cli::flags::Rule;
 use crate::cli::run::Arguments;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
@@ -48,7 +48,7 @@ pub struct Ran {
 
 impl Outcome for Ran {
     fn passes(&self) -> bool {
-        self.rule.passes(&self.judged)
+        self.rule.passes(self.judged.facts())
     }
 }
 
@@ -96,13 +96,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
         Ok(Content::of_system(path, analyzer, deployment, Some(timeline)))
     });
     let holds_only_without_overheads = chosen.holds_only_without_overheads;
-    let rule = Rule {
-        is_strict: arguments.strict,
-        heeds_watchdog: machine.realtime,
-        // Costs that were measured without real-time rights say nothing against the model.
-        waives_bounds: !machine.realtime && arguments.platform.is_none() && holds_only_without_overheads,
-        ..Rule::default()
-    };
+    let rule = arguments.rule;
     let (platform, duration) = (arguments.platform.clone(), arguments.duration);
     Ok(Ran { judged, platform, duration, holds_only_without_overheads, page, rule })
 }

@@ -69,7 +69,7 @@ fn access_event(model: &Model, task: TaskId, made: &Made) -> Event {
 fn job_events(job: &Finished, faults: Faults) -> impl Iterator<Item = Event> {
     let &Finished { task, arrival, start, finish, cpu, execution, waits } = job;
     let bad = Event::BadReads { task, torn: faults.torn, overwritten: faults.wrong };
-    let job = Event::Job(Job { task, arrival, start, finish, execution, cpu: Some(cpu), waits });
+    let job = Event::Job(Job { task, arrival, start, finish, execution, cpu: Some(cpu), waits, mode: None });
     [job].into_iter().chain((faults != Faults::default()).then_some(bad))
 }
 

@@ -15,7 +15,7 @@ use crate::trace::Verdict;
 /// The top of its page: the verdict on the run, the one on its model, the totals, and then the start-up.
 pub fn top(judged: &Judged, about: String) -> Top {
     let tone = match judged.findings.verdict() {
-        Verdict::Violated => Tone::Bad,
+        Verdict::Violated | Verdict::Inconclusive => Tone::Bad,
         Verdict::Held if judged.rows.system.schedulable => Tone::Good,
         Verdict::Held | Verdict::Disturbed => Tone::Doubtful,
     };

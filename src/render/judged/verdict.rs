@@ -125,6 +125,7 @@ fn headline(Judged { rows, findings, .. }: &Judged) -> String {
         Verdict::Disturbed => {
             "Disturbed: measured losses of CPU time explain every response above its bound.".into()
         }
+        Verdict::Inconclusive => "Inconclusive: the run did not reach its end.".into(),
         Verdict::Violated => {
             let faults = [
                 (findings.summary.steps.failures(), "start-up step", " that failed"),

@@ -117,8 +117,7 @@ fn header(marks: &Marks, model: &Model, found: &[&Marked]) -> Result<Header> {
                 return Err(format!("its priorities put {name} and {} in another order", quoted(&info.name)));
             }
         }
-        let (period, wcet, deadline) = (task.period, task.wcet, task.deadline);
-        tasks.push(TaskInfo { name: task.name.clone(), core, priority, period, wcet, deadline });
+        tasks.push(TaskInfo::new(task, core, priority));
     }
     let resources = model.resources.iter().map(|resource| {
         let stand_in = Some(marks.stand_in(&resource.name)).filter(|lock| resource.mechanisms.contains(lock));
