@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::by_core::ByCore;
 use super::{Cause, sum};
-use crate::model::{Model, PerResource, PerTask, TaskId};
+use crate::model::{Communication, Model, PerResource, PerTask, TaskId};
 use crate::platform::Platform;
 use crate::time::Ns;
 
@@ -40,6 +40,8 @@ pub struct Workload {
     pub waits: PerTask<Vec<Wait>>,
     /// By their least lengths, the longest first.
     pub uses: PerResource<Vec<Use>>,
+    /// How many implicit tasks keep a private copy.
+    pub copies: PerResource<u64>,
 }
 
 impl Workload {
@@ -47,6 +49,7 @@ impl Workload {
         let mut uses: PerResource<Vec<Use>> =
             model.resources.iter().map(|resource| Vec::with_capacity(resource.users().count())).collect();
         let mut waits: PerTask<_> = vec![Vec::new(); model.tasks.len()].into();
+        let mut copies: PerResource<_> = vec![0; model.resources.len()].into();
         let unequal = !platform.core_costs.is_empty();
         for (at, task) in model.tasks.iter_enumerated() {
             let earlier = task.after().iter().map(|&writer| Wait {
@@ -56,15 +59,20 @@ impl Workload {
             });
             waits[at].extend(earlier);
             for access in &task.accesses {
-                let list = &mut uses[access.resource];
+                let (list, resource) = (&mut uses[access.resource], &model.resources[access.resource]);
+                let is_copied = task.communication == Communication::Implicit && !resource.flow;
                 if list.last().is_none_or(|last| last.task != at) {
                     list.push(Use { task: at, ..Use::default() });
+                    copies[access.resource] += u64::from(is_copied);
                 }
                 let last = list.len() - 1;
                 let merged = &mut list[last];
-                *(if access.write { &mut merged.writes } else { &mut merged.reads }) += access.count;
+                // An implicit job copies the whole resource in once and out once, however often it uses it.
+                let count = if access.write { &mut merged.writes } else { &mut merged.reads };
+                *count = if is_copied { 1 } else { *count + access.count };
                 merged.length = ByCore::new(&task.cores, unequal, |core| {
-                    merged.length.on(core).max(platform.length(model, access, core))
+                    let copy = if is_copied { platform.copying(model, resource.size, core) } else { 0 };
+                    merged.length.on(core).max(platform.length(model, access, core)).max(copy)
                 });
                 if let Some(delay) = access.delay {
                     merged.delays[delay as usize] = true;
@@ -95,6 +103,6 @@ impl Workload {
             let stretch = |core| platform.stretch(model, task, core).unwrap_or(0);
             stretches.push(task.stretch().map(|_| ByCore::new(&task.cores, unequal, stretch)));
         }
-        Self { execution, signals, stretches, waits, uses }
+        Self { execution, signals, stretches, waits, uses, copies }
     }
 }

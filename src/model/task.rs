@@ -161,6 +161,11 @@ impl Task {
         }
     }
 
+    /// The deadline of any job is at most this.
+    pub fn longest_deadline(&self) -> Ns {
+        self.pattern.modes().iter().fold(self.deadline, |longest, mode| longest.max(mode.deadline))
+    }
+
     /// The tasks whose jobs release this one's as they end.
     pub fn after(&self) -> &[TaskId] {
         match &self.release {
