@@ -23,6 +23,7 @@ fn plan(model: &Path, method: &str, limit: &str) -> Planned {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hemiola"));
     command
         .args(["plan", "--json", "--platform", platform, "--method", method, "--time-limit", limit])
+        .args(["--objective", "memory"])
         .arg(model);
     let start = Instant::now();
     let output = command.output().expect("hemiola starts");

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Inputs, Report, duration};
+use super::flags::{Inputs, Report, duration, percent};
 use crate::plan::{Method, Objective};
 use crate::time::Ns;
 
 const EXAMPLES: &str = "\
 Examples:
   hemiola plan examples/engine.toml -o planned.toml
+  hemiola plan model.toml --margin 20 --from planned.toml -o planned.toml
   hemiola plan model.toml --objective slack --memory-budget 64KiB
   hemiola plan model.toml --objective cores --platform board.toml
   hemiola plan model.toml --trade-off";
@@ -26,8 +27,14 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     pub time_limit: Ns,
     /// What to make best
-    #[arg(long, value_enum, default_value = "memory")]
+    #[arg(long, value_enum, default_value = "balanced")]
     pub objective: Objective,
+    /// Accept only plans that hold with every execution time this much longer
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = percent::<10_000>)]
+    pub margin: u64,
+    /// Change as few of this earlier plan's choices as possible
+    #[arg(long, value_name = "PLAN", conflicts_with = "method")]
+    pub from: Option<PathBuf>,
     /// The most shared data that a plan may have, such as 4096 or 64KiB
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     pub memory_budget: Option<u64>,

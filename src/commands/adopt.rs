@@ -41,5 +41,5 @@ pub fn model(arguments: &FirstModel) -> Result<Imported> {
         header: arguments.header.clone(),
     };
     let (model, account) = adopt::model(&trace.display().to_string(), &Marks::read(trace)?, &options)?;
-    Imported::of_model(&model, account, file.zip(Some(Kind::FirstModel)))
+    Imported::of_model(&model, account, (file, Kind::FirstModel))
 }

@@ -36,28 +36,29 @@ impl Outcome for Imported {}
 
 impl Imported {
     /// Writes `model` to `output`, if there is one.
-    pub fn of_model(model: &Model, account: Account, output: Option<(&Path, output::Kind)>) -> Result<Self> {
+    pub fn of_model(model: &Model, account: Account, (output, stamp): (Option<&Path>, output::Kind)) -> Result<Self> {
         let kind = if model.choices().is_ok() { Kind::CompleteModel } else { Kind::OpenModel };
-        Self::write(kind, model.source.text.clone(), account, output)
+        Self::write(kind, model.source.text.clone(), account, (output, stamp))
     }
 
     fn write(
         kind: Kind,
         text: String,
         account: Account,
-        output: Option<(&Path, output::Kind)>,
+        (output, stamp): (Option<&Path>, output::Kind),
     ) -> Result<Self> {
-        output.map(|(path, kind)| output::write(path, kind, &text)).transpose()?;
+        output.map(|path| output::write(path, stamp, &text)).transpose()?;
+        let text = stamp.on(&text);
         let [read, assumed, left_out] =
             [&account.read, &account.assumed, &account.left_out].map(|part| part.lines());
-        let file = output.map(|(path, _)| path.display().to_string());
+        let file = output.map(|path| path.display().to_string());
         Ok(Self { file, read, assumed, left_out, kind, text, account })
     }
 }
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Imported> {
     let Arguments { files, output, options, statistic, platform, .. } = arguments;
-    let output = output.as_deref().zip(Some(output::Kind::Import));
+    let output = (output.as_deref(), output::Kind::Import);
     let inputs = formats::open(files)?;
     if inputs.iter().all(|input| input.format == Format::Cyclictest) {
         let base = open::platform(platform.as_deref(), listener)?;

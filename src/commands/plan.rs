@@ -17,13 +17,13 @@ use crate::cli::plan::Arguments;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Model, PerResource, PerTask};
+use crate::model::{Choices, Model, PerResource, PerTask};
 use crate::output::{self, Kind, Standing};
-use crate::plan::{self, Control, Method, Objective, Obstacle, Options, Plan, Reason, Score};
+use crate::plan::{self, Advice, Change, Control, Earlier, Fixed, Method, Objective, Obstacle, Options, Plan, Reason, Score};
 use crate::platform::Platform;
 
-/// Only a model with thousands of resources needs this long.
-const TIME_FOR_REASONS: Duration = Duration::from_secs(2);
+/// The search leaves one in this many parts of the time limit for its reasons or its advice.
+const PARTS: u32 = 10;
 
 #[derive(Serialize)]
 pub struct Planned {
@@ -36,6 +36,9 @@ pub struct Planned {
     cut_short: bool,
     pub cores_used: usize,
     least_slack: Option<Slack>,
+    /// With `--from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<Choice>>,
     #[serde(flatten)]
     pub failure: Option<Failure>,
     #[serde(flatten)]
@@ -58,14 +61,49 @@ pub struct Buffered {
     pub extra_bytes: u64,
 }
 
-/// What would have to change for the closest plan to hold.
+/// A key of one task or resource.
+#[derive(Serialize)]
+pub struct Choice {
+    pub name: String,
+    pub key: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub now: Option<String>,
+}
+
+impl Choice {
+    fn of(model: &Model, change: Change, now: Option<&Choices>) -> Self {
+        let (name, key, was, now) = match change {
+            Change::Core(at, was) => (&model.tasks[at].name, "core", was.to_string(), now.map(|now| now.core[at].to_string())),
+            Change::Priority(at, was) => (&model.tasks[at].name, "priority", was.to_string(), now.map(|now| now.priority[at].to_string())),
+            Change::Mechanism(at, was) => (&model.resources[at].name, "mechanism", was.to_string(), now.map(|now| now.mechanism[at].to_string())),
+        };
+        Self { name: name.clone(), key, was: now.is_some().then_some(was), now }
+    }
+
+    fn in_the_way(model: &Model, fixed: Fixed) -> Vec<Self> {
+        let task = match fixed {
+            Fixed::Choice(change) => return vec![Self::of(model, change, None)],
+            Fixed::Neighbours(task) => &model.tasks[task],
+        };
+        let keys = [("own_core", task.own_core), ("apart_from", !task.apart_from.is_empty()), ("same_core_as", !task.same_core_as.is_empty())];
+        let given = keys.into_iter().filter(|&(_, is_given)| is_given);
+        given.map(|(key, _)| Self { name: task.name.clone(), key, was: None, now: None }).collect()
+    }
+}
+
+/// What would have to change for a plan to be found. Each remedy will do alone.
 #[derive(Serialize)]
 pub struct Failure {
-    pub execution_factor: Factor,
+    /// `None` if the time ran out.
+    pub execution_factor: Option<Factor>,
+    pub cores_needed: Option<usize>,
+    pub in_the_way: Vec<Choice>,
     #[serde(skip)]
     pub causes: PerTask<Causes>,
     #[serde(skip)]
-    pub cores_for_load: usize,
+    pub cpus: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -92,15 +130,17 @@ impl Outcome for Planned {
 }
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterator<Item = Result<Planned>>> {
-    let Arguments { ref inputs, method, objective, memory_budget, .. } = *arguments;
+    let Arguments { ref inputs, method, objective, memory_budget, margin, .. } = *arguments;
     let (output, page) = (arguments.output.as_deref(), arguments.report.path());
     files::only_one(&[("-o", output), ("--report", page)], &inputs.models)?;
     let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
     if method == Method::Greedy && objective == Objective::Slack {
         return Err(Error::new("the greedy method only saves memory").help("remove --method or --objective"));
     }
-    let options = Options { method, objective, memory_budget };
-    Ok(inputs.models.iter().map(move |path| one(arguments, &platform, options, path, listener)))
+    let objective = if (method, objective) == (Method::Greedy, Objective::Balanced) { Objective::Memory } else { objective };
+    let options = Options { method, objective, memory_budget, margin };
+    let old = arguments.from.as_deref().map(Model::read).transpose()?;
+    Ok(inputs.models.iter().map(move |path| one(arguments, &platform, options, old.as_ref(), path, listener)))
 }
 
 /// Whether `output` is the model itself, into which the choices are then written.
@@ -112,16 +152,32 @@ fn one(
     arguments: &Arguments,
     platform: &Platform,
     options: Options,
+    old: Option<&Model>,
     path: &Path,
     listener: &dyn Listener,
 ) -> Result<Planned> {
-    let model = &open::model(path, &arguments.inputs.import, listener)?;
     let (limit, began) = (Duration::from_nanos(arguments.time_limit), Instant::now());
-    let startup = Startup::search(model, limit, listener);
-    let left = limit.saturating_sub(began.elapsed()).max(limit / 2);
-    let plan =
-        with_progress("planning", left, listener, |control| plan::plan(model, platform, &options, control))?;
-    let weigh = |control: &Control<'_>| plan::trade_off(model, platform, &plan, control);
+    let left = || limit.saturating_sub(began.elapsed());
+    let model = &open::model(path, &arguments.inputs.import, listener)?;
+    let earlier = old.map(|old| earlier(old, model)).transpose()?;
+    let startup = Startup::search(model, left(), listener);
+    let search = |control: &Control<'_>| plan::plan_from(model, platform, &options, earlier.as_ref(), control);
+    let plan = with_progress("planning", left().saturating_sub(limit / PARTS), listener, search)?;
+    let mut resources = PerResource::from(vec![None; model.resources.len()]);
+    for reason in plan::reasons(model, platform, &plan, &options, earlier.as_ref(), &Control::within(left().min(limit / PARTS * 2))) {
+        resources[reason.resource] =
+            Some(Buffered { why_not_a_lock: why(model, &reason), extra_bytes: reason.extra_bytes });
+    }
+    let deployment = &Deployment::new(model, platform, plan.choices.clone());
+    let analyzer = Analyzer::of(deployment);
+    let failure = plan.score.is_none().then(|| {
+        let causes = analyzer.explain(deployment, 1).1.iter().map(|parts| Causes::new(model, parts, false)).collect();
+        let advise = |control: &Control<'_>| plan::advice(model, platform, &options, &plan, &control.quiet());
+        let Advice { factor, cores, in_the_way } = with_progress("looking for remedies", left(), listener, advise);
+        let in_the_way = in_the_way.into_iter().flat_map(|fixed| Choice::in_the_way(model, fixed)).collect();
+        Failure { execution_factor: factor.map(Factor), cores_needed: cores, in_the_way, causes, cpus: platform.cpus }
+    });
+    let weigh = |control: &Control<'_>| plan::trade_off(model, platform, options.margin, &plan, control);
     let weighed = arguments
         .trade_off
         .then(|| with_progress("weighing memory, slack and cores", limit, listener, weigh));
@@ -146,14 +202,6 @@ fn one(
                 .extend(plan.score.is_none().then(|| format!("{name} holds only the closest plan")));
         }
     }
-    let (mut resources, control) =
-        (PerResource::from(vec![None; model.resources.len()]), Control::within(TIME_FOR_REASONS));
-    for reason in plan::reasons(model, platform, &plan, options.objective == Objective::Slack, &control) {
-        resources[reason.resource] =
-            Some(Buffered { why_not_a_lock: why(model, &reason), extra_bytes: reason.extra_bytes });
-    }
-    let deployment = &Deployment::new(model, platform, plan.choices.clone());
-    let analyzer = Analyzer::of(deployment);
     context.page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, deployment, None));
     let point = |score: &Score| Point { memory_bytes: score.memory, least_slack: Slack(score.slack) };
     Ok(Planned {
@@ -168,16 +216,8 @@ fn one(
         cut_short: plan.cut_short,
         cores_used: plan.cores_used(),
         least_slack: plan.score.map(|score| Slack(score.slack)),
-        failure: plan.score.is_none().then(|| Failure {
-            execution_factor: Factor(analyzer.factor(deployment)),
-            causes: analyzer
-                .explain(deployment, 1)
-                .1
-                .iter()
-                .map(|parts| Causes::new(model, parts, false))
-                .collect(),
-            cores_for_load: plan::cores_for_load(model, platform),
-        }),
+        changes: earlier.map(|earlier| earlier.changes(&plan.choices).map(|one| Choice::of(model, one, Some(&plan.choices))).collect()),
+        failure,
         trade_off: weighed.map(|weighed| TradeOff {
             trade_off: weighed.curve.iter().map(point).collect(),
             one_more_core: weighed.one_more_core.map(|scores| scores.iter().flatten().map(point).collect()),
@@ -187,6 +227,15 @@ fn one(
         plan,
         context,
     })
+}
+
+fn earlier(old: &Model, model: &Model) -> Result<Earlier> {
+    let earlier = Earlier::of(old, model);
+    if model.tasks.is_empty() || earlier.priority.iter().any(Option::is_some) {
+        return Ok(earlier);
+    }
+    let (old, new) = (&old.source.name, &model.source.name);
+    Err(Error::new(format!("{old} holds no plan for any task of {new}")).help("give --from a file that `plan -o` wrote"))
 }
 
 fn why(model: &Model, reason: &Reason) -> String {
@@ -203,6 +252,8 @@ fn why(model: &Model, reason: &Reason) -> String {
         Obstacle::TooManyLevels => "would need more priority levels than the platform has".into(),
         Obstacle::MoreBuffers => "would cost as much in other resources' buffers".into(),
         Obstacle::LessSlack => "would leave less slack".into(),
+        Obstacle::NoMargin => "would use up the margin".into(),
+        Obstacle::AChange => "would be a change from the earlier plan".into(),
         Obstacle::Unexamined => "may work, but the time ran out".into(),
         Obstacle::Untried => "would work, but the search did not get to it".into(),
     };

@@ -82,6 +82,13 @@ impl Kind {
         )
     }
 
+    /// Whole lines of `text` with their stamp, for an output that a shell may send to a file.
+    pub fn on(self, text: &str) -> String {
+        let mut sum = Sum::default();
+        sum.add(text.as_bytes());
+        format!("{text}{}\n", self.stamp(&sum))
+    }
+
     pub fn standing(self, path: &Path) -> Standing {
         if !path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
             return Standing::Vacant;

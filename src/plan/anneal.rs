@@ -5,6 +5,7 @@
 use fastrand::Rng;
 
 use super::control::Control;
+use super::fewest_changes::{clamped, undone};
 use super::judge::{Aim, Found, Judge, WHOLE_SLACK};
 use super::placement::Rules;
 use super::priorities::Order;
@@ -64,7 +65,7 @@ impl<'a> Landscape<'a> {
     /// The point for `choices`, with any mechanism that is not on the menu replaced.
     pub fn enter(&self, mut choices: Choices) -> Walked {
         for (mechanism, possible) in choices.mechanism.iter_mut().zip(&self.menu) {
-            if !possible.contains(*mechanism) {
+            if !possible.contains(*mechanism) && self.judge.earlier.is_none() {
                 let alike = possible.iter().find(|other| other.is_lock() == mechanism.is_lock());
                 *mechanism = alike.or(possible.iter().next()).unwrap_or(*mechanism);
             }
@@ -78,11 +79,12 @@ impl<'a> Landscape<'a> {
         let (judge, deployment) = (self.judge, &self.judge.deploy(&choices));
         let estimate = judge.analyzer.estimate(deployment, None);
         let (mut distance, mut tight, mut closest, mut count) = (0.0, Vec::new(), (0.0, TaskId(0)), 0.0);
+        let most = 1.0 - judge.least_slack as f64 / WHOLE_SLACK as f64;
         for (at, (time, deadline)) in judge.analyzer.against_deadlines(&estimate).enumerate() {
             let (share, is_task) = (time as f64 / deadline as f64, at < choices.core.len());
-            if time > deadline {
+            if time > deadline || share > most {
                 // Grows without limit, but ever more slowly: one hopeless task must not hide the rest.
-                distance += PER_MISS + 2.0 * (share.sqrt() - 1.0);
+                distance += PER_MISS + 2.0 * ((share / most).sqrt() - 1.0);
                 tight.extend(is_task.then_some(TaskId(at)));
             } else if is_task && share > closest.0 {
                 closest = (share, TaskId(at));
@@ -101,9 +103,11 @@ impl<'a> Landscape<'a> {
             + match judge.aim {
                 Aim::Memory => 0.1 * (score.memory as f64 / self.scale).min(1000.0) + 0.01 * strain,
                 Aim::Slack => 0.5 * (1.0 - score.slack as f64 / whole) + 0.05 * strain,
+                Aim::Changes { .. } => PER_CHANGE * (score.changes as f64 + 0.5 * (1.0 - score.slack as f64 / whole)),
                 Aim::Any => 0.01 * strain,
             };
-        if distance == 0.0 && best.as_ref().is_none_or(|best| judge.rank(&score) < judge.rank(&best.score)) {
+        let is_acceptable = distance == 0.0 && score.slack >= judge.least_slack;
+        if is_acceptable && best.as_ref().is_none_or(|best| judge.rank(&score) < judge.rank(&best.score)) {
             *best = Some(Found { choices: choices.clone(), score });
         }
         Point { choices, energy, distance, tight }
@@ -116,14 +120,14 @@ impl<'a> Landscape<'a> {
         steps: u64,
         heat: f64,
         seed: u64,
-        enough: u64,
+        enough: Option<u64>,
         control: &Control<'_>,
     ) -> Walked {
         let mut random = Rng::with_seed(seed);
         let (mut here, mut lowest, mut best) = (start.clone(), start.clone(), None);
         for step in 0..steps {
             if control.must_stop()
-                || best.as_ref().is_some_and(|best: &Found| self.judge.cost(&best.score) <= enough)
+                || best.as_ref().is_some_and(|best: &Found| Some(self.judge.cost(&best.score)) <= enough)
             {
                 break;
             }
@@ -144,6 +148,10 @@ impl<'a> Landscape<'a> {
     /// One change to `here`, most often near a task that is tight. `None` if the rules forbid it.
     fn neighbour(&self, here: &Point, random: &mut Rng) -> Option<Choices> {
         let mut choices = here.choices.clone();
+        if let Some(earlier) = self.judge.earlier.filter(|_| random.u8(..4) == 0) {
+            let change = random.choice(Vec::from_iter(earlier.changes(&here.choices)))?;
+            return undone(self.judge, self.rules, choices, change);
+        }
         let (tight, anyone) = (*random.choice(&here.tight)?, self.any_task(random));
         let task = match random.u8(..10) {
             0..2 => tight,
@@ -210,6 +218,11 @@ impl<'a> Landscape<'a> {
         let other = others
             .filter(|&other| other != task)
             .min_by_key(|&other| choices.priority[other].abs_diff(priority))?;
+        if self.judge.earlier.is_some() {
+            // Numbering the order anew would change the priorities of others.
+            choices.priority[task] = clamped(choices.priority[other] + random.i64(-1..=1));
+            return Some(());
+        }
         let mut order = Order::of_priorities(&choices.priority);
         order.remove(task);
         let place = order.place_of(other);
@@ -240,3 +253,5 @@ impl<'a> Landscape<'a> {
 
 /// What each miss adds to a point's distance, however small it is.
 const PER_MISS: f64 = 0.003;
+/// What each change from an earlier plan adds to a point's energy. Several weigh less than a miss.
+const PER_CHANGE: f64 = 0.0005;

@@ -60,6 +60,11 @@ impl<'a> Control<'a> {
         }
     }
 
+    /// Control of a stage that must leave this much `time`.
+    pub fn sooner(&self, time: Duration) -> Self {
+        Self { deadline: self.deadline.checked_sub(time).unwrap_or_else(Instant::now), ..*self }
+    }
+
     /// Control of a stage whose own progress would mislead.
     pub fn quiet(&self) -> Self {
         Self { on_progress: &|_| (), ..*self }

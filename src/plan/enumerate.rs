@@ -15,6 +15,8 @@ use crate::model::{Choices, CoreId, Mechanism, PerCore, PerTask, Task, TaskId};
 
 /// A model with more placements times orders than this, before any is ruled out, is not tried.
 const MOST_CANDIDATES: u64 = 200_000_000;
+/// So many take next to no time.
+const FEW_CANDIDATES: u64 = 50_000;
 const MOST_PLACEMENTS: usize = 200_000;
 
 /// Searches all choices for a plan that is better than `best`. `None` if there are too many.
@@ -29,7 +31,8 @@ pub fn all(
     // Near enough: with ties there are about n! × 1.5ⁿ orders of n tasks.
     let orders = (0..open.len())
         .fold(1u64, |count, at| count.saturating_mul((order.places() / 2 + at + 1) as u64 * 3).div_ceil(2));
-    let most = MOST_PLACEMENTS.min((MOST_CANDIDATES / orders) as usize);
+    let candidates = if judge.seeks_proof || best.is_none() { MOST_CANDIDATES } else { FEW_CANDIDATES };
+    let most = MOST_PLACEMENTS.min((candidates / orders) as usize);
     let mut walk = Walk {
         rules,
         cores: vec![UNPLACED; model.tasks.len()].into(),

@@ -5,19 +5,20 @@ use std::cmp::Reverse;
 use super::control::Control;
 use super::judge::{Aim, Judge};
 use super::placement::Rules;
-use super::{Method, Plan, search};
+use super::search::{self, Attempt};
+use super::{Method, cores_used};
 use crate::error::Result;
 use crate::model::{CoreId, Model};
 
 /// Where cores differ, at most so many sets of one size are tried.
 const MOST_SETS: usize = 64;
 
-pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<Plan> {
+pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<Attempt> {
     let model = judge.model();
     let attempt = |model: &Model, aim, control: &Control<'_>| {
-        search::plan(&Judge::new(model, judge.analyzer.platform, aim, judge.budget), method, control)
+        search::plan(&Judge::new(model, judge.analyzer.platform, aim, judge.budget), method, None, control)
     };
-    let mut best = search::plan(judge, method, control)?;
+    let mut best = search::plan(judge, method, None, control)?;
     if best.score.is_none() {
         return Ok(best);
     }
@@ -27,8 +28,8 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
 
     // Halve the range. Only a proof that some number fails rules out all below it.
     let (mut ruled_out, mut failed, mut cut_short) = (least - 1, least - 1, false);
-    while failed + 1 < best.cores_used() && !control.must_stop() {
-        let count = (failed + best.cores_used()) / 2;
+    while failed + 1 < cores_used(&best.choices) && !control.must_stop() {
+        let count = (failed + cores_used(&best.choices)) / 2;
         let mut sets = Vec::new();
         extend(&rules, &mut preferred[..forced].to_vec(), &preferred[forced..], count, &mut sets);
         let (stage, mut none_exists) = (control.share(2).quiet(), sets.len() <= MOST_SETS);
@@ -47,12 +48,12 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
     }
 
     let lower_bound = judge.ideal().map_or(0, |ideal| ideal.memory);
-    let memory = |plan: &Plan| plan.score.map_or(u64::MAX, |score| score.memory);
+    let memory = |plan: &Attempt| plan.score.map_or(u64::MAX, |score| score.memory);
     let leaner =
         confined(model, &best.choices.core.raw).and_then(|model| attempt(&model, Aim::Memory, control).ok());
     let best = leaner.filter(|leaner| memory(leaner) <= memory(&best)).unwrap_or(best);
-    let proved = best.cores_used() == ruled_out + 1;
-    Ok(Plan { proved, lower_bound, cut_short: cut_short || control.must_stop(), ..best })
+    let proved = cores_used(&best.choices) == ruled_out + 1;
+    Ok(Attempt { proved, lower_bound, cut_short: cut_short || control.must_stop(), ..best })
 }
 
 /// The cores in the order in which they are taken into use, and how many of them some task is fixed to.

@@ -1,5 +1,6 @@
 //! What makes a candidate acceptable, and one better than another.
 
+use super::earlier::Earlier;
 use crate::analysis::{Analyzer, Estimate, FULL_LOAD, Method, Open};
 use crate::deployment::{Deployment, Pinning, Protocol, Scope};
 use crate::model::{Choices, Mechanism, MechanismSet, Model, PerTask, ResourceId};
@@ -14,6 +15,8 @@ pub const WHOLE_SLACK: u64 = 1_000_000;
 pub enum Aim {
     Memory,
     Slack,
+    /// The fewest changes from an earlier plan, and then the most slack or the least memory.
+    Changes { then_memory: bool },
     /// Every acceptable plan is as good as the next.
     Any,
 }
@@ -26,6 +29,8 @@ pub struct Score {
     pub slack: u64,
     /// The sum of the squares of the shares used: it tells apart plans with the same least slack.
     pub(super) strain: u64,
+    /// How many choices differ from the judge's earlier plan.
+    pub(super) changes: u64,
 }
 
 /// An acceptable candidate.
@@ -41,8 +46,11 @@ pub struct Judge<'a> {
     pub aim: Aim,
     /// The most memory that is acceptable.
     pub budget: u64,
-    /// The least slack that is acceptable to a search over mechanisms.
+    /// The least slack that is acceptable.
     pub least_slack: u64,
+    /// Whether proving a plan the best is worth more than a little time.
+    pub seeks_proof: bool,
+    pub earlier: Option<&'a Earlier>,
     /// All that the model and the platform allow.
     pub allowed: Open,
 }
@@ -50,7 +58,7 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(model: &'a Model, platform: &'a Platform, aim: Aim, budget: u64) -> Self {
         let allowed = model.resources.keys().map(|resource| platform.mechanisms(model, resource)).collect();
-        Self { analyzer: Analyzer::new(model, platform, Method::Tight), aim, budget, least_slack: 0, allowed }
+        Self { analyzer: Analyzer::new(model, platform, Method::Tight), aim, budget, least_slack: 0, seeks_proof: true, earlier: None, allowed }
     }
 
     pub fn aiming(&self, aim: Aim, budget: u64) -> Self {
@@ -76,13 +84,19 @@ impl<'a> Judge<'a> {
         match self.aim {
             Aim::Memory => score.memory,
             Aim::Slack => WHOLE_SLACK - score.slack,
+            Aim::Changes { .. } => score.changes,
             Aim::Any => 0,
         }
     }
 
     /// The order of preference, with ties in the cost broken.
     pub fn rank(&self, score: &Score) -> [u64; 4] {
-        [self.cost(score), score.memory, WHOLE_SLACK - score.slack, score.strain]
+        let (memory, tightness) = (score.memory, WHOLE_SLACK - score.slack);
+        if self.aim == (Aim::Changes { then_memory: false }) {
+            [score.changes, tightness, memory, score.strain]
+        } else {
+            [self.cost(score), memory, tightness, score.strain]
+        }
     }
 
     /// Keeps the better of `best` and `other`, and says whether that is `other`.
@@ -113,7 +127,7 @@ impl<'a> Judge<'a> {
     pub fn assess(&self, choices: &Choices) -> Option<Score> {
         let deployment = &self.deploy(choices);
         let score = self.score_of(choices, &self.analyzer.feasible(deployment)?);
-        (score.memory <= self.budget && self.missing_levels(deployment) == 0).then_some(score)
+        (score.memory <= self.budget && score.slack >= self.least_slack && self.missing_levels(deployment) == 0).then_some(score)
     }
 
     pub fn accept(&self, choices: Choices) -> Option<Found> {
@@ -130,14 +144,15 @@ impl<'a> Judge<'a> {
             };
             (most, strain) = (share.max(most), strain + share * share);
         }
-        Score { memory, slack: WHOLE_SLACK - most, strain }
+        Score { memory, slack: WHOLE_SLACK - most, strain, changes: 0 }
     }
 
     pub fn score_of(&self, choices: &Choices, estimate: &Estimate) -> Score {
         let responses = &estimate.responses;
         let each =
             choices.mechanism.iter_enumerated().map(|(at, &one)| self.analyzer.bytes(at, one, responses));
-        self.score(estimate, each.fold(self.analyzer.queue_bytes(responses), u64::saturating_add))
+        let score = self.score(estimate, each.fold(self.analyzer.queue_bytes(responses), u64::saturating_add));
+        Score { changes: self.earlier.map_or(0, |earlier| earlier.changes(choices).count() as u64), ..score }
     }
 
     /// The one of `possible` that needs the fewest bytes with these responses, and those bytes.

@@ -12,6 +12,9 @@ use crate::model::{Choices, Mechanism};
 /// The work spent on breaking ties among plans that are equally good for the aim.
 const TIE_WORK: u64 = 400_000;
 
+/// The work of a search that seeks no proof.
+const UNPROVED_WORK: u64 = 4_000_000;
+
 /// What a search has found and proved.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -29,11 +32,12 @@ impl Outcome {
 }
 
 /// Searches until it has a proof or `control` stops it.
-pub fn exact(judge: &Judge<'_>, placed: &Choices, control: &Control<'_>) -> Outcome {
-    let mut tree = Tree::new(judge, placed, None);
+pub fn exact(judge: &Judge<'_>, placed: &Choices, to_beat: Option<Found>, control: &Control<'_>) -> Outcome {
+    let mut tree = Tree::new(judge, placed, to_beat);
+    let has_enough = |tree: &Tree<'_>| !judge.seeks_proof && tree.best.is_some() && tree.analyses >= judge.analyses_for(UNPROVED_WORK);
     let run = |tree: &mut Tree<'_>, control: &Control<'_>| {
         let mut analyses = tree.analyses;
-        while !tree.is_finished() && !control.must_stop() {
+        while !tree.is_finished() && !has_enough(tree) && !control.must_stop() {
             control.report(tree.best.as_ref().map(|best| best.score), tree.least_memory().unwrap_or(0));
             analyses += judge.analyses_for(100_000);
             tree.run(control, analyses);
@@ -43,7 +47,7 @@ pub fn exact(judge: &Judge<'_>, placed: &Choices, control: &Control<'_>) -> Outc
     run(&mut tree, &control.share(3));
     // The heuristic has its turn only now, and does not steer the tree: the clock must not change
     // the outcome of a search that finishes.
-    let fallback = if tree.is_finished() { None } else { greedy::refined(judge, placed, control) };
+    let fallback = if tree.is_finished() || has_enough(&tree) || control.must_stop() { None } else { greedy::refined(judge, placed, control) };
     run(&mut tree, control);
     let lower_bound = tree.least_memory().filter(|_| judge.aim == Aim::Memory).unwrap_or(0);
     let mut outcome = Outcome { proved: tree.is_finished(), best: tree.best, lower_bound };
@@ -84,10 +88,10 @@ pub fn break_ties(judge: &Judge<'_>, found: Found, control: &Control<'_>) -> Fou
     let other = match judge.aim {
         Aim::Memory => judge.aiming(Aim::Slack, found.score.memory),
         Aim::Slack => Judge { least_slack: found.score.slack, ..judge.aiming(Aim::Memory, judge.budget) },
-        Aim::Any => return found,
+        Aim::Any | Aim::Changes { .. } => return found,
     };
     let best = within(&other, &found.choices, Some(found.clone()), TIE_WORK, control).unwrap_or(found);
-    simplify(judge, best)
+    if control.must_stop() { best } else { simplify(judge, best) }
 }
 
 /// Replaces each hybrid that is no better than plain DBP or TCCP.

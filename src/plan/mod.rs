@@ -3,10 +3,14 @@
 //! Every search is steered by counts and seeds, never by the clock, which can only stop it. So one
 //! that finishes gives the same plan every time, on any number of CPUs.
 
+mod advice;
 mod anneal;
+mod balanced;
 mod branch;
 mod control;
+mod earlier;
 mod enumerate;
+mod fewest_changes;
 mod fewest_cores;
 pub mod greedy;
 mod judge;
@@ -14,15 +18,20 @@ mod mechanisms;
 mod placement;
 mod priorities;
 mod reasons;
+mod scale;
 mod search;
 #[cfg(test)]
 mod tests;
 mod trade_off;
 
+pub use advice::{Advice, Fixed, advice};
+pub use earlier::{Change, Earlier};
 pub use control::{Control, Progress};
 pub use judge::{Score, WHOLE_SLACK};
 pub use reasons::{Obstacle, Reason, reasons};
 pub use trade_off::trade_off;
+
+use std::time::Instant;
 
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
@@ -30,6 +39,7 @@ use crate::error::Result;
 use crate::model::{Choices, Model};
 use crate::platform::Platform;
 use judge::{Aim, Judge};
+use search::Attempt;
 
 /// How mechanisms are chosen: exactly and together with cores and priorities, or else on the first
 /// cores and priorities that work. The heuristic is the paper's Algorithm 6, with its refinement.
@@ -46,8 +56,10 @@ pub enum Method {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Objective {
-    /// The least memory, then the most slack.
+    /// The least memory among plans with at least 0.9 of the best slack found.
     #[default]
+    Balanced,
+    /// The least memory, then the most slack.
     Memory,
     /// The most slack, then the least memory.
     Slack,
@@ -61,6 +73,18 @@ pub struct Options {
     pub objective: Objective,
     /// The most memory that a plan may use, in bytes.
     pub memory_budget: Option<u64>,
+    /// A plan must hold with every execution time longer by this many percent.
+    pub margin: u64,
+}
+
+impl Options {
+    /// Lends `work` a judge that accepts what these options do.
+    fn with_judge<T>(&self, model: &Model, platform: &Platform, work: impl FnOnce(&Judge<'_>) -> T) -> T {
+        let factor = scale::WHOLE + self.margin * scale::WHOLE / 100;
+        let slower = (self.margin > 0).then(|| (scale::model(model, factor), scale::copying(platform, factor)));
+        let (model, platform) = slower.as_ref().map_or((model, platform), |(model, platform)| (model, platform));
+        work(&Judge::new(model, platform, Aim::Any, self.memory_budget.unwrap_or(u64::MAX)))
+    }
 }
 
 /// The best plan found or, if none meets the deadlines and the budget, the closest.
@@ -84,24 +108,71 @@ impl Plan {
     }
 
     pub fn cores_used(&self) -> usize {
-        self.choices.core.iter().collect::<std::collections::BTreeSet<_>>().len()
+        cores_used(&self.choices)
     }
+}
+
+fn cores_used(choices: &Choices) -> usize {
+    choices.core.iter().collect::<std::collections::BTreeSet<_>>().len()
 }
 
 /// Makes the open choices of `model`.
 ///
 /// Fails if the model cannot fit the platform's cores or priority levels whatever the deadlines.
 pub fn plan(model: &Model, platform: &Platform, options: &Options, control: &Control<'_>) -> Result<Plan> {
+    plan_from(model, platform, options, None, control)
+}
+
+/// The same with as few changes as it can from an `earlier` plan, if there is one.
+pub fn plan_from(
+    model: &Model,
+    platform: &Platform,
+    options: &Options,
+    earlier: Option<&Earlier>,
+    control: &Control<'_>,
+) -> Result<Plan> {
+    let Attempt { choices, mut score, proved, mut lower_bound, cut_short } = attempt(model, platform, options, earlier, control)?;
+    let bounds = Bounds::of(&Deployment::borrowing(model, platform, &choices).admitted()?);
+    if options.margin > 0 && score.is_some() {
+        // The figures are those of the model's own times.
+        score = Judge::new(model, platform, Aim::Any, u64::MAX).assess(&choices);
+        lower_bound = lower_bound.min(score.map_or(u64::MAX, |score| score.memory));
+    }
+    Ok(Plan { choices, bounds, score, proved, lower_bound, cut_short })
+}
+
+fn attempt(
+    model: &Model,
+    platform: &Platform,
+    options: &Options,
+    earlier: Option<&Earlier>,
+    control: &Control<'_>,
+) -> Result<Attempt> {
+    /// An analysis cannot be stopped. One may be under way at the limit, and the result needs some more.
+    const LAST_ANALYSES: u32 = 5;
     platform.admit(model)?;
-    let budget = options.memory_budget.unwrap_or(u64::MAX);
-    let judge = |aim| Judge::new(model, platform, aim, budget);
-    let plan = match options.objective {
-        Objective::Cores => fewest_cores::plan(&judge(Aim::Any), options.method, control),
-        Objective::Memory => search::plan(&judge(Aim::Memory), options.method, control),
-        Objective::Slack => search::plan(&judge(Aim::Slack), options.method, control),
-    }?;
-    Deployment::borrowing(model, platform, &plan.choices).admitted()?;
-    Ok(plan)
+    options.with_judge(model, platform, |judge| {
+        let (start, began) = (search::first_choices(judge)?, Instant::now());
+        judge.analyzer.estimate(&judge.deploy(&start), None);
+        let (control, method) = (&control.sooner(began.elapsed() * LAST_ANALYSES), options.method);
+        let aiming = |aim| Judge { earlier, ..judge.aiming(aim, judge.budget) };
+        match (earlier, options.objective) {
+            (Some(earlier), objective) => {
+                let aim = Aim::Changes { then_memory: objective == Objective::Memory };
+                fewest_changes::plan(&aiming(aim), earlier, start, control)
+            }
+            (None, Objective::Balanced) if method != Method::Greedy => balanced::plan(judge, method, start, control),
+            (None, Objective::Balanced | Objective::Memory) => search::plan(&aiming(Aim::Memory), method, Some(start), control),
+            (None, Objective::Slack) => search::plan(&aiming(Aim::Slack), method, Some(start), control),
+            (None, Objective::Cores) => fewest_cores::plan(judge, method, control),
+        }
+    })
+}
+
+/// Whether a search finds any plan for `model`.
+fn has_plan(model: &Model, platform: &Platform, options: &Options, control: &Control<'_>) -> bool {
+    let found = options.with_judge(model, platform, |judge| search::plan(judge, Method::Exact, None, &control.quiet()));
+    found.is_ok_and(|found| found.score.is_some())
 }
 
 /// The least memory of a model on the cores and priorities of `placed`, if it has a plan and that is

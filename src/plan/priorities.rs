@@ -2,7 +2,12 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{Model, PerTask, TaskId};
+use super::control::Control;
+use super::judge::{Found, Judge};
+use crate::model::{Choices, Model, PerTask, TaskId};
+
+/// The work spent on bringing a plan's priorities into the order of its deadlines.
+const SORTING_WORK: u64 = 2_000_000;
 
 /// The tasks by urgency, the most urgent first. Those in one tier have equal priorities.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,6 +103,40 @@ impl Order {
         }
         priorities
     }
+}
+
+/// A plan that is as good as `found`, with its priorities in the order of the deadlines as far as can be.
+pub fn nearer_to_deadline_order(judge: &Judge<'_>, mut found: Found, control: &Control<'_>) -> Found {
+    let (model, mut analyses) = (judge.model(), judge.analyses_for(SORTING_WORK));
+    let mut adopt = |found: &mut Found, priority: PerTask<i64>| {
+        if priority == found.choices.priority {
+            return Some(true);
+        }
+        analyses = analyses.checked_sub(1).filter(|_| !control.must_stop())?;
+        let as_good = |other: &Found| other.score.memory <= found.score.memory && other.score.slack >= found.score.slack;
+        let other = judge.accept(Choices { priority, ..found.choices.clone() }).filter(as_good);
+        Some(other.map(|other| *found = other).is_some())
+    };
+    if adopt(&mut found, Order::by_deadline(model, 1).numbered(model)) != Some(false) {
+        return found;
+    }
+    let mut open = Order::open_tasks(model);
+    open.sort_by_key(|&task| Reverse(found.choices.priority[task]));
+    for sorted in 1..open.len() {
+        for at in (1..=sorted).rev() {
+            let (above, below, mut priority) = (open[at - 1], open[at], found.choices.priority.clone());
+            if urgency(model, above) <= urgency(model, below) {
+                break;
+            }
+            priority.swap(above, below);
+            match adopt(&mut found, priority) {
+                Some(true) => open.swap(at - 1, at),
+                Some(false) => break,
+                None => return found,
+            }
+        }
+    }
+    found
 }
 
 fn urgency(model: &Model, at: TaskId) -> (bool, u64, u64, usize) {

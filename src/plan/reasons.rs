@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::judge::{Aim, Judge};
-use super::{Control, Plan};
+use super::{Control, Earlier, Objective, Options, Plan};
 use crate::analysis::{Late, Open};
 use crate::model::{Mechanism, MechanismSet, Model, ResourceId};
 use crate::platform::Platform;
@@ -18,6 +18,10 @@ pub enum Obstacle {
     /// Longer responses need more buffers elsewhere, at least as many bytes as the lock saves.
     MoreBuffers,
     LessSlack,
+    /// The plan would no longer hold with longer execution times.
+    NoMargin,
+    /// The earlier plan chose otherwise.
+    AChange,
     /// Nothing: the search did not get to it.
     Untried,
     /// There was no time to find out.
@@ -38,16 +42,18 @@ pub fn reasons(
     model: &Model,
     platform: &Platform,
     plan: &Plan,
-    for_slack: bool,
+    options: &Options,
+    earlier: Option<&Earlier>,
     control: &Control<'_>,
 ) -> Vec<Reason> {
     let Some(score) = plan.score else { return Vec::new() };
     let judge = Judge::new(model, platform, Aim::Memory, u64::MAX);
+    let for_slack = !matches!(options.objective, Objective::Memory | Objective::Cores);
     let is_costly = |resource: ResourceId| plan.bounds.buffers[resource].count != Some(1);
     // With the costly resources open, the bounds are a common start for every trial.
     let possible = |(at, &chosen)| if is_costly(at) { judge.allowed[at] } else { MechanismSet::of(chosen) };
     let open: Open = plan.choices.mechanism.iter_enumerated().map(possible).collect();
-    let start = judge.analyzer.verdict(&judge.deploy(&plan.choices), Some(&open), None).ok();
+    let start = (!control.must_stop()).then(|| judge.analyzer.verdict(&judge.deploy(&plan.choices), Some(&open), None).ok()).flatten();
     let obstacle = |resource: ResourceId, lock: Mechanism| {
         if control.must_stop() {
             return Obstacle::Unexamined;
@@ -60,6 +66,10 @@ pub fn reasons(
             Err(late) => Obstacle::Late(late),
             Ok(_) if judge.missing_levels(deployment) > 0 => Obstacle::TooManyLevels,
             Ok(locked) if locked.memory >= score.memory => Obstacle::MoreBuffers,
+            Ok(_) if earlier.is_some_and(|earlier| earlier.mechanism[resource].is_some()) => Obstacle::AChange,
+            Ok(_) if options.margin > 0 && options.with_judge(model, platform, |judge| judge.assess(&choices).is_none()) => {
+                Obstacle::NoMargin
+            }
             Ok(locked) if for_slack && locked.slack < score.slack => Obstacle::LessSlack,
             Ok(_) => Obstacle::Untried,
         }

@@ -7,8 +7,8 @@ use super::control::Control;
 use super::judge::{Aim, Found, Judge, Score};
 use super::mechanisms::{self, Outcome};
 use super::placement::Rules;
-use super::priorities::Order;
-use super::{Method, Plan, enumerate, greedy};
+use super::priorities::{Order, nearer_to_deadline_order};
+use super::{Method, enumerate, greedy};
 use crate::error::Result;
 use crate::model::{Choices, Mechanism, MechanismSet, PerTask, ResourceId};
 
@@ -17,24 +17,34 @@ const WALKS: u64 = 8;
 /// The work of one walk in the first round. It grows by half in each round, up to the second figure.
 const WALK_WORK: [u64; 2] = [20_000, 1_000_000];
 /// A search ends after this many rounds with no gain.
-const PATIENCE: u32 = 10;
+pub const PATIENCE: u32 = 10;
 /// The same, for a first try.
 const BRIEFLY: u32 = 2;
 /// The rounds that look for more slack once the memory is settled.
-const POLISH_ROUNDS: u32 = 3;
+pub const POLISH_ROUNDS: u32 = 3;
 /// The work for the mechanisms of each placement that a round brings up.
 const MECHANISM_WORK: u64 = 100_000;
 
-pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<Plan> {
-    let rules = Rules::new(judge);
-    let ideal = judge.ideal();
-    let mut search =
-        Search { judge, rules: &rules, control, ideal, closest: first_choices(judge, &rules)?, best: None };
+/// A plan before its bounds are worked out.
+pub struct Attempt {
+    pub choices: Choices,
+    pub score: Option<Score>,
+    pub proved: bool,
+    pub lower_bound: u64,
+    pub cut_short: bool,
+}
+
+pub fn plan(judge: &Judge<'_>, method: Method, start: Option<Choices>, control: &Control<'_>) -> Result<Attempt> {
+    let (rules, ideal) = (Rules::new(judge), judge.ideal());
+    let closest = start.map_or_else(|| first_choices(judge), Ok)?;
+    // A floor on the slack comes from the start, which is then a plan already.
+    let best = (judge.least_slack > 0 || judge.aim == Aim::Slack).then(|| judge.accept(closest.clone())).flatten();
+    let mut search = Search { judge, rules: &rules, control, ideal, closest, best };
     let is_placed = rules.is_fixed() && judge.model().tasks.iter().all(|task| task.priority.is_some());
 
     let outcome = match method {
         Method::Exact if !is_placed => search.everything(),
-        Method::Exact => mechanisms::exact(judge, &search.closest, control),
+        Method::Exact => mechanisms::exact(judge, &search.closest, search.best.clone(), control),
         Method::Greedy | Method::Exhaustive => {
             if !is_placed && !search.find_placement(BRIEFLY) {
                 search.find_placement(PATIENCE);
@@ -49,10 +59,14 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
     };
     let outcome = if judge.analyzer.has_given_up() { Outcome::unproved(outcome.best) } else { outcome };
     let Outcome { mut best, mut proved, lower_bound } = outcome;
-    if method == Method::Exact {
+    best = best.or(search.best.take());
+    if method == Method::Exact && !control.must_stop() {
         best = best.map(|found| mechanisms::break_ties(judge, found, control));
     }
-    if best.is_none() && is_placed {
+    if !is_placed {
+        best = best.map(|found| nearer_to_deadline_order(judge, found, control));
+    }
+    if best.is_none() && is_placed && !control.must_stop() {
         search.find_placement(BRIEFLY);
     }
     let score = best.as_ref().map(|found| found.score);
@@ -63,13 +77,12 @@ pub fn plan(judge: &Judge<'_>, method: Method, control: &Control<'_>) -> Result<
         _ => lower_bound.max(ideal.map_or(one_buffer_each, |ideal| ideal.memory)),
     };
     let choices = best.map_or(search.closest, |found| found.choices);
-    let bounds = judge.analyzer.analyze(&judge.deploy(&choices));
-    Ok(Plan { choices, bounds, score, proved, lower_bound, cut_short: control.must_stop() })
+    Ok(Attempt { choices, score, proved, lower_bound, cut_short: control.must_stop() })
 }
 
 /// Cores by load, priorities by deadline, and the mechanisms that block least.
-fn first_choices(judge: &Judge<'_>, rules: &Rules) -> Result<Choices> {
-    let model = judge.model();
+pub fn first_choices(judge: &Judge<'_>) -> Result<Choices> {
+    let (model, rules) = (judge.model(), Rules::new(judge));
     let gentlest = |at| {
         let possible = judge.worthwhile(at, None);
         possible.wait_free().iter().last().or(possible.iter().next()).unwrap_or(Mechanism::Msrp)
@@ -99,23 +112,23 @@ struct Search<'a> {
 }
 
 /// A series of rounds in one landscape, each starting from the lowest point so far.
-struct Track<'a> {
+pub struct Track<'a> {
     landscape: Landscape<'a>,
     lowest: Point,
-    best: Option<Found>,
-    round: u32,
+    pub best: Option<Found>,
+    pub round: u32,
     /// Rounds since the last gain.
-    idle: u32,
+    pub idle: u32,
 }
 
 impl<'a> Track<'a> {
-    fn new(landscape: Landscape<'a>, start: Choices) -> Self {
+    pub fn new(landscape: Landscape<'a>, start: Choices) -> Self {
         let entered = landscape.enter(start);
         Self { landscape, lowest: entered.lowest, best: entered.best, round: 0, idle: 0 }
     }
 
     /// One round. Walks stop early at a plan whose cost is `enough`.
-    fn advance(&mut self, enough: u64, control: &Control<'_>) {
+    pub fn advance(&mut self, enough: Option<u64>, control: &Control<'_>) {
         let judge = self.landscape.judge;
         let work = (0..self.round).fold(WALK_WORK[0], |work, _| (work + work / 2).min(WALK_WORK[1]));
         let steps = judge.analyses_for(work).min(work / 200);
@@ -168,7 +181,7 @@ impl Search<'_> {
             if self.ideal.is_some() { track.idle < patience } else { track.round < hopeless_rounds }
         };
         while track.best.is_none() && has_hope(&track) && !self.control.must_stop() {
-            track.advance(0, self.control);
+            track.advance(Some(0), self.control);
         }
         self.closest = track.best.as_ref().map_or(track.lowest.choices, |found| found.choices.clone());
         track.best.is_some()
@@ -180,12 +193,14 @@ impl Search<'_> {
         let enough = self.ideal.map_or(0, |ideal| judge.cost(&ideal));
         let has_first = self.find_placement(BRIEFLY);
         let mut proved = !has_first && (self.ideal.is_none() || self.prove());
-        if !proved && (has_first || self.find_placement(PATIENCE)) {
+        if !proved && (has_first || !control.must_stop() && self.find_placement(PATIENCE)) {
             let first = self.closest.clone();
             self.offer(judge.accept(first.clone()));
-            self.offer(mechanisms::quick(judge, &first, control));
-            proved = self.improve(enough);
-            if !proved && !self.is_settled() {
+            if self.best.is_none() || !control.must_stop() {
+                self.offer(mechanisms::quick(judge, &first, control));
+            }
+            proved = !control.must_stop() && self.improve(enough);
+            if !proved && !self.is_settled() && !control.must_stop() {
                 // On these cores and priorities, so that the plan is never worse than the greedy one.
                 self.choose_mechanisms(&first, 10 * MECHANISM_WORK, control);
                 self.offer(greedy::refined(judge, &first, control));
@@ -216,9 +231,9 @@ impl Search<'_> {
             let active = tracks.iter_mut().filter(|track| track.idle < PATIENCE);
             let Some(track) = active.min_by_key(|track| track.round + 2 * track.idle) else { break };
             let before = track.lowest.choices.clone();
-            track.advance(enough, control);
+            track.advance(Some(enough), control);
             self.offer(track.best.clone());
-            if !self.is_settled() && track.lowest.choices != before {
+            if !self.is_settled() && track.lowest.choices != before && !control.must_stop() {
                 self.choose_mechanisms(&track.lowest.choices, MECHANISM_WORK, control);
             }
             if !self.is_settled()
@@ -245,14 +260,14 @@ impl Search<'_> {
 
     /// Looks for more slack in the same memory.
     fn polish(&mut self) {
-        let Some(best) = self.best.clone().filter(|_| self.judge.aim == Aim::Memory) else { return };
+        let Some(best) = self.best.clone().filter(|_| self.judge.aim == Aim::Memory && !self.control.must_stop()) else { return };
         let judge = self.judge.aiming(Aim::Slack, best.score.memory);
         let as_now = |at: ResourceId, possible: MechanismSet| {
             possible.filter(|other| other.is_buffered() == best.choices.mechanism[at].is_buffered())
         };
         let mut track = Track::new(Landscape::new(&judge, self.rules, as_now), best.choices.clone());
         while track.round < POLISH_ROUNDS && !self.control.must_stop() {
-            track.advance(0, self.control);
+            track.advance(Some(0), self.control);
         }
         self.offer(track.best);
     }

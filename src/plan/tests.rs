@@ -10,6 +10,8 @@ use super::*;
 use crate::evidence::generate;
 use crate::model::{CoreId, Mechanism, TaskId};
 
+const LEANEST: Options = Options { method: Method::Exact, objective: Objective::Memory, memory_budget: None, margin: 0 };
+
 /// A random model with the lines of the keys `open` removed, and every other time some overheads.
 /// Every third has all kinds of task, on unequal cores.
 fn opened(seed: u64, options: &generate::Options, open: &[&str]) -> (Model, Platform) {
@@ -67,7 +69,7 @@ fn mechanisms_are_optimal_and_never_worse_than_the_heuristic() {
         let scores: Vec<Score> = brute_force(model, platform).into_iter().map(|found| found.score).collect();
         let best = scores.iter().map(|score| (score.memory, Reverse(score.slack))).min();
         let [exact, greedy, exhaustive] = [Method::Exact, Method::Greedy, Method::Exhaustive]
-            .map(|method| planned(model, platform, Options { method, ..Options::default() }));
+            .map(|method| planned(model, platform, Options { method, ..LEANEST }));
         assert!(exact.proved && exhaustive.proved);
         for plan in [&exact, &exhaustive] {
             assert_eq!(plan.score.map(|score| (score.memory, Reverse(score.slack))), best, "seed {seed}");
@@ -75,7 +77,7 @@ fn mechanisms_are_optimal_and_never_worse_than_the_heuristic() {
         let Some((least, _)) = best else { continue };
         assert_eq!((exact.bounds.memory, exact.lower_bound), (Some(least), least));
         assert!(greedy.lower_bound <= least && greedy.score.is_none_or(|score| score.memory >= least));
-        let reasons = reasons(model, platform, &exact, false, &Control::unlimited());
+        let reasons = reasons(model, platform, &exact, &LEANEST, None, &Control::unlimited());
         assert!(
             reasons
                 .iter()
@@ -84,11 +86,17 @@ fn mechanisms_are_optimal_and_never_worse_than_the_heuristic() {
         );
         with_buffers += usize::from(reasons.iter().any(|reason| !reason.obstacles.is_empty()));
 
+        let floor = (scores.iter().map(|score| score.slack).max().unwrap() * 9).div_ceil(10);
+        let roomy = scores.iter().filter(|score| score.slack >= floor).map(|score| score.memory).min();
+        let balanced = planned(model, platform, Options::default());
+        assert_eq!((balanced.bounds.memory, balanced.proved), (roomy, true), "seed {seed}");
+        assert!(balanced.score.unwrap().slack >= floor && balanced.lower_bound <= least, "seed {seed}");
+
         let budget = least + least / 2;
         let slackest = planned(
             model,
             platform,
-            Options { objective: Objective::Slack, memory_budget: Some(budget), ..Options::default() },
+            Options { objective: Objective::Slack, memory_budget: Some(budget), ..LEANEST },
         );
         let most = scores.iter().filter(|score| score.memory <= budget).map(|score| score.slack).max();
         assert_eq!((slackest.score.map(|score| score.slack), slackest.proved), (most, true), "seed {seed}");
@@ -110,17 +118,35 @@ fn small_models_are_proved_over_cores_and_priorities_too() {
     for seed in (0..40).chain([212]) {
         let (model, platform) = &opened(seed, &options, &["core", "priority", "mechanism"]);
         let all = brute_force(model, platform);
-        let plan = planned(model, platform, Options::default());
+        let plan = planned(model, platform, LEANEST);
         let least = all.iter().map(|found| found.score.memory).min();
         assert_eq!((plan.score.map(|score| score.memory), plan.proved), (least, true), "seed {seed}");
         outcomes[usize::from(least.is_some())] += 1;
 
-        let plan = planned(model, platform, Options { objective: Objective::Cores, ..Options::default() });
+        let plan = planned(model, platform, Options { objective: Objective::Cores, ..LEANEST });
         let cores = |found: &judge::Found| std::collections::BTreeSet::from_iter(&found.choices.core).len();
         let fewest = all.iter().map(cores).min();
         assert_eq!((plan.score.map(|_| plan.cores_used()), plan.proved), (fewest, true), "seed {seed}");
     }
     assert!(outcomes.iter().all(|&count| count >= 3), "{outcomes:?}");
+}
+
+#[test]
+fn a_plan_from_an_earlier_one_changes_as_little_as_any() {
+    let options = generate::Options { cores: 2..=2, tasks: 3..=3, most_resources: 2, load: 50..=90, sharing: 80, ..Default::default() };
+    let mut changed = 0;
+    for seed in 0..40 {
+        let (model, platform) = &opened(seed, &options, &["core", "priority", "mechanism"]);
+        let earlier = Earlier::of(&opened(seed, &options, &[]).0, model);
+        let count = |choices: &Choices| earlier.changes(choices).count();
+        // Brute force numbers its priorities from 0, so it only limits the count from above.
+        let most = brute_force(model, platform).iter().map(|found| count(&found.choices)).min();
+        let plan = plan_from(model, platform, &Options::default(), Some(&earlier), &Control::unlimited()).unwrap();
+        assert_eq!(plan.score.is_some(), most.is_some(), "seed {seed}");
+        assert!(most.is_none_or(|most| count(&plan.choices) <= most && plan.bounds.schedulable), "seed {seed}");
+        changed += usize::from(most.is_some() && count(&plan.choices) > 0);
+    }
+    assert!(changed >= 3, "only {changed} earlier plans had to change");
 }
 
 fn engine_with(edit: impl FnOnce(&mut Model)) -> Model {
@@ -142,7 +168,7 @@ fn the_engine_fits_four_cores_at_240_mhz_with_the_same_plan_on_any_cpus() {
     });
     let [one, three] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| planned(&model, &Platform::default(), Options::default()))
+        pool.install(|| planned(&model, &Platform::default(), LEANEST))
     });
     assert!(one.is_optimal() && one.bounds.schedulable);
     assert_eq!(one.bounds.memory, Some(6198));
@@ -161,7 +187,7 @@ fn what_the_user_fixed_or_narrowed_is_kept() {
         model.tasks.raw[15].priority = Some(97);
         model.resources.raw[0].mechanisms = vec![Mechanism::Dbp, Mechanism::Tccp];
     });
-    let plan = planned(&model, &Platform::default(), Options::default());
+    let plan = planned(&model, &Platform::default(), LEANEST);
     let (core, priority, mechanism) =
         (plan.choices.core.raw, plan.choices.priority.raw, plan.choices.mechanism.raw);
     assert!(plan.bounds.schedulable);
@@ -174,7 +200,7 @@ fn what_the_user_fixed_or_narrowed_is_kept() {
 fn tasks_share_priorities_where_levels_are_few() {
     let (model, platform) =
         (engine_with(|_| ()), Platform { priority_levels: Some(5), ..Platform::default() });
-    let plan = planned(&model, &platform, Options::default());
+    let plan = planned(&model, &platform, LEANEST);
     assert!(
         plan.bounds.schedulable && Deployment::new(&model, &platform, plan.choices).levels().needed() <= 5
     );
@@ -185,8 +211,8 @@ fn a_search_with_no_time_claims_nothing_it_has_not_proved() {
     let options = generate::Options { load: 30..=75, ..Default::default() };
     for seed in 0..100 {
         let (model, platform) = &opened(seed, &options, &["mechanism"]);
-        let hasty = plan(model, platform, &Options::default(), &Control::within(Duration::ZERO)).unwrap();
-        let least = planned(model, platform, Options::default()).score.map(|score| score.memory);
+        let hasty = plan(model, platform, &LEANEST, &Control::within(Duration::ZERO)).unwrap();
+        let least = planned(model, platform, LEANEST).score.map(|score| score.memory);
         assert!(hasty.cut_short && least.is_none_or(|least| hasty.lower_bound <= least));
         assert!(!hasty.proved || hasty.score.map(|score| score.memory) == least, "seed {seed}");
     }
@@ -202,7 +228,7 @@ fn an_analysis_that_gave_up_proves_nothing() {
             { name = 'a', core = 0, priority = 2, period = '1ms', wcet = '900us', jitter = '100us', deadline = '2ms', writes = { resource = 'q', length = '100us' } },
             { name = 'b', core = 1, priority = 1, period = '1ms', wcet = '200us', reads = { resource = 'q', length = '100us' } },
         ]";
-    let plan = planned(&Model::parse("full", text).unwrap(), &Platform::default(), Options::default());
+    let plan = planned(&Model::parse("full", text).unwrap(), &Platform::default(), LEANEST);
     assert_eq!((plan.bounds.memory, plan.proved, plan.lower_bound), (Some(24), false, 8));
 }
 

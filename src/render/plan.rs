@@ -6,7 +6,7 @@ use super::page::{Tone, Top};
 use super::table::table;
 use super::{CUT_SHORT, Render, causes, paragraphs, platform_line, startup, system};
 use crate::commands::Outcome;
-use crate::commands::plan::{Failure, Planned, Point, TradeOff};
+use crate::commands::plan::{Choice, Failure, Planned, Point, TradeOff};
 use crate::commands::planning::Slack;
 use crate::error::Result;
 use crate::input::{counted, quoted};
@@ -22,6 +22,7 @@ impl Render for Planned {
             reasons(self),
             system::queues(all),
             system::chains(all),
+            self.changes.as_deref().filter(|changes| self.passes() && !changes.is_empty()).map(changes),
             self.trade_off.as_ref().map(|one| trade_off(all.cores, one)),
             system::assumptions(all),
             Some(verdict(self)),
@@ -49,10 +50,16 @@ fn reasons(Planned { rows, .. }: &Planned) -> Option<String> {
     (!each.is_empty()).then(|| lines.collect::<Vec<_>>().join("\n"))
 }
 
+fn changes(changes: &[Choice]) -> String {
+    let row = |one: &Choice| [Some(one.name.clone()), Some(one.key.into()), one.was.clone(), one.now.clone()].into_iter().flatten().collect();
+    table(&["changed", "key", "was", "now"], changes.iter().map(row))
+}
+
 fn verdict(planned: &Planned) -> String {
     let Planned { options, plan, .. } = planned;
     let mut lines = plan.score.map(|score| success(planned, score)).unwrap_or_else(|| {
         let within = options.memory_budget.map_or(String::new(), |budget| format!(" within {}", counted(budget, "byte")));
+        let within = if options.margin > 0 { format!("{within} with {}% longer execution times", options.margin) } else { within };
         vec![if plan.proved {
             format!("No plan exists that meets every deadline{within}. The closest found is shown.")
         } else {
@@ -73,7 +80,13 @@ fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String>
         let gap = 100.0 * (memory - floor) as f64 / floor as f64;
         format!("no plan needs less than {floor} bytes, and this one is {gap:.1}% above that")
     };
+    let changed = planned.changes.as_ref().map(|changes| counted(changes.len(), "choice"));
     let claim = match (options.objective, plan.proved) {
+        (_, true) if planned.changes.as_ref().is_some_and(Vec::is_empty) => "Every choice of the earlier plan is kept.".into(),
+        (_, true) if changed.is_some() => format!("Optimal: it changes {}, and no plan changes fewer.", changed.unwrap_or_default()),
+        (_, false) if changed.is_some() => format!("Not proved optimal: it changes {}, and fewer may do.", changed.unwrap_or_default()),
+        (Objective::Balanced, true) => "Optimal: no plan with 0.9 of the best slack found needs less memory.".into(),
+        (Objective::Balanced, false) => format!("It has at least 0.9 of the best slack found. Not proved optimal: {least_memory}."),
         (Objective::Memory, true) => format!("Optimal: {least_memory}."),
         (Objective::Memory, false) => format!("Not proved optimal: {least_memory}."),
         (Objective::Slack, true) => "Optimal: no plan has more slack.".into(),
@@ -81,24 +94,36 @@ fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String>
         (Objective::Cores, true) => format!("Optimal: it uses {cores}, and no plan uses fewer."),
         (Objective::Cores, false) => format!("Not proved optimal: it uses {cores}, and fewer may do."),
     };
+    let margin = (options.margin > 0).then(|| format!(" The plan also holds with {}% longer execution times.", options.margin));
     vec![
         system::verdict(&planned.rows.system),
-        format!("The least slack is {} of a deadline.", Slack(slack)),
+        format!("The least slack is {} of a deadline.{}", Slack(slack), margin.unwrap_or_default()),
         claim,
     ]
 }
 
 fn remedies(planned: &Planned, failure: &Failure) -> Vec<String> {
-    let (all, needed) = (&planned.rows.system, failure.cores_for_load);
-    if all.schedulable {
-        let memory =
-            all.memory_bytes.map_or("more memory than can be counted".into(), |bytes| counted(bytes, "byte"));
-        return vec![format!("It meets the deadlines with {memory}: raise --memory-budget.")];
-    }
-    let mut lines = causes::verdict(all, &failure.causes);
-    lines.push(causes::factor(failure.execution_factor));
-    lines.extend((needed > all.cores).then(|| format!("As it is, the load needs at least {needed} cores.")));
-    lines
+    let (all, options) = (&planned.rows.system, &planned.options);
+    let mut lines = if all.schedulable { Vec::new() } else { causes::verdict(all, &failure.causes) };
+    let over_budget = all.memory_bytes.filter(|&bytes| all.schedulable && options.memory_budget.is_some_and(|most| bytes > most));
+    let budget = over_budget.map(|bytes| format!("raise --memory-budget to {bytes}"));
+    let keys = failure.in_the_way.iter().map(|one| format!("`{}` of {}", one.key, quoted(&one.name)));
+    let fixed = (!failure.in_the_way.is_empty()).then(|| format!("leave open what is in the way: {}", Vec::from_iter(keys).join(", ")));
+    let cores = failure.cores_needed.map(|cores| match failure.cpus.filter(|&cpus| cpus < cores) {
+        Some(cpus) => format!("set cores = {cores}, on a platform with more than these {cpus} CPUs"),
+        None => format!("set cores = {cores}"),
+    });
+    let factor = failure.execution_factor.filter(|factor| factor.0 > 0).map(|factor| {
+        format!("shrink all wcets and lengths to {:.3} times what they are", f64::from(factor))
+    });
+    let remedies: Vec<_> = [budget, fixed, cores, factor].into_iter().flatten().map(|one| format!("  {one}")).collect();
+    lines.push(match (remedies.len(), failure.execution_factor) {
+        (0, None) => "No time was left to look for remedies.".into(),
+        (0, Some(_)) => "Shorter execution times alone would not help, and no other remedy was found.".into(),
+        (1, _) => "This gives a plan:".into(),
+        _ => "Each of these gives a plan:".into(),
+    });
+    [lines, remedies].concat()
 }
 
 fn trade_off(cores: usize, TradeOff { trade_off, one_more_core }: &TradeOff) -> String {

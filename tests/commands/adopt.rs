@@ -197,7 +197,7 @@ fn the_sources_replace_only_their_own_files() {
     folder.run("adopt sources -o kit", 0);
     assert!(!folder.read("kit/hemiola_measure.c").contains("#include <FreeRTOS.h>"));
     folder.write("kit/hemiola_measure.h", "mine");
-    assert!(folder.run("adopt sources -o kit", 2).err.contains("was not written by"));
+    assert!(folder.run("adopt sources -o kit", 2).err.contains("is not marked as a source file"));
 }
 
 #[cfg(target_os = "linux")]

@@ -4,11 +4,13 @@ mod adopt;
 mod analyze;
 mod check;
 mod compare;
+mod files;
 mod folder;
 mod generate;
 mod import;
 mod models;
 mod plan;
+mod plan_advice;
 mod pool;
 mod profile_log;
 #[cfg(target_os = "linux")]

@@ -35,14 +35,14 @@ size = 64
 
 #[test]
 fn says_what_it_chose_and_why() {
-    insta::assert_snapshot!(Folder::with(CAMERA).run("plan model.toml --trade-off", 0).out);
+    insta::assert_snapshot!(Folder::with(CAMERA).run("plan model.toml --objective memory --trade-off", 0).out);
 }
 
 #[test]
 fn the_written_model_keeps_its_text_and_analyses_as_planned() {
     for ending in ["\n", "\r\n"] {
         let folder = Folder::with(CAMERA.replace('\n', ending));
-        let plan = folder.json("plan model.toml -o planned.toml", 0);
+        let plan = folder.json("plan model.toml --objective memory -o planned.toml", 0);
         assert_eq!(
             (&plan["optimal"], &plan["memory_bytes"], &plan["lower_bound_bytes"]),
             (&true.into(), &2064.into(), &2064.into())
@@ -93,6 +93,63 @@ fn the_engine_controller_needs_two_cores_of_four() {
     let result = Folder::with(ENGINE.replace("cores = 2", "cores = 4"))
         .json("plan model.toml --objective cores --time-limit 600s", 0);
     assert_eq!((&result["cores_used"], &result["optimal"]), (&2.into(), &true.into()));
+}
+
+/// A lock on `setpoint` saves 16 bytes, and leaves `fast` no time to spare.
+const TIGHT: &str = "format = 1
+cores = 2
+resource = [{ name = 'setpoint', size = 16 }]
+task = [
+    { name = 'fast', period = '1ms', wcet = '500us', reads = { resource = 'setpoint', length = '10us' } },
+    { name = 'slow', period = '10ms', wcet = '2ms', writes = { resource = 'setpoint', length = '500us' } },
+]
+";
+
+#[test]
+fn the_default_keeps_its_slack_and_a_margin_rules_out_tight_plans() {
+    let folder = Folder::with(TIGHT);
+    let figures = |flags: &str| {
+        let plan = folder.json(&format!("plan model.toml {flags}"), 0);
+        (plan["memory_bytes"].as_u64().unwrap(), plan["least_slack"].as_f64().unwrap())
+    };
+    assert_eq!(figures("--objective memory"), (16, 0.0));
+    assert_eq!(figures(""), (32, 0.5));
+    assert_eq!(figures("--objective memory --margin 20"), (32, 0.5));
+    assert_eq!(figures("--margin 100"), (32, 0.5));
+    assert!(folder.run("plan model.toml --margin 101", 1).out.contains("with 101% longer execution times"));
+}
+
+#[test]
+fn equal_plans_have_their_priorities_in_the_order_of_the_deadlines() {
+    let task = |at: u64| format!("[[task]]\nname = 't{at}'\nperiod = '{}ms'\nwcet = '1ms'\n", 100 + at * 7 % 5);
+    let tight = "[[task]]\nname = 'tight'\nperiod = '10ms'\nwcet = '8ms'\nown_core = true\n";
+    let text = format!("format = 1\ncores = 3\n{}{tight}", String::from_iter((0..5).map(task)));
+    for objective in ["balanced", "memory", "slack"] {
+        let plan = Folder::with(&text).json(&format!("plan model.toml --objective {objective}"), 0);
+        let mut tasks = plan["tasks"].as_array().unwrap().clone();
+        tasks.sort_by_key(|task| -task["priority"].as_i64().unwrap());
+        assert!(tasks.is_sorted_by_key(|task| task["deadline_ns"].as_u64()), "{tasks:?}");
+    }
+}
+
+#[test]
+fn from_an_earlier_plan_only_what_must_change_does() {
+    let model = |wcets: &[u64]| {
+        let task = |(at, wcet)| format!("[[task]]\nname = 't{at}'\nperiod = '10ms'\nwcet = '{wcet}us'\n");
+        format!("format = 1\ncores = 2\n{}", String::from_iter(wcets.iter().enumerate().map(task)))
+    };
+    let folder = Folder::with(model(&[4000, 3900, 2000, 2100, 1000, 1050]));
+    folder.run("plan model.toml -o old.toml", 0);
+    let changes = |wcets: &[u64]| {
+        folder.write("model.toml", model(wcets));
+        let plan = folder.json("plan model.toml --from old.toml", 0);
+        assert_eq!(plan["optimal"], true);
+        plan["changes"].as_array().unwrap().len()
+    };
+    assert_eq!(changes(&[3900, 4000, 2100, 2000, 1050, 1000]), 0);
+    assert_eq!(changes(&[4000, 3900, 2000, 2100, 1000, 1050, 2500]), 0);
+    assert_eq!(changes(&[7500, 3900, 2000, 2100, 1000, 1050]), 1);
+    assert!(folder.run("plan model.toml --from model.toml", 2).err.contains("holds no plan"));
 }
 
 #[test]

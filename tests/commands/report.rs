@@ -186,7 +186,8 @@ fn a_wrong_request_is_refused_before_anything_is_written() {
     folder.run("simulate model.toml --duration 1s --trace t.jsonl", 0);
     folder.write("other.toml", PEDAL.replace("calibrate", "tune"));
     folder.write("wide.jsonl", folder.read("t.jsonl").replacen("\"cores\":2", "\"cores\":4000000000", 1));
-    folder.write("report.html", "old");
+    folder.run("report model.toml", 0);
+    let old = folder.read("report.html");
     for (line, cause) in [
         ("analyze model.toml other.toml --report report.html", "writes one file, but 2 models"),
         ("plan model.toml -o report.html --report report.html", "would overwrite report.html"),
@@ -197,7 +198,7 @@ fn a_wrong_request_is_refused_before_anything_is_written() {
         ("report t.jsonl --btf report.html --perfetto report.html", "would overwrite report.html"),
         ("report t.jsonl model.toml", "give the model first"),
         ("report other.toml t.jsonl", "is not a trace of other.toml"),
-        ("report model.toml --btf report.html", "need a trace"),
+        ("report model.toml --btf t.btf", "need a trace"),
         ("report t.jsonl --platform model.toml", "is for the bounds of a model"),
         ("report t.jsonl --around 2s", "the trace ends at 1s"),
         ("report wide.jsonl", "cores"),
@@ -205,6 +206,6 @@ fn a_wrong_request_is_refused_before_anything_is_written() {
     ] {
         let printed = folder.run(line, 2);
         assert!(printed.err.contains(cause), "{line}: {}", printed.err);
-        assert_eq!(folder.read("report.html"), "old");
+        assert_eq!(folder.read("report.html"), old);
     }
 }

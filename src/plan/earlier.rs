@@ -1,0 +1,50 @@
+//! An earlier plan's choices, and how far others are from them.
+
+use std::collections::HashMap;
+
+use crate::model::{Choices, CoreId, Mechanism, Model, PerResource, PerTask, ResourceId, TaskId};
+
+/// For each choice of a model, what an earlier one made of it, if anything.
+#[derive(Clone, Debug)]
+pub struct Earlier {
+    pub core: PerTask<Option<CoreId>>,
+    pub priority: PerTask<Option<i64>>,
+    pub mechanism: PerResource<Option<Mechanism>>,
+}
+
+/// A choice that is no longer as it was, with its earlier value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Core(TaskId, CoreId),
+    Priority(TaskId, i64),
+    Mechanism(ResourceId, Mechanism),
+}
+
+impl Earlier {
+    /// What `old` fixes for the tasks and resources that have the same names in `model`.
+    pub fn of(old: &Model, model: &Model) -> Self {
+        fn only<T: Copy>(list: &[T]) -> Option<T> {
+            list.first().copied().filter(|_| list.len() == 1)
+        }
+        let tasks: HashMap<_, _> = old.tasks.iter().map(|task| (&task.name, task)).collect();
+        let resources: HashMap<_, _> = old.resources.iter().map(|one| (&one.name, one)).collect();
+        Self {
+            core: model.tasks.iter().map(|task| only(&tasks.get(&task.name)?.cores)).collect(),
+            priority: model.tasks.iter().map(|task| tasks.get(&task.name)?.priority).collect(),
+            mechanism: model.resources.iter().map(|one| only(&resources.get(&one.name)?.mechanisms)).collect(),
+        }
+    }
+
+    pub fn changes<'a>(&'a self, now: &'a Choices) -> impl Iterator<Item = Change> + 'a {
+        let cores = self.core.iter_enumerated().filter_map(|(at, &old)| {
+            old.filter(|&old| old != now.core[at]).map(|old| Change::Core(at, old))
+        });
+        let priorities = self.priority.iter_enumerated().filter_map(|(at, &old)| {
+            old.filter(|&old| old != now.priority[at]).map(|old| Change::Priority(at, old))
+        });
+        let mechanisms = self.mechanism.iter_enumerated().filter_map(|(at, &old)| {
+            old.filter(|&old| old != now.mechanism[at]).map(|old| Change::Mechanism(at, old))
+        });
+        cores.chain(priorities).chain(mechanisms)
+    }
+}
