@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::causes::Causes;
+use super::planning::Slack;
 use super::startup::Startup;
 use crate::analysis::Analyzer;
 use crate::deployment::{Deployment, Urgency};
 use crate::model::{CoreId, TaskId};
+use crate::plan;
 use crate::platform::{Costs, Distribution, Measurement, Platform, RANKS};
 use crate::time::Ns;
 use crate::timeline::Timeline;
@@ -36,6 +38,8 @@ pub struct ModelFacts {
     #[serde(skip)]
     pub file: String,
     core_count: usize,
+    /// The least slack as `plan` prints it, if every deadline holds.
+    slack: Option<String>,
     tasks: Vec<Task>,
     resources: Vec<Storage>,
     queues: Vec<Storage>,
@@ -159,6 +163,7 @@ impl Content {
         let facts = ModelFacts {
             file: model.source.name.clone(),
             core_count: model.cores,
+            slack: plan::least_slack(deployment).map(|slack| Slack(slack).to_string()),
             tasks: tasks.collect(),
             resources: resources.collect(),
             queues: model.queues.iter().map(|queue| Storage { size: queue.size, local: false }).collect(),

@@ -2,8 +2,9 @@
 
 use super::control::Control;
 use super::earlier::{Change, Earlier};
+use super::judge::{Aim, Judge};
 use super::scale::{self, WHOLE};
-use super::{Options, Plan, attempt, cores_for_load, has_plan};
+use super::{Method, Options, Plan, attempt, cores_for_load, has_plan, search};
 use crate::model::file::{self, File, Key};
 use crate::model::{Choices, CoreId, MOST_CORES, Mechanism, Model, Task, TaskId};
 use crate::platform::Platform;
@@ -36,14 +37,26 @@ pub fn advice(model: &Model, platform: &Platform, options: &Options, closest: &P
 }
 
 fn factor(model: &Model, platform: &Platform, options: &Options, closest: &Choices, control: &Control<'_>) -> Option<u64> {
-    let holds = |factor| options.with_judge(&scale::model(model, factor), platform, |judge| judge.assess(closest).is_some());
-    let (mut good, mut bad) = (0, WHOLE);
-    while bad - good > 1 {
-        if control.must_stop() {
-            return Some(good).filter(|&good| good > 0);
+    let edge = |choices: &Choices, mut good: u64| {
+        let holds = |factor| options.with_judge(&scale::model(model, factor), platform, |judge| judge.assess(choices).is_some());
+        let mut bad = WHOLE;
+        while bad - good > 1 && !control.must_stop() {
+            let middle = (good + bad) / 2;
+            if holds(middle) { good = middle } else { bad = middle }
         }
-        let middle = (good + bad) / 2;
-        if holds(middle) { good = middle } else { bad = middle }
+        good
+    };
+    let mut good = edge(closest, 0);
+    if good == 0 {
+        return (!control.must_stop()).then_some(0);
+    }
+    // The closest is the least late, and other choices may need less of a cut.
+    let slackest = options.with_judge(&scale::model(model, good), platform, |judge| {
+        let judge = Judge { seeks_proof: false, ..judge.aiming(Aim::Slack, judge.budget) };
+        search::plan(&judge, Method::Exact, Some(closest.clone()), &control.share(2).quiet())
+    });
+    if let Ok(found) = slackest {
+        good = edge(&found.choices, good);
     }
     // These choices hold at the very edge, where a new search may not come upon them.
     let mut step = 2;

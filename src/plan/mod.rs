@@ -187,6 +187,12 @@ pub fn least_memory(model: &Model, platform: &Platform, placed: &Choices, any: b
     tree.best.as_ref().filter(|_| tree.is_finished()).map(|best| best.score.memory)
 }
 
+/// The least slack of a deployment that meets its deadlines, out of [`WHOLE_SLACK`].
+pub fn least_slack(deployment: &Deployment<'_>) -> Option<u64> {
+    let judge = Judge::new(deployment.model, deployment.platform, Aim::Any, u64::MAX);
+    judge.assess(deployment.choices()).map(|score| score.slack)
+}
+
 /// The fewest cores that can carry the load of `model`, whatever its deadlines.
 pub fn cores_for_load(model: &Model, platform: &Platform) -> usize {
     Judge::new(model, platform, Aim::Any, u64::MAX).cores_for_load()

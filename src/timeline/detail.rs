@@ -1,6 +1,8 @@
 //! The stretches of a schedule that the page shows change by change: all of a short one, and of a long
-//! one the surroundings of each task's worst job, and of its start or of other instants that the user names.
+//! one the surroundings of each task's worst job, of the latest jobs, and of its start or of other instants that the
+//! user names.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use serde::Serialize;
@@ -9,8 +11,13 @@ use super::{Activity, Change, Job, Schedule, State};
 use crate::model::PerTask;
 use crate::time::Ns;
 
-/// About this many changes are kept. It is never more than twice as many, and a few for each task.
+/// About this many changes are kept. Late jobs get half as many again. It is never more than twice that, and a few
+/// for each task.
 pub const BUDGET: u64 = 150_000;
+/// So many late jobs are kept with their surroundings.
+pub const MOST_LATE_IN_DETAIL: usize = 200;
+/// So many more are kept without.
+const MOST_LATE_ALONE: usize = 50_000;
 
 pub struct Detail {
     /// The windows that are not over, in order.
@@ -23,6 +30,8 @@ pub struct Detail {
     /// For each task, the arrival, the response and the execution time of each job that is kept.
     jobs: PerTask<Vec<Job>>,
     worst: PerTask<Option<Job>>,
+    deadlines: PerTask<Ns>,
+    late_alone: usize,
 }
 
 /// A lane is a flat list of pairs: the time since its last change, and a code. The code is a state's
@@ -61,14 +70,23 @@ impl Detail {
         let instants = if around.is_empty() { &[0] } else { around };
         let instants = instants.iter().map(|&at| (at.min(schedule.end), at.min(schedule.end)));
         let spans = worst.iter().flatten().map(|job| (job.arrival, job.finish)).chain(instants);
+        let late = schedule.latest.iter().map(|&Reverse((_, arrival, finish))| (arrival, finish));
+        let (end, size) = (schedule.end, schedule.moments.count());
+        let ahead = if size <= budget {
+            vec![Window { from: 0, until: end, allowance: 2 * budget }]
+        } else {
+            joined([windows(spans.collect(), end, size, budget), windows(late.collect(), end, size, budget / 2)].concat())
+        };
         Self {
-            ahead: windows(spans.collect(), schedule.end, schedule.moments.count(), budget).into(),
+            ahead: ahead.into(),
             is_open: false,
             kept: Vec::new(),
             lanes: vec![Lane::default(); worst.len() + schedule.rules.cores],
             tasks: worst.len(),
             jobs: vec![Vec::new(); worst.len()].into(),
             worst,
+            deadlines: schedule.rules.tasks.iter().map(|task| task.info.deadline).collect(),
+            late_alone: 0,
         }
     }
 
@@ -85,6 +103,9 @@ impl Detail {
                 if self.is_open || is_last_shown || self.worst[job.task] == Some(job) {
                     jobs.push(job);
                     self.spend();
+                } else if job.response() > self.deadlines[job.task] && self.late_alone < MOST_LATE_ALONE {
+                    jobs.push(job);
+                    self.late_alone += 1;
                 }
                 return;
             }
@@ -170,9 +191,6 @@ impl Detail {
 
 /// Shares out among `spans` the time that `budget` pays for, of a schedule that has `size` changes up to `end`.
 fn windows(mut spans: Vec<(Ns, Ns)>, end: Ns, size: u64, budget: u64) -> Vec<Window> {
-    if size <= budget {
-        return vec![Window { from: 0, until: end, allowance: 2 * budget }];
-    }
     let scaled = |value: u64, by: u64, over: u64| {
         (u128::from(value) * u128::from(by) / u128::from(over.max(1))) as u64
     };
@@ -180,7 +198,7 @@ fn windows(mut spans: Vec<(Ns, Ns)>, end: Ns, size: u64, budget: u64) -> Vec<Win
     // Short jobs come first, so that the time that they do not need goes to the long ones.
     spans.sort_unstable_by_key(|&(from, until)| (until - from, from));
     let needed = spans.iter().fold(0, |sum: Ns, (from, until)| sum.saturating_add(until - from));
-    let margin = (all.saturating_sub(needed) / 2).max(all / 8) / spans.len() as u64;
+    let margin = (all.saturating_sub(needed) / 2).max(all / 8) / spans.len().max(1) as u64;
     let (mut left, mut wanted) = (all, Vec::new());
     for (done, &(from, until)) in spans.iter().enumerate() {
         let (from, until) = (from.saturating_sub(margin), until.saturating_add(margin).min(end));
@@ -191,6 +209,11 @@ fn windows(mut spans: Vec<(Ns, Ns)>, end: Ns, size: u64, budget: u64) -> Vec<Win
         wanted.push(Window { from, until: from + length / 2, allowance });
         wanted.push(Window { from: until - length.div_ceil(2), until, allowance });
     }
+    wanted
+}
+
+/// In order, and with none that overlap.
+fn joined(mut wanted: Vec<Window>) -> Vec<Window> {
     wanted.sort_unstable();
     wanted.dedup_by(|later, earlier| {
         let joins = later.from <= earlier.until;

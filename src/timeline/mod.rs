@@ -13,9 +13,11 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::io;
 
-use detail::{BUDGET, Detail};
+use detail::{BUDGET, Detail, MOST_LATE_IN_DETAIL};
 use moments::{Kind, Moment, Moments};
 use overview::Overview;
 use rules::Rules;
@@ -92,6 +94,8 @@ struct Extremes {
 pub struct Schedule {
     rules: Rules,
     extremes: PerTask<Extremes>,
+    /// The latest jobs: by how much each missed its deadline, its arrival and its end.
+    latest: BinaryHeap<Reverse<(Ns, Ns, Ns)>>,
     steps: Vec<Step>,
     /// If it joins several traces end to end, where each begins, and its title.
     parts: Vec<(Ns, String)>,
@@ -159,6 +163,7 @@ impl Schedule {
         Self {
             rules: Rules::new(header, deployment),
             extremes: vec![Extremes::default(); header.tasks.len()].into(),
+            latest: BinaryHeap::new(),
             steps: Vec::new(),
             parts: Vec::new(),
             end: 0,
@@ -216,7 +221,7 @@ impl Schedule {
         }
     }
 
-    /// Of a long schedule, the detail is kept near each task's worst job and near the instants `around`.
+    /// Of a long schedule, the detail is kept near each task's worst job, the latest jobs and the instants `around`.
     pub fn timeline(&mut self, around: &[Ns]) -> Result<Timeline> {
         let (mut overview, mut detail) = (Overview::new(self), Detail::new(self, around, BUDGET));
         let replayed = self.replay(|now, change| {
@@ -252,6 +257,13 @@ impl Schedule {
         }
         let kind = if execution.is_some() { Kind::Finish } else { Kind::Cut };
         self.note(finish, kind, task, [job.arrival, execution.unwrap_or(0)]);
+        let lateness = job.response().saturating_sub(self.rules.tasks[task].info.deadline);
+        if lateness > 0 {
+            self.latest.push(Reverse((lateness, job.arrival, job.finish)));
+            if self.latest.len() > MOST_LATE_IN_DETAIL {
+                self.latest.pop();
+            }
+        }
         let Extremes { shortest, worst } = &mut self.extremes[task];
         if execution.is_some() {
             *shortest = Some(shortest.map_or(job.response(), |least| least.min(job.response())));

@@ -157,6 +157,26 @@ fn a_long_schedule_keeps_its_worst_job_and_what_is_asked_for_in_a_fixed_size() {
 
 /// The reader checks each event alone, so together they may describe what cannot have happened.
 #[test]
+fn a_long_schedule_keeps_every_late_job_and_the_surroundings_of_the_latest() {
+    let lateness = |at: Ns| if at % 20 == 7 { 100 + at / 20 % 300 } else { 10 };
+    let jobs = (0..20_000).map(|at| job(0, [at * 1000, at * 1000, at * 1000 + lateness(at) + 1]));
+    let mut schedule = schedule(&[(0, 1)], jobs);
+    let mut detail = Detail::new(&schedule, &[], 4000);
+    let add = |now, change| {
+        detail.add(now, change);
+        Ok(())
+    };
+    schedule.replay(add).unwrap();
+    let lanes = serde_json::to_value(detail.finish(schedule.end)).unwrap();
+    let responses = lanes["jobs"][0].as_array().unwrap().iter().skip(1).step_by(3);
+    assert_eq!(responses.filter(|response| response.as_u64() > Some(100)).count(), 1000);
+    let windows: Vec<(Ns, Ns)> = serde_json::from_value(lanes["windows_ns"].clone()).unwrap();
+    for at in (0..20_000).filter(|&at| lateness(at) > 340) {
+        assert!(windows.iter().any(|&(from, until)| from <= at * 1000 && at * 1000 + lateness(at) < until), "{at}");
+    }
+}
+
+#[test]
 fn events_that_contradict_each_other_still_give_a_page_and_exports() {
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);

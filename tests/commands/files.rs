@@ -93,12 +93,14 @@ fn generate_keeps_a_file_that_was_edited() {
 fn a_command_that_is_killed_as_it_writes_leaves_nothing() {
     let folder = folder();
     std::fs::create_dir(folder.path("out")).unwrap();
-    let mut child = folder.command("simulate model.toml --duration 100000s --trace out/t.jsonl").spawn().unwrap();
+    let mut child = folder.command("simulate model.toml --duration 5000s --trace out/t.jsonl").spawn().unwrap();
+    let descriptors = format!("/proc/{}/fd", child.id());
     let is_writing = || {
-        let open = std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap().flatten();
+        let open = std::fs::read_dir(&descriptors).unwrap().flatten();
         open.filter_map(|one| one.path().read_link().ok()).any(|path| path.parent().is_some_and(|one| one.ends_with("out")))
     };
     while !is_writing() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it was seen to write");
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     child.kill().unwrap();

@@ -52,6 +52,34 @@ test("pages pass axe in light and dark, fit a narrow window, and print in light"
   }
 });
 
+/** The texts of each two labels or figures of a chart that cover each other. */
+function collisions() {
+  const found = [];
+  for (const chart of document.querySelectorAll(".bars, .plot")) {
+    const boxes = [...chart.querySelectorAll("text, span")].map((one) => [one, one.getBoundingClientRect()]);
+    for (const [at, [one, own]] of boxes.entries()) {
+      for (const [other, { left, right, top, bottom }] of boxes.slice(0, at)) {
+        const across = Math.min(own.right, right) - Math.max(own.left, left);
+        const down = Math.min(own.bottom, bottom) - Math.max(own.top, top);
+        if (across > 0 && down > 3) found.push(`${other.textContent} | ${one.textContent}`);
+      }
+    }
+  }
+  return found;
+}
+
+test("on a phone no two labels of a chart overlap", async () => {
+  for (const name of [...writePages(), "report.html"]) {
+    hemiola("report old.toml");
+    await withPage(name, async (page) => {
+      for (const width of [360, 390, 414]) {
+        await page.setViewportSize({ width, height: 800 });
+        assert.deepEqual(await page.evaluate(collisions), [], `${name} at ${width}`);
+      }
+    });
+  }
+});
+
 test("no two entries of a legend differ only in colour", async () => {
   await withPage(writePages()[0], async (page) => {
     await page.addStyleTag({

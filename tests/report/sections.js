@@ -39,14 +39,18 @@ test("the verdict comes first, and each task's bar is its bound, part by part", 
 
     await page.getByRole("button", { name: "Task", exact: true }).click();
     assert.deepEqual(await texts(page, "#tasks tbody th"), ["far", "high", "low"]);
+    await page.setViewportSize({ width: 360, height: 800 });
+    await page.getByRole("button", { name: "Task", exact: true }).click();
+    assert.deepEqual(await texts(page, "#tasks tbody th"), ["low", "high", "far"]);
     assert.match((await texts(page, "#load .card"))[0], /21\.3% running, 5\.0% spinning/);
     assert.match((await texts(page, "#histograms .card"))[0], /^low .* 3\.5 ms 7 ms 2 finished/);
   });
 });
 
 test("a task that may be late, its chain and the memory are shown in words", async () => {
-  hemiola("plan pedal.toml --report plan.html");
+  const [, slack] = hemiola("plan pedal.toml --report plan.html").match(/least slack is ([\d.]+%)/);
   await withPage("plan.html", async (page) => {
+    assert.ok((await texts(page, ".figures div")).includes(`Least slack ${slack}`));
     assert.deepEqual(await texts(page, "nav a"), ["Responses", "Load", "Memory", "Chains"]);
     assert.deepEqual(await texts(page, "#memory tbody tr"), [
       "map msrp 2,048 1 2,048",
@@ -122,11 +126,12 @@ test("a start-up is drawn as planned and as it ran, with its critical path", asy
     ]);
     assert.deepEqual(await extents(page.locator("#startup .lane .running")), [[0, 50]]);
     assert.equal((await texts(page, "#startup tbody tr")).at(-1), "load 0 10 ms 30 ms mount");
+    assert.deepEqual(await texts(page, "#startup .path li"), ["mount 10 ms", "load 30 ms"]);
   });
   hemiola("report scene.toml scene.jsonl", 1);
   await withPage("report.html", async (page) => {
     assert.match((await texts(page, ".verdict"))[0], /^✕ The start-up failed at mount/);
-    assert.deepEqual(await texts(page, "#startup h3"), ["As it ran, in 50 ms"]);
+    assert.deepEqual(await texts(page, "#startup h3"), ["As it ran, in 50 ms", "The critical path"]);
     assert.deepEqual(await extents(page.locator("#startup .lane .taken")), [[0, 100]]);
   });
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { drawn, hemiola, texts, withPage } from "./browser.js";
+import { drawn, hemiola, texts, withPage, write } from "./browser.js";
 import { writeScene } from "./scenes.js";
 
 function withScene(use) {
@@ -64,6 +64,52 @@ test("it zooms and moves by keys, buttons, the wheel and the pointer", () =>
     await page.mouse.up();
     assert.match(await range(page), /^20 ms from 10\.\d+ ms/);
   }));
+
+test("the keyboard reaches every job and each of its states", () =>
+  withScene(async (page) => {
+    const press = async (...keys) => {
+      for (const key of keys) await page.locator(".lanes").press(key);
+    };
+    await press("s", "s");
+    assert.deepEqual(await texts(page, ".pointed"), ["low: spinning on bus for 2 ms from 21 ms"]);
+    await press("Shift+J");
+    assert.deepEqual(await job(page), ["A job of low", "running 2.5 ms preempted by high 1 ms"]);
+    await press("ArrowUp");
+    assert.deepEqual(await job(page), ["A job of high", "running 1 ms"]);
+    await press("j");
+    assert.equal((await job(page))[0], "The worst job of high");
+
+    await page.locator("#histograms [tabindex]").first().press("End");
+    assert.match((await texts(page, ".hint"))[0], /to 7 ms: 1 job$/);
+  }));
+
+test("in a narrow window the chosen job's card stands beside its lane", () =>
+  withScene(async (page) => {
+    await page.setViewportSize({ width: 360, height: 640 });
+    await page.locator(".lanes").evaluate((lanes) => lanes.scrollIntoView({ block: "center" }));
+    await lane(page, "high").getByRole("button").click();
+    const { y, height } = await page.locator("#timeline .details").boundingBox();
+    assert.ok(y > 0 && y + height <= 640.5, `${y} + ${height}`);
+  }));
+
+test("of a long trace every late job is kept, and can be gone to", async () => {
+  const task = (name, period, wcet, more) =>
+    `[[task]]\nname = "${name}"\nperiod = "${period}"\nwcet = "${wcet}"\ncore = 0\n${more}\n`;
+  const tasks = task("loop", "1ms", "500us", "priority = 1") + task("rare", "10s", "600us", "priority = 2");
+  write("rare.toml", `format = 1\ncores = 1\n${tasks}`);
+  const result = JSON.parse(hemiola("simulate rare.toml --duration 200s --json --report rare.html", 1));
+  await withPage("rare.html", async (page) => {
+    const seen = new Set();
+    for (let at = 0; at <= result.tasks[0].missed; at++) {
+      await page.getByRole("button", { name: "Next late job" }).click();
+      const [text] = await texts(page, "#timeline .card");
+      assert.match(text, /it was missed.*preempted by rare/);
+      seen.add(text);
+    }
+    assert.ok(seen.size > 1);
+    assert.equal(seen.size, result.tasks[0].missed);
+  });
+});
 
 test("a search's worst job is shown with what blocked it, though the blocker never finished", async () => {
   hemiola("simulate pedal.toml --worst --effort 0.05 --report worst.html");

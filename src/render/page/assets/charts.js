@@ -29,13 +29,15 @@ function across(share) {
   return `${(clamp(share || 0, 0, 1) * 100).toFixed(3)}%`;
 }
 
-/** Without a `label`, the picture only repeats the text beside it. */
+/** Without a `label`, the picture only repeats the text beside it. With one, the keyboard reaches its titles. */
 export function picture(height, label, ...children) {
-  return svg(
+  const element = svg(
     "svg",
     { height, role: label && "img", "aria-label": label, "aria-hidden": !label && "true" },
     children,
   );
+  if (label && element.querySelector("title")) element.setAttribute("tabindex", 0);
+  return element;
 }
 
 export function box(fill, from, until, y, height, title) {

@@ -38,6 +38,7 @@ export function unpackLanes({ system, trace }) {
       name: task.name,
       task,
       jobs,
+      late: jobs.filter((job) => job.until - job.from > task.deadline_ns),
       worst: jobs[trace.detail.worst[task.index]],
       stretches: stretches(trace.detail.tasks[task.index], trace, more),
     };
@@ -51,7 +52,7 @@ export function unpackLanes({ system, trace }) {
     const own = heaviestFirst(tasksOn.get(core) ?? [], (task) => task.urgency).map(taskLane);
     const running = own.flatMap((lane) => lane.stretches.filter(({ state }) => HAS_CORE.has(state)));
     const all = running.concat(stretches(packed, trace, item)).sort((one, other) => one.from - other.from);
-    const coreLane = { name: `core ${core}`, jobs: [], stretches: all };
+    const coreLane = { name: `core ${core}`, jobs: [], late: [], stretches: all };
     for (const lane of own) lane.core = coreLane;
     return own.length > 0 || all.length > 0 ? [coreLane, ...own] : [];
   });

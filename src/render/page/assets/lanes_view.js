@@ -106,13 +106,14 @@ export function drawLane(lane, { from, until, width, grid, gaps }, chosen) {
   else eachStretch(stretches, x, add);
 
   const jobs = during(lane.jobs, from, until);
+  if (jobs.length < width / 10) for (const job of jobs) add("arrival", arrivalSign(x(job.from), LANE_HEIGHT));
   let lastLate = -Infinity;
-  for (const job of jobs) {
-    if (jobs.length < width / 10) add("arrival", arrivalSign(x(job.from), LANE_HEIGHT));
-    if (job.until - job.from > lane.task.deadline_ns && x(job.until) - lastLate > 8) {
-      lastLate = x(job.until);
-      add("late", lateSign(lastLate + 6, TOP + TALL / 2));
-    }
+  for (const job of during(lane.late, from, until)) {
+    // One that ends beyond the view is marked at its edge.
+    const at = Math.min(x(job.until) + 6, width - 5);
+    if (at - lastLate <= 8) continue;
+    lastLate = at;
+    add("late", lateSign(at, TOP + TALL / 2));
   }
   return [
     [...paths].map(([kind, d]) => svg("path", { class: kind, d })),

@@ -70,7 +70,7 @@ function loadByTask(tasks, planned) {
   const parts = heaviest.map((task) => ({ fill: "running block", size: taskLoad(task), title: share(task) }));
   const whole = Math.max(1, planned);
   return [
-    picture(22, null, box("track", 0, 1 / whole, 2, 18), stack(parts, whole, 2, 18)),
+    picture(22, "The load by task", box("track", 0, 1 / whole, 2, 18), stack(parts, whole, 2, 18)),
     note(
       `${percent(planned)} from ${counted(tasks.length, "task")}`,
       tasks.length > 0 && `: ${listed(heaviest.map(share))}`,

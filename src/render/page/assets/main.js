@@ -4,6 +4,7 @@ import { chainsSection } from "./chains.js";
 import { patterns } from "./charts.js";
 import { changesSection, distributionsSection } from "./comparison.js";
 import { html } from "./dom.js";
+import { hints } from "./hints.js";
 import { histogramsSection } from "./histograms.js";
 import { loadSection } from "./load.js";
 import { memorySection } from "./memory.js";
@@ -14,8 +15,8 @@ import { tasksSection } from "./tasks.js";
 import { timelineSection } from "./timeline.js";
 
 /** Joins what only a page needs of the model to what the command prints, row by row. */
-function addModel({ system, model: { core_count, ...lists }, startup }) {
-  Object.assign(system, { core_count, startup: system.startup ?? startup });
+function addModel({ system, model: { core_count, slack, ...lists }, startup }) {
+  Object.assign(system, { core_count, slack, startup: system.startup ?? startup });
   for (const [list, rows] of Object.entries(lists)) {
     for (const [index, row] of rows.entries()) Object.assign(system[list][index], row);
   }
@@ -42,7 +43,7 @@ function drawPage(data) {
   document.body.append(
     patterns(),
     html("header", {}, summary(data), sections.length > 1 && html("nav", {}, sections.map(link))),
-    html("main", {}, sections),
+    html("main", {}, sections, hints()),
     html("footer", {}, `Made by Hemiola ${data.version}.`),
   );
 }

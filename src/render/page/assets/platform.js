@@ -39,7 +39,7 @@ function spreads(rows, ranks) {
       level("stem", 10, x(0), x(1000)),
       [0, 1000].map((rank) => upright("stem", x(rank), 6, 14)),
       BOXES.map(([low, high, height]) =>
-        box(fill, x(low), Math.max(x(high), x(low) + 0.01), 10 - height / 2, height, title),
+        box(fill, x(low), Math.max(x(high), x(low) + 0.01), 10 - height / 2, height, low === 100 && title),
       ),
       diamond(x(500), 10),
     );

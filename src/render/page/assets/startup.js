@@ -1,7 +1,7 @@
 // The start-up schedule, and beside it the start-up that a trace recorded.
 
 import { box, caption, legend, picture, timeAxis } from "./charts.js";
-import { html, note, section, svg } from "./dom.js";
+import { html, note, paged, section, svg } from "./dom.js";
 import { grouped, largest, listed, NOTHING, time } from "./format.js";
 import { numbers, table, texts } from "./table.js";
 
@@ -51,6 +51,14 @@ function stepChart(steps, whole) {
     cores.map(([core, own]) => stepLane(`core ${core}`, own, whole)),
     html("div", { class: "lane" }, html("span"), picture(20, null, timeAxis(whole, 1))),
   ];
+}
+
+function criticalPath(names, steps) {
+  const times = new Map(steps.map((step) => [step.name, step.time_ns]));
+  const link = (name) =>
+    html("li", {}, html("div", {}, name, html("span", { class: "note" }, ` ${time(times.get(name))}`)));
+  const list = html("ol", { class: "path" });
+  return [html("h3", {}, "The critical path"), list, paged(list, () => names, 40, link).more];
 }
 
 export function startupSection({ system, trace }) {
@@ -111,6 +119,7 @@ export function startupSection({ system, trace }) {
       html("h3", {}, `As it ran, in ${time(largest(observed.map((step) => step.until)))}`),
       stepChart(observed, whole),
     ],
+    criticalPath(critical_path, steps),
     table(
       columns,
       planned.sort((one, other) => one.from - other.from),

@@ -5,7 +5,7 @@ const CLICK_SLOP = 4;
 
 /**
  * `moves` has `pan(share)`, `zoom(factor, share)`, `point(share, target)` and `pick(share, target)`, where a share
- * is of the width of `ruler`.
+ * is of the width of `ruler`. Its `nextLane`, `nextJob`, `nextLate`, `nextState` and `nextKept` take 1 or -1.
  */
 export function steer(element, ruler, moves) {
   const shareOf = (event) => {
@@ -51,6 +51,16 @@ export function steer(element, ruler, moves) {
     "+": () => moves.zoom(0.5),
     "=": () => moves.zoom(0.5),
     "-": () => moves.zoom(2),
+    ArrowUp: () => moves.nextLane(-1),
+    ArrowDown: () => moves.nextLane(1),
+    j: () => moves.nextJob(1),
+    J: () => moves.nextJob(-1),
+    l: () => moves.nextLate(1),
+    L: () => moves.nextLate(-1),
+    s: () => moves.nextState(1),
+    S: () => moves.nextState(-1),
+    PageDown: () => moves.nextKept(1),
+    PageUp: () => moves.nextKept(-1),
   };
   element.addEventListener("keydown", (event) => {
     if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;

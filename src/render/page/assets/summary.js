@@ -1,7 +1,7 @@
 // The top of the page: the verdict, its evidence, and the main figures.
 
 import { html, note, status } from "./dom.js";
-import { count, heaviestFirst, percent, sum, time } from "./format.js";
+import { count, heaviestFirst, sum, time } from "./format.js";
 
 /** The commands put names between backticks. */
 function sentence(text) {
@@ -26,17 +26,14 @@ export function mostPressedFirst(tasks) {
 function mainFigures({ system, trace }) {
   const tasks = system?.tasks ?? [];
   const total = (key) => tasks.some((task) => key in task) && count(sum(tasks.map((task) => task[key])));
-  const slack = (task) => 1 - task.response_ns / task.deadline_ns;
-  const least = tasks.reduce((least, task) => Math.min(least, slack(task)), 1);
-  const bounded = tasks.length > 0 && tasks.every((task) => task.response_ns != null);
   return [
+    ["Missed deadlines", total("missed")],
+    ["Jobs", total("jobs")],
     ["Tasks", tasks.length > 0 && count(tasks.length)],
-    ["Least slack of a bound", bounded && percent(Math.floor(least * 1000 + 1e-9) / 1000)],
+    ["Least slack", system?.slack],
     ["Shared data", system?.memory_bytes > 0 && `${count(system.memory_bytes)} B`],
     ["Start-up", system?.startup && time(system.startup.makespan_ns)],
     ["Traced", trace && time(trace.end_ns, Math.floor)],
-    ["Jobs", total("jobs")],
-    ["Missed deadlines", total("missed")],
   ].filter(([, value]) => value);
 }
 

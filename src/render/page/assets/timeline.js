@@ -1,67 +1,17 @@
 // The timeline: which stretch of the trace is in view, which job is chosen, and the controls for both.
 
-import { box, caption, legend, level, picture, ticks, upright } from "./charts.js";
-import { button, html, note, refill, section, svg } from "./dom.js";
-import { clamp, heaviestFirst, instant, largest, percent, sum, time } from "./format.js";
+import { box, caption, picture, ticks } from "./charts.js";
+import { button, html, refill, section, svg } from "./dom.js";
+import { clamp, heaviestFirst, instant, time } from "./format.js";
 import { jobCard, stateWords } from "./job.js";
 import { during, gapsBetween, unpackLanes } from "./lanes.js";
-import { arrivalSign, drawLane, LANE_HEIGHT, lateSign, STATES, stateHeight } from "./lanes_view.js";
+import { drawLane, LANE_HEIGHT } from "./lanes_view.js";
 import { steer } from "./steering.js";
+import { STRIP_HEIGHT, timelineLegend, timelineNotes, wholeTrace } from "./timeline_key.js";
 
 const SHORTEST_VIEW = 20;
 /** With more lanes than this, only those near the window are drawn. */
 const MOST_LANES = 60;
-const STRIP_HEIGHT = 36;
-
-function timelineLegend(lanes, hasGaps) {
-  const used = new Set(lanes.flatMap((lane) => [...new Set(lane.stretches.map(({ state }) => state))]));
-  const swatch = ([state, meaning]) => {
-    const height = stateHeight(state) * 0.85;
-    return used.has(state) && [box(state, 0, 1, (14 - height) / 2, height), meaning];
-  };
-  return legend([
-    ...Object.entries(STATES).map(swatch),
-    [svg("path", { class: "arrival", d: arrivalSign(10, 10) }), "arrival"],
-    lanes.some((lane) => lane.task?.missed > 0) && [
-      svg("path", { class: "late", d: lateSign(10, 7) }),
-      "ended late",
-    ],
-    [upright("bound", 0.5, 0, 14), "bound"],
-    [upright("deadline", 0.5, 0, 14), "deadline"],
-    hasGaps && ["absent", "not kept"],
-  ]);
-}
-
-function timelineNotes(trace, gaps) {
-  const kept = 1 - sum(gaps.map(({ from, until }) => until - from)) / trace.end_ns;
-  const notes = [
-    trace.parts.length > 1 && `${trace.parts.length} schedules stand end to end.`,
-    !trace.realtime && "Priorities were not enforced, so who had the core between two events is a guess.",
-    trace.lacks_sections &&
-      "The trace records no accesses, so spinning shows as running, and blocking as not ready.",
-    gaps.length > 0 &&
-      `This page keeps ${percent(kept)} of the trace in detail, with each task's worst job; the other charts cover all of it. ` +
-        "For another stretch, give hemiola report the flag --around TIME.",
-  ];
-  return notes.filter(Boolean).map((text) => note(text));
-}
-
-/** A task's longest responses over the whole trace, against its bound. */
-function wholeTrace(trace, task, gaps) {
-  const { slot_ns: slot, tasks } = trace.overview;
-  const longest = tasks[task.index].longest_ns;
-  const most = Math.max(largest(longest), task.response_ns ?? 0, 1);
-  const y = (ns) => 2 + (STRIP_HEIGHT - 2) * (1 - ns / most);
-  const share = (at) => at / trace.end_ns;
-  const bar = (ns, at) =>
-    ns !== null && box("preempted", share(at * slot), share((at + 1) * slot), y(ns), STRIP_HEIGHT - y(ns));
-  return [
-    box("track", 0, 1, 0, STRIP_HEIGHT),
-    gaps.map(({ from, until }) => box("absent", share(from), share(until), 0, STRIP_HEIGHT)),
-    longest.map(bar),
-    task.response_ns != null && level("bound", y(task.response_ns)),
-  ];
-}
 
 class Timeline {
   constructor(trace, lanes) {
@@ -71,6 +21,9 @@ class Timeline {
       lanes.filter((lane) => lane.worst),
       ({ task }) => task.observed_ns / task.deadline_ns,
     );
+    this.late = lanes
+      .flatMap((lane) => lane.late.map((job) => ({ lane, job })))
+      .sort((one, other) => one.job.from - other.job.from);
     this.ruler = picture(20);
     this.origin = html("span", { class: "note" });
     this.rows = lanes.map((lane) => {
@@ -93,8 +46,8 @@ class Timeline {
     this.strip = picture(STRIP_HEIGHT + 4);
     this.window = svg("g");
     this.range = html("output", { class: "note" });
-    this.pointed = html("p", { class: "note pointed screen" });
-    this.details = html("div", { "aria-live": "polite" });
+    this.pointed = html("p", { class: "note pointed screen", "aria-live": "polite" });
+    this.details = html("div", { class: "details", tabindex: 0, "aria-live": "polite" });
     const options = this.ranked.map((lane) => html("option", {}, lane.name));
     this.choice = html(
       "select",
@@ -116,9 +69,11 @@ class Timeline {
         "p",
         { class: "note screen" },
         "Drag to move, and click a job. Zoom with Ctrl and the wheel, or with + and −. " +
-          "The overview has the chosen task's longest responses.",
+          "The overview has the chosen task's longest responses. " +
+          "In the lanes, ↑ and ↓ change the task; J goes to the next job, L to the next late one and S to the next state, " +
+          "and with Shift they go back.",
       ),
-      timelineNotes(this.trace, this.gaps),
+      timelineNotes(this.trace, this.gaps, this.lanes),
       html(
         "div",
         { class: "controls" },
@@ -128,13 +83,12 @@ class Timeline {
         button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
         button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
         button("All", () => this.show(0, this.trace.end_ns)),
+        this.late.length > 0 && button("Next late job", () => this.nextLate(1)),
         this.range,
       ),
       timelineLegend(this.lanes, this.gaps.length > 0),
       html("div", { class: "lane whole" }, html("span", { class: "note" }, "overview"), this.strip),
-      this.area,
-      this.pointed,
-      this.details,
+      html("div", {}, this.area, this.pointed, this.details),
     ];
   }
 
@@ -179,7 +133,11 @@ class Timeline {
 
   point(share, target) {
     const { lane, at } = this.under(share, target);
-    const [stretch] = during(lane?.stretches ?? [], at, at);
+    this.describe(lane, during(lane?.stretches ?? [], at, at)[0]);
+  }
+
+  describe(lane, stretch) {
+    this.described = stretch;
     const doing = () => (stretch.stage ? `an item of ${stretch.stage}` : stateWords(stretch));
     this.pointed.textContent = stretch
       ? `${stretch.task?.name ?? lane.name}: ${doing()} for ${time(stretch.until - stretch.from)} from ${instant(stretch.from)}`
@@ -195,20 +153,75 @@ class Timeline {
     if (job) this.choose(lane, job);
   }
 
+  /** Chooses the job of the next task that is nearest in time. */
+  nextLane(step) {
+    const lanes = this.lanes.filter((lane) => lane.worst);
+    const lane = lanes[lanes.indexOf(this.chosen.lane) + step];
+    const from = this.chosen.job.from;
+    if (lane) this.reveal(lane, lane.jobs.find((job) => job.until > from) ?? lane.jobs.at(-1));
+  }
+
+  nextJob(step) {
+    const { lane, job } = this.chosen;
+    this.reveal(lane, lane.jobs[lane.jobs.indexOf(job) + step] ?? job);
+  }
+
+  /** After the last comes the first. */
+  nextLate(step) {
+    const own = this.late.findIndex(({ job }) => job === this.chosen.job);
+    const later = this.late.findIndex(({ job }) => job.from > this.chosen.job.from);
+    const at = own >= 0 ? own + step : Math.max(later, 0) + Math.min(step, 0);
+    const next = this.late.at(at % this.late.length);
+    if (next) this.showJob(next.lane, next.job);
+  }
+
+  /** Tells of the chosen job's states, one at a time. */
+  nextState(step) {
+    const { lane, job } = this.chosen;
+    const own = during(lane.stretches, job.from, job.until - 1);
+    this.describe(lane, own[clamp(own.indexOf(this.described) + step, 0, own.length - 1)]);
+  }
+
+  /** Goes a whole view on, and then to the nearest time that is kept. */
+  nextKept(step) {
+    const from = this.from + step * this.span;
+    const windows = this.trace.detail.windows_ns;
+    const kept =
+      step > 0
+        ? Math.max(from, windows.find(([, until]) => until > from)?.[0] ?? from)
+        : Math.min(from, (windows.findLast(([begin]) => begin < this.from)?.[1] ?? Infinity) - this.span);
+    this.show(kept, this.span);
+  }
+
+  /** Chooses a job, and moves the view only if the job is not in it. */
+  reveal(lane, job) {
+    this.choose(lane, job);
+    if (job.from < this.from || job.until > this.until) this.show(job.from - this.span / 6, this.span);
+    this.scrollTo(lane);
+  }
+
   choose(lane, job) {
     this.chosen = { lane, job };
     this.choice.selectedIndex = job === lane.worst ? this.ranked.indexOf(lane) : -1;
     for (const [at, row] of this.rows.entries()) row.classList.toggle("current", this.lanes[at] === lane);
-    refill(this.strip, wholeTrace(this.trace, lane.task, this.gaps), this.window);
+    refill(this.strip, wholeTrace(this.trace, lane, this.gaps), this.window);
     refill(this.details, jobCard(lane, job, this.trace.parts));
     this.redraw();
   }
 
   showWorst(lane) {
-    const { from, until } = lane.worst;
+    this.showJob(lane, lane.worst);
+  }
+
+  showJob(lane, job) {
+    const { from, until } = job;
     const length = clamp(lane.task.response_ns ?? 0, until - from, 2 * (until - from));
-    this.choose(lane, lane.worst);
+    this.choose(lane, job);
     this.show(from - 0.25 * length, 1.5 * length);
+    this.scrollTo(lane);
+  }
+
+  scrollTo(lane) {
     const [row, area] = [lane.picture, this.area].map((one) => one.getBoundingClientRect());
     if (row.top < area.top + LANE_HEIGHT || row.bottom > area.bottom)
       this.area.scrollTop += row.top - area.top - area.height / 2;
