@@ -7,7 +7,9 @@
 #define HM_SECOND INT64_C(1000000000)
 
 static inline struct timespec hm_to_timespec(hm_time time) {
-    return (struct timespec){.tv_sec = (time_t)(time / HM_SECOND),
+    /* A far instant must not wrap into the past where `time_t` has 32 bits. */
+    const bool fits = sizeof(time_t) >= sizeof time || time / HM_SECOND < INT32_MAX;
+    return (struct timespec){.tv_sec = fits ? (time_t)(time / HM_SECOND) : INT32_MAX,
                              .tv_nsec = (long)(time % HM_SECOND)};
 }
 

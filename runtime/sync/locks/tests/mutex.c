@@ -91,6 +91,51 @@ CASE(a_wait_ends_at_its_deadline) {
     play(players, 2);
 }
 
+static _Atomic(uint32_t) has_given_up;
+
+static void run_while_holding(player *self) {
+    take(0, &self->actor);
+    hm_signal_raise(&players[1].cue);
+    const hm_time enough = hm_cpu_time() + 2 * SECOND;
+    while (!has_given_up && hm_cpu_time() < enough) {
+    }
+    note('u');
+    give(0, &self->actor);
+}
+
+static void wait_briefly(player *self) {
+    CHECK(hm_mutex_lock(&mutexes[0], &self->actor, hm_now() + MILLISECOND) == HM_TIMEOUT);
+    note('t');
+    has_given_up = true;
+    CHECK(hm_mutex_lock(&mutexes[0], &self->actor, hm_now() + 900 * MILLISECOND) == HM_OK);
+    give(0, &self->actor);
+}
+
+/* Both spin, so neither is real-time. The kernel spins for a normal thread as well. */
+CASE(a_wait_ends_at_its_deadline_while_the_holder_runs_on_another_cpu) {
+    need_two_cpus();
+    players[0] = (player){.part = run_while_holding, .level = HM_LEVEL_NORMAL};
+    players[1] = (player){.part = wait_briefly, .level = HM_LEVEL_NORMAL, .core = 1};
+    play(players, 2);
+    CHECK(order_is("tu"));
+}
+
+static void use_soon(player *self) {
+    CHECK(hm_mutex_lock(&mutexes[0], &self->actor, hm_now() + 900 * MILLISECOND) == HM_OK);
+    note(self->name);
+    give(0, &self->actor);
+}
+
+CASE(a_holder_that_is_not_running_inherits_from_a_waiter_with_a_deadline) {
+    need_realtime();
+    players[0] = (player){.part = hold_and_wake, .level = 0};
+    players[1] = (player){.part = use_soon, .level = 1, .name = 'l'};
+    players[2] = (player){.part = use_soon, .level = 3, .name = 'h'};
+    players[3] = (player){.part = just_note, .level = 2, .name = 'm'};
+    play(players, 4);
+    CHECK(order_is("[hml]"));
+}
+
 static void cross(player *self) {
     const size_t own = (size_t)(self - players);
     CHECK(hm_mutex_lock(&mutexes[own], &self->actor, HM_NEVER) == HM_OK);
