@@ -22,6 +22,10 @@ hm_status hm_region_attach(hm_region *region, const char *name) {
     return HM_REFUSED;
 }
 
+void hm_region_trust(uint32_t user) {
+    (void)user;
+}
+
 void hm_region_detach(hm_region *region) {
     (void)region;
 }

@@ -2,6 +2,7 @@
 #include "letters.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum { BYTES = 10000, MARK = 7 };
 
@@ -32,6 +33,25 @@ CASE(a_name_leads_to_the_same_memory_until_it_is_removed) {
     ((volatile char *)first.memory)[BYTES - 1] = 'x';
     hm_region_detach(&first);
     CHECK(((volatile char *)second.memory)[BYTES - 1] == 'x');
+}
+
+CASE(a_region_of_another_user_is_refused_until_that_user_is_trusted) {
+    enum { STRANGER = 12345, SKIPPED = 77 };
+    hm_region other;
+    const int file = (int)published().handle;
+    if (fchown(file, STRANGER, (gid_t)-1) != 0) {
+        (void)hm_region_remove(test_name());
+        (void)fputs("skipped: a test needs the right to give a file away\n", stderr);
+        _Exit(SKIPPED);
+    }
+    CHECK(fchmod(file, 0666) == 0);
+    const hm_status by_default = hm_region_attach(&other, test_name());
+    hm_region_trust(STRANGER + 1);
+    const hm_status trusting_another = hm_region_attach(&other, test_name());
+    hm_region_trust(STRANGER);
+    const hm_status trusting = hm_region_attach(&other, test_name());
+    CHECK(hm_region_remove(test_name()) == HM_OK);
+    CHECK(by_default == HM_REFUSED && trusting_another == HM_REFUSED && trusting == HM_OK);
 }
 
 CASE(bad_names_are_refused) {

@@ -29,8 +29,19 @@ hm_status hm_region_create(hm_region *region, size_t bytes);
  */
 hm_status hm_region_publish(hm_region *region, const char *name);
 
-/** Failure: HM_MISSING, HM_INVALID, HM_MISMATCH if it is empty, HM_REFUSED or HM_EXHAUSTED. */
+/**
+ * Attaches to a region of the caller's own user, or of the one that it trusts.
+ *
+ * Failure: HM_MISSING, HM_INVALID, HM_MISMATCH if it is empty, HM_EXHAUSTED, or HM_REFUSED, which
+ *          another user's region gives too.
+ */
 hm_status hm_region_attach(hm_region *region, const char *name);
+
+/**
+ * From now on this process also attaches to the regions, named queues and named channels of `user`,
+ * who can then corrupt them. It replaces any user that was trusted before.
+ */
+void hm_region_trust(uint32_t user);
 
 void hm_region_detach(hm_region *region);
 

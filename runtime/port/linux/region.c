@@ -16,6 +16,13 @@
 
 enum { LONGEST_NAME = 200, PATH_BYTES = sizeof FOLDER + LONGEST_NAME };
 
+/* Whose regions may be attached, beside the caller's own. No user has this number. */
+static _Atomic(uint32_t) trusted_user = UINT32_MAX;
+
+void hm_region_trust(uint32_t user) {
+    atomic_store_explicit(&trusted_user, user, memory_order_relaxed);
+}
+
 static hm_status status_of(int error) {
     switch (error) {
     case ENOENT:
@@ -90,7 +97,13 @@ hm_status hm_region_attach(hm_region *region, const char *name) {
         return status_of(errno);
     }
     struct stat facts;
-    if (fstat(file, &facts) != 0 || facts.st_size == 0) {
+    /* Anybody may put a file here, and its owner could then feed or truncate the caller's data. */
+    if (fstat(file, &facts) != 0 ||
+        (facts.st_uid != geteuid() &&
+         facts.st_uid != atomic_load_explicit(&trusted_user, memory_order_relaxed))) {
+        return give_up(file, HM_REFUSED);
+    }
+    if (facts.st_size == 0) {
         return give_up(file, HM_MISMATCH);
     }
     return map(region, file, (size_t)facts.st_size);
@@ -111,7 +124,8 @@ hm_status hm_region_remove(const char *name) {
 }
 
 static struct flock lock_for(uint32_t mark) {
-    return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = mark, .l_len = 1};
+    return (struct flock){
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)mark, .l_len = 1};
 }
 
 hm_status hm_region_mark(hm_region *region, uint32_t mark) {
