@@ -23,8 +23,9 @@ typedef struct hm_measure_options {
      */
     hm_time (*clock)(void);
     /**
-     * On Linux, a thread of the highest priority wakes this often on each allowed CPU, so that the
-     * host's stalls are not taken for your code. At least 50 µs. The default is no such threads.
+     * On Linux, a thread of the highest priority wakes this often on each allowed CPU, and on any
+     * other from its first job on, so that the host's stalls are not taken for your code. At least
+     * 50 µs. The default is no such threads.
      */
     hm_time sampling;
     /** The most threads and handlers that attach. The default is 16 on Linux, and 8 on FreeRTOS. */

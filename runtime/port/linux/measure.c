@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { TASKS = 16, EVENTS = 4096, NAP = 10000000, LEAST_SAMPLING = 50000, HELPER_STACK = 1 << 18 };
@@ -16,9 +17,17 @@ enum { TASKS = 16, EVENTS = 4096, NAP = 10000000, LEAST_SAMPLING = 50000, HELPER
 static _Thread_local hm_runner own_runner;
 
 static hm_measure_options given;
-static pthread_t helpers[1 + CPU_SETSIZE];
-static size_t helper_count;
+static pthread_t writer;
+static bool has_writer;
 static atomic_bool is_ending;
+
+/* The thread that looks for stalls on each CPU. */
+static struct watcher {
+    pthread_t thread;
+    hm_probe *probe;
+    atomic_bool is_wanted;
+    bool has_started;
+} watchers[CPU_SETSIZE];
 
 /* Not a stream: a child that the program forks would write its buffer again. */
 static struct {
@@ -58,7 +67,11 @@ void hm_runner_release(hm_figure before) {
 }
 
 uint16_t hm_probe_cpu(void) {
-    return (uint16_t)sched_getcpu();
+    const int cpu = sched_getcpu();
+    if (cpu >= 0 && cpu < CPU_SETSIZE && !watchers[cpu].is_wanted) {
+        watchers[cpu].is_wanted = true;
+    }
+    return (uint16_t)cpu;
 }
 
 const void *hm_probe_thread(void) {
@@ -67,7 +80,8 @@ const void *hm_probe_thread(void) {
 
 bool hm_probe_priority(int32_t *priority) {
     struct sched_param parameters = {0};
-    sched_getparam(0, &parameters);
+    /* musl's sched_getparam() only fails. */
+    syscall(SYS_sched_getparam, 0, &parameters);
     *priority = parameters.sched_priority;
     return *priority > 0;
 }
@@ -93,11 +107,67 @@ static void add_to_file(const char *text, size_t length) {
     file.length += length;
 }
 
+/* No thread of the program can delay this one, so its lateness is a stall. */
+static void *watch_cpu(void *argument) {
+    const struct watcher *own = argument;
+    hm_record stall = {.kind = HM_RECORD_STALL, .cpu = (uint16_t)(own - watchers)};
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(stall.cpu, &one);
+    if (sched_setaffinity(0, sizeof one, &one) != 0) {
+        return NULL;
+    }
+    while (hm_measured.is_on) {
+        stall.start = hm_probe_now() + given.sampling;
+        nap_until(stall.start);
+        stall.finish = hm_probe_now();
+        if (stall.finish - stall.start > given.sampling / 4) {
+            hm_probe_push(own->probe, &stall);
+        }
+    }
+    return NULL;
+}
+
+/* At the highest priority of `policy`. */
+static bool start_helper(pthread_t *thread, int policy, void *(*entry)(void *), void *argument) {
+    const struct sched_param parameters = {.sched_priority = sched_get_priority_max(policy)};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, HELPER_STACK);
+    pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+    pthread_attr_setschedpolicy(&attributes, policy);
+    pthread_attr_setschedparam(&attributes, &parameters);
+    /* The program's signals are not for these threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool has_started = pthread_create(thread, &attributes, entry, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
+/* Watches each CPU that is wanted and has no watcher yet. True if it started any. */
+static bool start_watching(void) {
+    bool has_started = false;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE && given.sampling > 0; cpu++) {
+        struct watcher *one = &watchers[cpu];
+        if (one->is_wanted && one->probe == NULL && (one->probe = hm_probe_claim()) != NULL) {
+            one->has_started = start_helper(&one->thread, SCHED_FIFO, watch_cpu, one);
+            has_started |= one->has_started;
+        }
+    }
+    return has_started;
+}
+
 static void *write_trace(void *unused) {
     (void)unused;
     const bool is_serial = given.file == NULL;
     hm_probes_write_header(is_serial ? given.output : add_to_file, is_serial, given.sampling);
     while (!is_ending) {
+        /* A thread may be pinned outside the caller's CPUs, as it is on an isolated one. */
+        (void)start_watching();
         (void)hm_probes_write_round();
         flush_file();
         nap_until(hm_probe_now() + NAP);
@@ -107,64 +177,17 @@ static void *write_trace(void *unused) {
     return NULL;
 }
 
-/* No thread of the program can delay this one, so its lateness is a stall. */
-static void *watch_cpu(void *probe) {
-    hm_record stall = {.kind = HM_RECORD_STALL, .cpu = hm_probe_cpu()};
-    while (hm_measured.is_on) {
-        stall.start = hm_probe_now() + given.sampling;
-        nap_until(stall.start);
-        stall.finish = hm_probe_now();
-        if (stall.finish - stall.start > given.sampling / 4) {
-            hm_probe_push(probe, &stall);
-        }
-    }
-    return NULL;
-}
-
-/* With `cpu`, at the highest priority on that CPU; otherwise as a normal thread. */
-static bool start_helper(void *(*entry)(void *), void *argument, const cpu_set_t *cpu) {
-    const int policy = cpu != NULL ? SCHED_FIFO : SCHED_OTHER;
-    const struct sched_param parameters = {.sched_priority = sched_get_priority_max(policy)};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, HELPER_STACK);
-    pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
-    pthread_attr_setschedpolicy(&attributes, policy);
-    pthread_attr_setschedparam(&attributes, &parameters);
-    if (cpu != NULL) {
-        pthread_attr_setaffinity_np(&attributes, sizeof *cpu, cpu);
-    }
-    /* The program's signals are not for these threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool has_started =
-        pthread_create(&helpers[helper_count], &attributes, entry, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    helper_count += has_started;
-    return has_started;
-}
-
-/* Without the right to do so, the trace says that nobody looked for stalls. */
-static void start_watching(const cpu_set_t *cpus) {
-    for (size_t cpu = 0; cpu < CPU_SETSIZE && given.sampling > 0; cpu++) {
-        cpu_set_t one;
-        CPU_ZERO(&one);
-        CPU_SET(cpu, &one);
-        if (CPU_ISSET(cpu, cpus) && !start_helper(watch_cpu, hm_probe_claim(), &one) &&
-            helper_count == 0) {
-            given.sampling = 0;
-        }
-    }
-}
-
 static void join_helpers(void) {
     hm_measured.is_on = false;
     is_ending = true;
-    while (helper_count > 0) {
-        pthread_join(helpers[--helper_count], NULL);
+    if (has_writer) {
+        pthread_join(writer, NULL);
+    }
+    has_writer = false;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (watchers[cpu].has_started) {
+            pthread_join(watchers[cpu].thread, NULL);
+        }
     }
     if (given.file != NULL && close(file.descriptor) != 0) {
         file.has_failed = true;
@@ -179,7 +202,8 @@ hm_status hm_measure_begin(const hm_measure_options *options) {
     }
     const uint32_t tasks = options->tasks > 0 ? options->tasks : TASKS;
     const uint32_t events = options->events > 0 ? options->events : EVENTS;
-    const uint32_t count = tasks + (uint32_t)CPU_COUNT(&cpus);
+    /* A watcher for each of the caller's CPUs, and for another that each task may be pinned to. */
+    const uint32_t count = tasks + (options->sampling > 0 ? (uint32_t)CPU_COUNT(&cpus) + tasks : 0);
     const size_t bytes = count >= tasks ? hm_probes_size(count, events) : 0;
     if (hm_measured.probes != NULL || bytes == 0 ||
         (options->file == NULL) == (options->output == NULL) ||
@@ -200,8 +224,13 @@ hm_status hm_measure_begin(const hm_measure_options *options) {
         return HM_REFUSED;
     }
     hm_probes_start(storage, count, events);
-    start_watching(&cpus);
-    if (!start_helper(write_trace, NULL, NULL)) {
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        watchers[cpu].is_wanted = CPU_ISSET(cpu, &cpus);
+    }
+    /* Without the right to do so, the trace says that nobody looked for stalls. */
+    given.sampling = start_watching() ? given.sampling : 0;
+    has_writer = start_helper(&writer, SCHED_OTHER, write_trace, NULL);
+    if (!has_writer) {
         join_helpers();
         return HM_EXHAUSTED;
     }
@@ -209,7 +238,7 @@ hm_status hm_measure_begin(const hm_measure_options *options) {
 }
 
 hm_status hm_measure_end(void) {
-    if (helper_count == 0) {
+    if (!has_writer) {
         return HM_INVALID;
     }
     join_helpers();

@@ -2,8 +2,11 @@
 #include "../../tests/harness.h"
 
 #include <hemiola/measure.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { THREADS = 4, JOBS = 3000 };
 
@@ -46,6 +49,52 @@ CASE(every_job_of_every_thread_is_written) {
     }
     CHECK(hm_measure_end() == HM_OK);
     CHECK(jobs == (size_t)THREADS * JOBS && complete == THREADS && ends == 1);
+}
+
+static _Atomic(uint32_t) has_stall;
+
+static void look_for_stall(const char *text, size_t length) {
+    char line[300] = "";
+    char wanted[32];
+    CHECK(length < sizeof line);
+    memcpy(line, text, length);
+    (void)snprintf(wanted, sizeof wanted, "\"stall\",%u,", (unsigned)cpu(1));
+    has_stall |= strstr(line, wanted) != NULL;
+}
+
+static void work_until_stalled(void *unused) {
+    (void)unused;
+    const hm_time give_up = hm_now() + 20 * SECOND;
+    while (!has_stall) {
+        CHECK(hm_now() < give_up);
+        hm_mark_start("worker");
+        hm_mark_end();
+        hm_sleep_until(hm_now() + MILLISECOND);
+    }
+}
+
+/* An isolated CPU is one that the caller does not have, and to which a thread is pinned. */
+CASE(stalls_are_seen_on_a_cpu_outside_those_of_the_caller) {
+    need_realtime();
+    need_two_cpus();
+    const pid_t child = fork();
+    if (child == 0) {
+        static hm_thread thread;
+        CHECK(hm_confine((const uint32_t[]){cpu(0)}, 1) == HM_OK);
+        const hm_measure_options options = {.output = look_for_stall, .sampling = MILLISECOND};
+        CHECK(hm_measure_begin(&options) == HM_OK);
+        CHECK(hm_thread_start(&thread, cpu(1), STACK, work_until_stalled, NULL) == HM_OK);
+        hm_thread_join(&thread);
+        _exit(hm_measure_end() != HM_OK);
+    }
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        hm_sleep_until(hm_now() + 30 * MILLISECOND);
+        (void)kill(child, SIGSTOP);
+        hm_sleep_until(hm_now() + 5 * MILLISECOND);
+        (void)kill(child, SIGCONT);
+    }
+    CHECK(status == 0);
 }
 
 CASE(wrong_options_are_refused_and_leave_the_marks_harmless) {
