@@ -15,7 +15,8 @@ void app_on_end(void);
 
 /**
  * Puts the outputs in a safe state. Called above every task, before the watchdog ends any job, and
- * in a project for Linux from a crash's signal handler. It must not wait for what a job may hold.
+ * on Linux at exit() and, in a project, from the handler of a signal that ends the process. It must
+ * not wait for what a job may hold.
  */
 void app_on_safe_state(void);
 

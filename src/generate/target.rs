@@ -50,7 +50,12 @@ const LINUX: Target = Target {
     ring_events: (1 << 8, 1 << 16),
     has_boards: false,
     prelude: "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n",
-    libraries: "find_package(Threads REQUIRED)\ntarget_link_libraries(app PRIVATE Threads::Threads m)",
+    libraries: "find_package(Threads REQUIRED)
+target_link_libraries(app PRIVATE Threads::Threads m)
+# So that no frame, however large, jumps over the guard below its stack.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-fstack-clash-protection probes_stack)
+target_compile_options(app PRIVATE $<$<BOOL:${probes_stack}>:-fstack-clash-protection>)",
     run: &[
         RUN_H,
         ("run.c", include_str!("linux/run.c")),

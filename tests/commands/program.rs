@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::folder::{Folder, Printed};
 
 const MODEL: &str = include_str!("program/model.toml");
+const GENERATE: &str = "generate model.toml --platform platform.toml -o project";
 
 #[track_caller]
 fn execute(folder: &Folder, line: &str, fault: &str, status: Option<i32>) -> Printed {
@@ -22,7 +23,7 @@ fn execute(folder: &Folder, line: &str, fault: &str, status: Option<i32>) -> Pri
 
 fn build(folder: &Folder, mechanism: &str) {
     folder.write("model.toml", MODEL.replace("msrp", mechanism));
-    folder.run("generate model.toml -o project", 0);
+    folder.run(GENERATE, 0);
     execute(folder, "cmake --build build --parallel 2", "", Some(0));
 }
 
@@ -36,7 +37,8 @@ fn checked(folder: &Folder, trace: &str) -> Value {
 #[test]
 fn the_users_code_runs_unchanged_under_every_mechanism_and_its_trace_tells_what_it_did() {
     let folder = &Folder::with(MODEL);
-    folder.run("generate model.toml -o project", 0);
+    folder.write("platform.toml", "format = 1\ncosts = { job = \"20us\" }");
+    folder.run(GENERATE, 0);
     for stub in ["hooks", "queues/log", "tasks/alarm", "tasks/count", "tasks/watch"] {
         folder.write(&format!("project/user/{stub}.c"), "");
     }
@@ -65,6 +67,8 @@ fn the_users_code_runs_unchanged_under_every_mechanism_and_its_trace_tells_what_
     a_long_job_calls_its_hook_and_is_a_violation(folder);
     a_serial_trace_is_found_amid_other_output(folder);
     a_crash_leaves_a_trace(folder);
+    every_unplanned_end_calls_the_safe_state_hook_once(folder);
+    an_inherited_limit_on_real_time_is_named(folder);
     a_recorder_gives_maxima_stacks_and_ram(folder);
     failures_are_named(folder);
 }
@@ -97,6 +101,32 @@ fn a_crash_leaves_a_trace(folder: &Folder) {
     execute(folder, "app --trace run.jsonl", "crash", None);
     let result = checked(folder, "run.jsonl");
     assert!(result["ending"].is_null() && result["tasks"][0]["jobs"].as_u64() > Some(0));
+}
+
+fn every_unplanned_end_calls_the_safe_state_hook_once(folder: &Folder) {
+    let app = "prlimit --core=0 --stack=8388608 env --default-signal build/app";
+    let deaths = ["frame", "huge", "main", "trap", "quit", "usr", "twice"].map(|fault| (fault, None));
+    for (fault, status) in deaths.into_iter().chain([("exit", Some(3)), ("hup", Some(0))]) {
+        let printed = execute(folder, app, fault, status);
+        assert_eq!(printed.out.matches("safe\n").count(), 1, "{fault}: {}{}", printed.out, printed.err);
+        assert_eq!(printed.out.contains("logged"), fault == "hup", "app_on_end() follows only a hang-up");
+        assert_eq!(printed.err.contains("exit() ended the run"), fault == "exit");
+    }
+    let ignoring = execute(folder, "env --ignore-signal=HUP build/app", "hup", Some(0)).out;
+    assert!(!ignoring.contains("safe") && ignoring.contains("logged enough"), "{ignoring}");
+}
+
+fn an_inherited_limit_on_real_time_is_named(folder: &Folder) {
+    if execute(folder, "app --duration 1ms", "", Some(0)).err.contains("real-time scheduling needs") {
+        // The test harness would hide what `eprintln!` prints.
+        _ = std::io::Write::write_all(&mut std::io::stderr(), b"skipped: a test needs real-time rights\n");
+        return;
+    }
+    let printed = execute(folder, "prlimit --core=0 --rttime=100000 build/app", "hog", None);
+    assert!(printed.out.contains("safe\n"), "{}", printed.out);
+    for words in ["warning: an inherited RLIMIT_RTTIME", "only 80 ms without sleeping", "ulimit -R"] {
+        assert!(printed.err.contains(words), "{}", printed.err);
+    }
 }
 
 fn a_recorder_gives_maxima_stacks_and_ram(folder: &Folder) {

@@ -138,7 +138,8 @@ hm_status hm_lock_memory(void);
 
 /**
  * Asks the system to end the whole process if a real-time thread runs for `limit` without
- * suspending. This is the last defence, behind the executive's watchdog.
+ * suspending. This is the last defence, behind the executive's watchdog. The system's own limit
+ * holds if it is lower. On Linux the cause is printed, and then SIGXCPU has its earlier action.
  */
 void hm_set_backstop(hm_time limit);
 

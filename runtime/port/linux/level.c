@@ -1,7 +1,6 @@
 #include <hemiola/port.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -59,13 +58,4 @@ hm_level hm_levels_granted(void) {
         pthread_join(thread, NULL);
     }
     return levels;
-}
-
-void hm_set_backstop(hm_time limit) {
-    struct rlimit microseconds;
-    if (getrlimit(RLIMIT_RTTIME, &microseconds) == 0 &&
-        (rlim_t)(limit / 1000) < microseconds.rlim_max) {
-        microseconds.rlim_cur = (rlim_t)(limit / 1000);
-        setrlimit(RLIMIT_RTTIME, &microseconds);
-    }
 }

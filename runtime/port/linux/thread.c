@@ -10,6 +10,11 @@
 
 /* Room for the C library's thread data and for a signal's frame, on top of what was asked. */
 enum { STACK_RESERVE = 128 * 1024 };
+/* A large frame would jump over a guard of one page. This is what the kernel gives a main thread.
+ */
+enum { STACK_GUARD = 1024 * 1024 };
+/* For the handler of a crash, which may be the overflow of the thread's own stack. */
+enum { SIGNAL_STACK = 64 * 1024 };
 
 #define PAINT ((uintptr_t)UINT64_C(0xA5A5A5A5A5A5A5A5))
 
@@ -63,7 +68,7 @@ UNCHECKED size_t hm_thread_stack_used(hm_thread *thread) {
 
 /* Signals meant for the process, such as Ctrl-C, must not be handled on a real-time thread. */
 static void block_signals(void) {
-    const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGXCPU, ABORT_SIGNAL};
+    const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGXCPU, ABORT_SIGNAL};
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof own / sizeof own[0]; i++) {
@@ -75,6 +80,10 @@ static void block_signals(void) {
 static void *run(void *argument) {
     linux_thread *thread = argument;
     sigjmp_buf exit_point;
+    /* It lies at the near end of the stack, which an overflow leaves alone. */
+    char signal_stack[SIGNAL_STACK];
+    stack_t stack_before;
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &stack_before);
     block_signals();
     hm_set_level(HM_LEVEL_NORMAL);
     prctl(PR_SET_TIMERSLACK, 1UL);
@@ -88,6 +97,7 @@ static void *run(void *argument) {
         }
     }
     way_out = NULL;
+    sigaltstack(&stack_before, NULL);
     /* Destructors run next. One that spins on a lock would starve a less urgent holder for ever. */
     hm_set_level(HM_LEVEL_NORMAL);
     return NULL;
@@ -105,7 +115,7 @@ static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *tot
 
 /* glibc takes the program's thread-local variables out of each thread's stack. */
 static size_t stack_size(size_t usable) {
-    size_t total = usable + STACK_RESERVE;
+    size_t total = usable + STACK_RESERVE + SIGNAL_STACK;
     dl_iterate_phdr(add_thread_locals, &total);
     return total;
 }
@@ -118,6 +128,7 @@ hm_status hm_thread_start(hm_thread *thread, uint32_t cpu, size_t stack_bytes,
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     const bool failed = pthread_attr_setstacksize(&attributes, stack_size(stack_bytes)) != 0 ||
+                        pthread_attr_setguardsize(&attributes, STACK_GUARD) != 0 ||
                         pthread_create(&own->handle, &attributes, run, own) != 0;
     pthread_attr_destroy(&attributes);
     if (failed) {

@@ -2,7 +2,6 @@
 #include "arguments.h"
 #include "interrupted.h"
 
-#include <app/hooks.h>
 #include <signal.h>
 
 static const char usage[] =
@@ -21,28 +20,58 @@ static const char usage[] =
     "  --let-sleep      let idle cores sleep, which saves power and delays releases\n"
     "  --help           print this\n";
 
-static void interrupt(int signal) {
-    (void)signal;
-    atomic_store(&app_is_interrupted, true);
-}
+enum { SIGNAL_STACK = 64 * 1024 };
 
-/* The signal's usual action has been put back, and follows. */
 static void crash(int signal) {
-    app_on_safe_state();
+    app_fail_safely();
+    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     (void)raise(signal);
 }
 
 /* The first signal stops the run, and a second ends the process. */
-static void catch_signals(void) {
-    struct sigaction action = {.sa_handler = interrupt,
-                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+static void interrupt(int signal) {
+    if (atomic_exchange(&app_is_interrupted, true)) {
+        crash(signal);
+    }
+}
+
+/* A terminal that closes may send this twice. */
+static void hang_up(int signal) {
+    (void)signal;
+    atomic_store(&app_has_hung_up, true);
+    atomic_store(&app_is_interrupted, true);
+}
+
+static void handle(int signal, void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK | SA_RESTART};
     sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGXCPU};
-    action.sa_handler = crash;
+    sigaction(signal, &action, NULL);
+}
+
+/* One that is ignored, as SIGHUP is under nohup, or that has a handler, does not end the process.
+ */
+static void handle_if_deadly(int signal, void (*handler)(int)) {
+    struct sigaction before;
+    if (sigaction(signal, NULL, &before) == 0 && before.sa_handler == SIG_DFL) {
+        handle(signal, handler);
+    }
+}
+
+static void catch_signals(void) {
+    /* The runtime gives each of its threads such a stack too. */
+    static char stack[SIGNAL_STACK];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    handle(SIGINT, interrupt);
+    handle(SIGTERM, interrupt);
+    handle_if_deadly(SIGHUP, hang_up);
+    const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE,  SIGILL, SIGABRT,
+                         SIGTRAP, SIGSYS, SIGXCPU, SIGQUIT};
     for (size_t i = 0; i < sizeof fatal / sizeof fatal[0]; i++) {
-        sigaction(fatal[i], &action, NULL);
+        handle(fatal[i], crash);
+    }
+    const int stray[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGXFSZ};
+    for (size_t i = 0; i < sizeof stray / sizeof stray[0]; i++) {
+        handle_if_deadly(stray[i], crash);
     }
     /* A reader of the trace that goes away must not take the controller with it. */
     (void)signal(SIGPIPE, SIG_IGN);

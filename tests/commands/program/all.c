@@ -19,8 +19,42 @@ static bool has_fault(const char *name) {
     return strcmp(fault, name) == 0;
 }
 
+/* Touches only the far end of a frame of this size. */
+static void use_frame(size_t bytes) {
+    volatile char frame[bytes];
+    frame[0] = 1;
+    (void)frame[0];
+}
+
+static void fail_in_a_job(void) {
+    const struct {
+        const char *name;
+        int signal;
+    } signals[] = {{"hup", SIGHUP}, {"quit", SIGQUIT}, {"usr", SIGUSR1}, {"twice", SIGINT}};
+    for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++) {
+        if (has_fault(signals[i].name)) {
+            kill(getpid(), signals[i].signal);
+        }
+    }
+    if (has_fault("twice")) {
+        kill(getpid(), SIGTERM);
+    }
+    if (has_fault("exit")) {
+        exit(3);
+    }
+    if (has_fault("trap")) {
+        __builtin_trap();
+    }
+    use_frame(has_fault("frame") ? 600 << 10 : has_fault("huge") ? 1900 << 10 : 1);
+    for (const hm_time end = hm_cpu_time() + 300000000; has_fault("hog") && hm_cpu_time() < end;) {
+    }
+}
+
 void count_task(count_job *job) {
     static uint32_t number;
+    if (number == 2) {
+        fail_in_a_job();
+    }
     *count_begin_write_number(job) = ++number;
     count_end_write_number(job);
     count_send_log(job, &number);
@@ -53,6 +87,9 @@ void log_consume(const uint32_t *message) {
     printf("other output, ");
     if (logged == 20 && has_fault("crash")) {
         raise(SIGKILL);
+    }
+    if (logged == 2 && has_fault("main")) {
+        use_frame(1 << 30);
     }
     if (logged == 20 && has_fault("abort")) {
         abort();
