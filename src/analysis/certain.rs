@@ -52,6 +52,10 @@ impl Analyzer<'_> {
     /// Whether a lock on `resource` makes one of its users late wherever they run. Another user's
     /// section delays it by spinning, by waiting, by blocking, or as part of a more urgent job.
     pub fn is_too_long_to_lock(&self, resource: ResourceId) -> bool {
+        // Offsets can keep its users apart.
+        if self.model.synchronized {
+            return false;
+        }
         let uses = &self.workload.uses[resource];
         uses.iter().any(|user| {
             let longest_other =

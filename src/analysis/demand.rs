@@ -84,6 +84,12 @@ impl Window<'_> {
 
     /// The task's own jobs, more urgent ones and the handlers: all but what locks add.
     pub fn work(&self, delays: &mut Delays) {
+        self.work_without(|_| false, delays);
+    }
+
+    /// The same without the more urgent tasks to `skip`, whose jobs the caller counts.
+    #[inline(always)]
+    pub fn work_without(&self, skip: impl Fn(TaskId) -> bool, delays: &mut Delays) {
         let task = &self.system.tasks[self.task];
         if self.jobs > 0 {
             delays.add(Cause::Execution, task.execution);
@@ -91,7 +97,7 @@ impl Window<'_> {
             delays.add_each(Cause::Backlog, self.jobs - 1, task.cost);
             delays.add_each(Cause::Suspension, self.jobs, task.device.time);
         }
-        for other in self.system.higher(self.task) {
+        for other in self.system.higher(self.task).filter(|&other| !skip(other)) {
             let higher = &self.system.tasks[other];
             // A job that suspends can put off all its work to the end of its response: jitter R − C.
             let jitter = if higher.suspends() {

@@ -16,6 +16,7 @@ mod margins;
 mod memo;
 mod mpcp;
 mod msrp;
+mod offsets;
 mod queues;
 mod response;
 mod spacing;
@@ -30,7 +31,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use buffers::Buffers;
 pub use certain::FULL_LOAD;
-pub use chains::ChainBound;
+pub use chains::{ChainBound, Link, Unbounded};
 pub use delays::{Cause, Parts};
 pub use queues::QueueBound;
 pub use spacing::Spacing;
@@ -42,6 +43,7 @@ use crate::model::{
 };
 use crate::platform::{Costs, Platform};
 use crate::time::{Ns, UNBOUNDED};
+use chains::{Route, Tracer};
 use response::{Goal, Solver};
 use workload::Workload;
 
@@ -66,6 +68,8 @@ pub struct Bounds {
     pub(crate) schedulable: bool,
     /// Where the analysis had to settle for less than it could do.
     pub(crate) assumptions: Vec<Assumption>,
+    /// The steps that it took to follow jobs through their hyperperiods.
+    pub(crate) steps: u64,
 }
 
 impl Bounds {
@@ -107,8 +111,9 @@ pub type Open = PerResource<MechanismSet>;
 pub struct Estimate {
     /// If nothing is late, these are the bounds. Otherwise they only rank candidates.
     pub responses: PerTask<Ns>,
-    /// The reaction time of each chain, likewise.
-    pub reactions: PerChain<Ns>,
+    /// The reaction time and the data age of each chain, likewise. Both are 0 for a chain with no limit,
+    /// unless the analyzer is [`Analyzer::with_all_chains`].
+    pub latencies: PerChain<[Ns; 2]>,
     /// Where each task's iteration ended: a start for a candidate whose bounds are no lower.
     windows: PerTask<Ns>,
 }
@@ -116,7 +121,7 @@ pub struct Estimate {
 impl Estimate {
     /// One that says nothing of chains, and is no start for another.
     pub fn of_responses(responses: PerTask<Ns>) -> Self {
-        Self { responses, reactions: PerChain::new(), windows: PerTask::new() }
+        Self { responses, latencies: PerChain::new(), windows: PerTask::new() }
     }
 }
 
@@ -127,13 +132,33 @@ pub struct Analyzer<'a> {
     pub platform: &'a Platform,
     method: Method,
     workload: Workload,
+    routes: PerChain<Route>,
+    estimates_all_chains: bool,
     /// Shared with its clones.
     gave_up: Arc<AtomicBool>,
 }
 
 impl<'a> Analyzer<'a> {
     pub fn new(model: &'a Model, platform: &'a Platform, method: Method) -> Self {
-        Self { model, platform, method, workload: Workload::new(model, platform), gave_up: Arc::default() }
+        Self {
+            model,
+            platform,
+            method,
+            workload: Workload::new(model, platform),
+            routes: model.chains.iter().map(|chain| chains::route(model, chain)).collect(),
+            estimates_all_chains: false,
+            gave_up: Arc::default(),
+        }
+    }
+
+    /// One whose estimates also bound the chains that have no limit.
+    pub fn with_all_chains(self) -> Self {
+        Self { estimates_all_chains: true, ..self }
+    }
+
+    /// Whether a chain with a limit has no bound under any choices.
+    pub fn has_broken_chain(&self) -> bool {
+        self.model.chains.iter().zip(&self.routes).any(|(chain, route)| chain.is_limited() && route.is_err())
     }
 
     pub fn of(deployment: &Deployment<'a>) -> Self {
@@ -185,8 +210,10 @@ impl<'a> Analyzer<'a> {
         let estimate = self.condense(deployment, open, Goal::Verdict, start);
         let (tasks, chains) = (&self.model.tasks, &self.model.chains);
         let task = tasks.keys().find(|&at| estimate.responses[at] > tasks[at].deadline);
-        let chain =
-            chains.keys().find(|&at| chains[at].deadline.is_some_and(|most| estimate.reactions[at] > most));
+        let chain = estimate
+            .latencies
+            .keys()
+            .find(|&at| chains[at].against_limits(estimate.latencies[at]).any(|(time, most)| time > most));
         let queue = || self.overflows(&estimate.responses).next().map(|(queue, ..)| Late::Queue(queue));
         task.map(Late::Task).or(chain.map(Late::Chain)).or_else(queue).map_or(Ok(estimate), Err)
     }
@@ -196,14 +223,14 @@ impl<'a> Analyzer<'a> {
         self.condense(deployment, open, Goal::Ranking, None)
     }
 
-    /// Each response and limited reaction time, with its deadline. Then, for each queue that may overflow
+    /// Each response and limited latency of a chain, with its deadline. Then, for each queue that may overflow
     /// and must not, its need with its capacity.
     pub fn against_deadlines<'e>(&'e self, estimate: &'e Estimate) -> impl Iterator<Item = (Ns, Ns)> + 'e {
         let tasks =
             estimate.responses.iter().zip(&self.model.tasks).map(|(&time, task)| (time, task.deadline));
-        let chains = estimate.reactions.iter().zip(&self.model.chains);
+        let chains = estimate.latencies.iter().zip(&self.model.chains);
         let overflows = self.overflows(&estimate.responses).map(|(_, needed, capacity)| (needed, capacity));
-        tasks.chain(chains.filter_map(|(&time, chain)| Some((time, chain.deadline?)))).chain(overflows)
+        tasks.chain(chains.flat_map(|(&times, chain)| chain.against_limits(times))).chain(overflows)
     }
 
     /// What `mechanism` adds to a read or a write of `resource`, on a core with these `costs`.
@@ -234,9 +261,16 @@ impl<'a> Analyzer<'a> {
     ) -> Estimate {
         let system = &self.system(deployment, open, None, goal);
         let solver = Solver::solve(system, goal, start);
-        let reaction = |chain| chains::bound(system, &solver.state, chain).reaction.unwrap_or(UNBOUNDED);
-        let reactions = self.model.chains.iter().map(reaction).collect();
-        Estimate { reactions, responses: solver.reached, windows: solver.windows }
+        let tracer = Tracer { deployment, solver: &solver };
+        let is_decided = goal == Goal::Verdict && solver.missed;
+        let latencies = self.model.chains.iter().zip(&self.routes).map(|(chain, route)| {
+            if is_decided || !(chain.is_limited() || self.estimates_all_chains) {
+                return [0; 2];
+            }
+            let bound = tracer.bound(chain, route);
+            [bound.reaction, bound.age].map(|time| time.unwrap_or(UNBOUNDED))
+        });
+        Estimate { latencies: latencies.collect(), responses: solver.reached, windows: solver.windows }
     }
 
     fn summarize(&self, deployment: &Deployment<'_>, solver: &Solver<'_>) -> Bounds {
@@ -246,14 +280,20 @@ impl<'a> Analyzer<'a> {
             .keys()
             .map(|at| self.buffers(at, deployment.mechanism(at), &state.responses))
             .collect();
+        let tracer = Tracer { deployment, solver };
         let chains: PerChain<_> =
-            model.chains.iter().map(|chain| chains::bound(solver.system, state, chain)).collect();
+            model.chains.iter().zip(&self.routes).map(|(chain, route)| tracer.bound(chain, route)).collect();
         let queues: PerQueue<_> =
             model.queues.keys().map(|at| QueueBound::of(deployment, at, &state.responses)).collect();
         let mut bytes =
             buffers.iter().map(|buffers| buffers.bytes).chain(queues.iter().map(|queue| queue.bytes));
         Bounds {
-            assumptions: Vec::new(),
+            assumptions: solver
+                .offsets_unused()
+                .into_iter()
+                .chain(chains::assumptions(model, &self.routes, &chains))
+                .collect(),
+            steps: sum(solver.phased.iter().map(|one| one.terms).chain(chains.iter().map(|one| one.steps))),
             schedulable: !solver.missed
                 && queues.iter().zip(&model.queues).all(|(bound, queue)| bound.meets(queue))
                 && chains.iter().zip(&model.chains).all(|(bound, chain)| bound.meets(chain)),

@@ -6,6 +6,7 @@ use super::busy::Worst;
 use super::delays::{Cause, Delays, Parts};
 use super::demand::{Scratch, State};
 use super::memo::Memo;
+use super::offsets::Phased;
 use super::system::System;
 use super::{Estimate, less};
 use crate::model::{PerTask, TaskId};
@@ -40,6 +41,8 @@ pub struct Solver<'a> {
     pub windows: PerTask<Ns>,
     pub missed: bool,
     pub(super) worst: PerTask<Option<Worst>>,
+    /// Empty unless the model is synchronized.
+    pub(super) phased: PerTask<Phased>,
     pub(super) scratch: Scratch,
     pub(super) memo: Memo,
     pub(super) terms_left: u64,
@@ -72,12 +75,17 @@ impl<'a> Solver<'a> {
             windows: start.map_or_else(|| vec![0; system.tasks.len()].into(), |start| start.windows.clone()),
             missed: false,
             worst: vec![None; system.tasks.len()].into(),
+            phased: vec![Phased::default(); if system.model.synchronized { system.tasks.len() } else { 0 }]
+                .into(),
             scratch: Scratch::default(),
             memo: Memo::new(system),
             terms_left: 0,
             hasty: None,
         };
-        if start.is_none() && system.cores.iter().any(|core| core.has_global_locks()) {
+        if start.is_none()
+            && !system.model.synchronized
+            && system.cores.iter().any(|core| core.has_global_locks())
+        {
             solver.start_without_locks();
         }
         solver
@@ -142,6 +150,9 @@ impl<'a> Solver<'a> {
                     (self.reached[task], self.worst[task]) = (part.reached[task], part.worst[task]);
                     self.state.responses[task] = part.state.responses[task];
                     self.state.jitters[task] = part.state.jitters[task];
+                    if let Some(phased) = part.phased.get(task) {
+                        self.phased[task].clone_from(phased);
+                    }
                 }
             }
             if changed == 0 {
@@ -164,7 +175,8 @@ impl<'a> Solver<'a> {
         let jitter = self.jitter(task).0;
         let changed = jitter != std::mem::replace(&mut self.state.jitters[task], jitter);
         self.hasty = (round == 0).then_some(false);
-        let mut response = self.bound(task).max(self.reached[task]);
+        let free = self.bound(task);
+        let mut response = self.with_offsets(task, free).max(self.reached[task]);
         let changed = changed || self.hasty == Some(true);
         let most_rounds = if response > info.deadline && self.goal == Goal::Bounds {
             MOST_ROUNDS_WHEN_LATE
@@ -211,6 +223,9 @@ impl<'a> Solver<'a> {
 
     /// Where the bound of `task` comes from.
     pub fn parts(&mut self, task: TaskId, most_terms: usize) -> Parts {
+        if let Some(parts) = self.parts_with_offsets(task, self.jitter(task).1, most_terms) {
+            return parts;
+        }
         let info = &self.system.tasks[task];
         let mut delays = Delays::itemized();
         let worst = self.worst[task].filter(|_| self.reached[task] != UNBOUNDED);

@@ -19,6 +19,8 @@ use crate::time::Ns;
 
 /// Margins take some twenty analyses for each task, so a table has them unasked only up to here.
 const MOST_TASKS_WITH_MARGINS: usize = 32;
+/// Nor if following the jobs through their hyperperiods takes more steps than this.
+const MOST_STEPS_WITH_MARGINS: u64 = 500_000;
 /// How many models are analysed side by side before their results are printed.
 const BATCH: usize = 64;
 
@@ -70,7 +72,9 @@ fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn L
     let deployment = &Deployment::of(model, platform)?;
     let analyzer = Analyzer::new(model, platform, arguments.method);
     let (bounds, parts) = &analyzer.explain(deployment, if arguments.explain { usize::MAX } else { 1 });
-    let unasked = !arguments.inputs.json && model.tasks.len() <= MOST_TASKS_WITH_MARGINS;
+    let unasked = !arguments.inputs.json
+        && model.tasks.len() <= MOST_TASKS_WITH_MARGINS
+        && bounds.steps <= MOST_STEPS_WITH_MARGINS;
     let margins = (arguments.margins || unasked).then(|| analyzer.margins(deployment));
     let tasks = parts.iter_enumerated().map(|(at, parts)| Task {
         causes: Causes::new(model, parts, arguments.explain),

@@ -36,7 +36,11 @@ impl Outcome for Imported {}
 
 impl Imported {
     /// Writes `model` to `output`, if there is one.
-    pub fn of_model(model: &Model, account: Account, (output, stamp): (Option<&Path>, output::Kind)) -> Result<Self> {
+    pub fn of_model(
+        model: &Model,
+        account: Account,
+        (output, stamp): (Option<&Path>, output::Kind),
+    ) -> Result<Self> {
         let kind = if model.choices().is_ok() { Kind::CompleteModel } else { Kind::OpenModel };
         Self::write(kind, model.source.text.clone(), account, (output, stamp))
     }

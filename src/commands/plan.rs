@@ -19,7 +19,9 @@ use crate::error::{Error, Result};
 use crate::input::quoted;
 use crate::model::{Choices, Model, PerResource, PerTask};
 use crate::output::{self, Kind, Standing};
-use crate::plan::{self, Advice, Change, Control, Earlier, Fixed, Method, Objective, Obstacle, Options, Plan, Reason, Score};
+use crate::plan::{
+    self, Advice, Change, Control, Earlier, Fixed, Method, Objective, Obstacle, Options, Plan, Reason, Score,
+};
 use crate::platform::Platform;
 
 /// The search leaves one in this many parts of the time limit for its reasons or its advice.
@@ -75,9 +77,21 @@ pub struct Choice {
 impl Choice {
     fn of(model: &Model, change: Change, now: Option<&Choices>) -> Self {
         let (name, key, was, now) = match change {
-            Change::Core(at, was) => (&model.tasks[at].name, "core", was.to_string(), now.map(|now| now.core[at].to_string())),
-            Change::Priority(at, was) => (&model.tasks[at].name, "priority", was.to_string(), now.map(|now| now.priority[at].to_string())),
-            Change::Mechanism(at, was) => (&model.resources[at].name, "mechanism", was.to_string(), now.map(|now| now.mechanism[at].to_string())),
+            Change::Core(at, was) => {
+                (&model.tasks[at].name, "core", was.to_string(), now.map(|now| now.core[at].to_string()))
+            }
+            Change::Priority(at, was) => (
+                &model.tasks[at].name,
+                "priority",
+                was.to_string(),
+                now.map(|now| now.priority[at].to_string()),
+            ),
+            Change::Mechanism(at, was) => (
+                &model.resources[at].name,
+                "mechanism",
+                was.to_string(),
+                now.map(|now| now.mechanism[at].to_string()),
+            ),
         };
         Self { name: name.clone(), key, was: now.is_some().then_some(was), now }
     }
@@ -87,7 +101,11 @@ impl Choice {
             Fixed::Choice(change) => return vec![Self::of(model, change, None)],
             Fixed::Neighbours(task) => &model.tasks[task],
         };
-        let keys = [("own_core", task.own_core), ("apart_from", !task.apart_from.is_empty()), ("same_core_as", !task.same_core_as.is_empty())];
+        let keys = [
+            ("own_core", task.own_core),
+            ("apart_from", !task.apart_from.is_empty()),
+            ("same_core_as", !task.same_core_as.is_empty()),
+        ];
         let given = keys.into_iter().filter(|&(_, is_given)| is_given);
         given.map(|(key, _)| Self { name: task.name.clone(), key, was: None, now: None }).collect()
     }
@@ -137,7 +155,11 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
     if method == Method::Greedy && objective == Objective::Slack {
         return Err(Error::new("the greedy method only saves memory").help("remove --method or --objective"));
     }
-    let objective = if (method, objective) == (Method::Greedy, Objective::Balanced) { Objective::Memory } else { objective };
+    let objective = if (method, objective) == (Method::Greedy, Objective::Balanced) {
+        Objective::Memory
+    } else {
+        objective
+    };
     let options = Options { method, objective, memory_budget, margin };
     let old = arguments.from.as_deref().map(Model::read).transpose()?;
     Ok(inputs.models.iter().map(move |path| one(arguments, &platform, options, old.as_ref(), path, listener)))
@@ -161,21 +183,37 @@ fn one(
     let model = &open::model(path, &arguments.inputs.import, listener)?;
     let earlier = old.map(|old| earlier(old, model)).transpose()?;
     let startup = Startup::search(model, left(), listener);
-    let search = |control: &Control<'_>| plan::plan_from(model, platform, &options, earlier.as_ref(), control);
+    let search =
+        |control: &Control<'_>| plan::plan_from(model, platform, &options, earlier.as_ref(), control);
     let plan = with_progress("planning", left().saturating_sub(limit / PARTS), listener, search)?;
     let mut resources = PerResource::from(vec![None; model.resources.len()]);
-    for reason in plan::reasons(model, platform, &plan, &options, earlier.as_ref(), &Control::within(left().min(limit / PARTS * 2))) {
+    for reason in plan::reasons(
+        model,
+        platform,
+        &plan,
+        &options,
+        earlier.as_ref(),
+        &Control::within(left().min(limit / PARTS * 2)),
+    ) {
         resources[reason.resource] =
             Some(Buffered { why_not_a_lock: why(model, &reason), extra_bytes: reason.extra_bytes });
     }
     let deployment = &Deployment::new(model, platform, plan.choices.clone());
     let analyzer = Analyzer::of(deployment);
     let failure = plan.score.is_none().then(|| {
-        let causes = analyzer.explain(deployment, 1).1.iter().map(|parts| Causes::new(model, parts, false)).collect();
+        let causes =
+            analyzer.explain(deployment, 1).1.iter().map(|parts| Causes::new(model, parts, false)).collect();
         let advise = |control: &Control<'_>| plan::advice(model, platform, &options, &plan, &control.quiet());
-        let Advice { factor, cores, in_the_way } = with_progress("looking for remedies", left(), listener, advise);
+        let Advice { factor, cores, in_the_way } =
+            with_progress("looking for remedies", left(), listener, advise);
         let in_the_way = in_the_way.into_iter().flat_map(|fixed| Choice::in_the_way(model, fixed)).collect();
-        Failure { execution_factor: factor.map(Factor), cores_needed: cores, in_the_way, causes, cpus: platform.cpus }
+        Failure {
+            execution_factor: factor.map(Factor),
+            cores_needed: cores,
+            in_the_way,
+            causes,
+            cpus: platform.cpus,
+        }
     });
     let weigh = |control: &Control<'_>| plan::trade_off(model, platform, options.margin, &plan, control);
     let weighed = arguments
@@ -216,7 +254,9 @@ fn one(
         cut_short: plan.cut_short,
         cores_used: plan.cores_used(),
         least_slack: plan.score.map(|score| Slack(score.slack)),
-        changes: earlier.map(|earlier| earlier.changes(&plan.choices).map(|one| Choice::of(model, one, Some(&plan.choices))).collect()),
+        changes: earlier.map(|earlier| {
+            earlier.changes(&plan.choices).map(|one| Choice::of(model, one, Some(&plan.choices))).collect()
+        }),
         failure,
         trade_off: weighed.map(|weighed| TradeOff {
             trade_off: weighed.curve.iter().map(point).collect(),
@@ -235,7 +275,8 @@ fn earlier(old: &Model, model: &Model) -> Result<Earlier> {
         return Ok(earlier);
     }
     let (old, new) = (&old.source.name, &model.source.name);
-    Err(Error::new(format!("{old} holds no plan for any task of {new}")).help("give --from a file that `plan -o` wrote"))
+    Err(Error::new(format!("{old} holds no plan for any task of {new}"))
+        .help("give --from a file that `plan -o` wrote"))
 }
 
 fn why(model: &Model, reason: &Reason) -> String {

@@ -71,8 +71,10 @@ pub struct Queue {
 pub struct Chain {
     pub name: String,
     pub deadline_ns: Option<Ns>,
+    pub age_limit_ns: Option<Ns>,
     pub reaction_ns: Option<Ns>,
     pub age_ns: Option<Ns>,
+    pub why_no_bound: Option<String>,
     #[serde(skip)]
     pub may_be_late: bool,
 }
@@ -120,7 +122,9 @@ impl System {
             name: chain.name.clone(),
             deadline_ns: chain.deadline,
             reaction_ns: bound.reaction,
+            age_limit_ns: chain.age,
             age_ns: bound.age,
+            why_no_bound: bound.unbounded.map(|cause| cause.text(model)),
             may_be_late: !bound.meets(chain),
         });
         let mut order: Vec<_> = model.tasks.keys().collect();

@@ -1,5 +1,6 @@
 //! What is legal in a model but probably not meant.
 
+use crate::analysis::{Link, Unbounded};
 use crate::input::{listed, quoted};
 use crate::model::{Model, Task};
 use crate::platform::Platform;
@@ -27,8 +28,10 @@ pub fn warnings(model: &Model, platform: &Platform) -> Vec<String> {
         let names = listed(uncounted.iter().map(|task| task.name.as_str()));
         warnings.push(format!("{file}: the overheads of one wait a job are counted for {names}: give `suspensions` if there are more"));
     }
+    let is_unlinked =
+        |pair: &&[_]| matches!(Link::between(model, pair[0], pair[1]), Err(Unbounded::Unlinked { .. }));
     for chain in &model.chains {
-        for pair in chain.tasks.windows(2).filter(|pair| model.links(pair[0], pair[1]).next().is_none()) {
+        for pair in chain.tasks.windows(2).filter(is_unlinked) {
             let [writer, reader] = [pair[0], pair[1]].map(|task| quoted(&model.tasks[task].name));
             warnings.push(format!(
                 "{file}: in the chain {}, {reader} reads nothing that {writer} writes",

@@ -137,6 +137,17 @@ impl Model {
     }
 }
 
+impl Chain {
+    pub fn is_limited(&self) -> bool {
+        self.deadline.or(self.age).is_some()
+    }
+
+    /// Each of a reaction time and a data age that has a limit, with that limit.
+    pub fn against_limits<T>(&self, latencies: [T; 2]) -> impl Iterator<Item = (T, Ns)> + use<T> {
+        latencies.into_iter().zip([self.deadline, self.age]).filter_map(|(time, limit)| Some((time, limit?)))
+    }
+}
+
 impl Resource {
     /// The tasks that access it. One that both reads and writes comes twice.
     pub fn users(&self) -> impl Iterator<Item = TaskId> + Clone {

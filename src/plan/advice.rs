@@ -27,18 +27,34 @@ pub enum Fixed {
     Neighbours(TaskId),
 }
 
-pub fn advice(model: &Model, platform: &Platform, options: &Options, closest: &Plan, control: &Control<'_>) -> Advice {
+pub fn advice(
+    model: &Model,
+    platform: &Platform,
+    options: &Options,
+    closest: &Plan,
+    control: &Control<'_>,
+) -> Advice {
     if control.must_stop() {
         return Advice::default();
     }
     let factor = factor(model, platform, options, &closest.choices, &control.share(2));
-    let in_the_way = in_the_way(model, platform, options, &closest.choices, &control.share(2)).unwrap_or_default();
+    let in_the_way =
+        in_the_way(model, platform, options, &closest.choices, &control.share(2)).unwrap_or_default();
     Advice { factor, in_the_way, cores: cores(model, platform, options, control) }
 }
 
-fn factor(model: &Model, platform: &Platform, options: &Options, closest: &Choices, control: &Control<'_>) -> Option<u64> {
+fn factor(
+    model: &Model,
+    platform: &Platform,
+    options: &Options,
+    closest: &Choices,
+    control: &Control<'_>,
+) -> Option<u64> {
     let edge = |choices: &Choices, mut good: u64| {
-        let holds = |factor| options.with_judge(&scale::model(model, factor), platform, |judge| judge.assess(choices).is_some());
+        let holds = |factor| {
+            options
+                .with_judge(&scale::model(model, factor), platform, |judge| judge.assess(choices).is_some())
+        };
         let mut bad = WHOLE;
         while bad - good > 1 && !control.must_stop() {
             let middle = (good + bad) / 2;
@@ -60,7 +76,10 @@ fn factor(model: &Model, platform: &Platform, options: &Options, closest: &Choic
     }
     // These choices hold at the very edge, where a new search may not come upon them.
     let mut step = 2;
-    while good > step && !has_plan(&scale::model(model, good), platform, options, control) && !control.must_stop() {
+    while good > step
+        && !has_plan(&scale::model(model, good), platform, options, control)
+        && !control.must_stop()
+    {
         (good, step) = (good - step, step * 2);
     }
     Some(good)
@@ -72,7 +91,10 @@ fn cores(model: &Model, platform: &Platform, options: &Options, control: &Contro
         let wider = edited(model, File { cores: Key::new(cores), ..File::default() });
         wider.is_some_and(|wider| has_plan(&wider, larger, options, &control.share(2)))
     };
-    let (mut bad, most) = (model.cores.max(cores_for_load(model, platform) - 1), (model.cores + model.tasks.len()).min(MOST_CORES));
+    let (mut bad, most) = (
+        model.cores.max(cores_for_load(model, platform) - 1),
+        (model.cores + model.tasks.len()).min(MOST_CORES),
+    );
     let mut step = 1;
     let mut good = loop {
         let count = (bad + step).min(most);
@@ -94,7 +116,9 @@ fn cores(model: &Model, platform: &Platform, options: &Options, control: &Contro
 /// `model` as if its file also allowed each resource the usual mechanisms.
 fn with_mechanisms_open(model: &Model) -> Option<Model> {
     let resources = model.resources.iter().map(|resource| {
-        let all = Mechanism::ALL.into_iter().filter(|one| Mechanism::USUAL.contains(one) || resource.mechanisms.contains(one));
+        let all = Mechanism::ALL
+            .into_iter()
+            .filter(|one| Mechanism::USUAL.contains(one) || resource.mechanisms.contains(one));
         file::Resource { mechanism: Key::list(all), ..Default::default() }
     });
     edited(model, File { resource: Key::list(resources), ..File::default() })
@@ -105,9 +129,16 @@ fn edited(model: &Model, changes: File) -> Option<Model> {
     Model::parse(&model.source.name, &File::edit(&model.source, || changes).ok()?).ok()
 }
 
-fn in_the_way(model: &Model, platform: &Platform, options: &Options, closest: &Choices, control: &Control<'_>) -> Option<Vec<Fixed>> {
+fn in_the_way(
+    model: &Model,
+    platform: &Platform,
+    options: &Options,
+    closest: &Choices,
+    control: &Control<'_>,
+) -> Option<Vec<Fixed>> {
     (!control.must_stop()).then_some(())?;
-    let pools: Vec<_> = model.tasks.iter().filter_map(|task| task.pool()).flat_map(|pool| &pool.cores).collect();
+    let pools: Vec<_> =
+        model.tasks.iter().filter_map(|task| task.pool()).flat_map(|pool| &pool.cores).collect();
     let mut free = model.clone();
     free.resources = with_mechanisms_open(model)?.resources;
     let mut earlier = Earlier::of(model, model);
@@ -129,9 +160,12 @@ fn in_the_way(model: &Model, platform: &Platform, options: &Options, closest: &C
         let found = attempt(free, platform, options, Some(&earlier), control).ok()?;
         found.score.map(|_| found.choices)
     };
-    let is_bound = |task: &Task| task.own_core || !task.apart_from.is_empty() || !task.same_core_as.is_empty();
+    let is_bound =
+        |task: &Task| task.own_core || !task.apart_from.is_empty() || !task.same_core_as.is_empty();
     let has_rules = model.tasks.iter().any(is_bound);
-    let has_fixed = earlier.core.iter().any(Option::is_some) || earlier.priority.iter().any(Option::is_some) || earlier.mechanism.iter().any(Option::is_some);
+    let has_fixed = earlier.core.iter().any(Option::is_some)
+        || earlier.priority.iter().any(Option::is_some)
+        || earlier.mechanism.iter().any(Option::is_some);
     let first = has_fixed.then(|| nearest(&free, &control.share(1 + u32::from(has_rules)))).flatten();
     let now = first.or_else(|| {
         for task in &mut free.tasks {

@@ -103,7 +103,9 @@ impl<'a> Landscape<'a> {
             + match judge.aim {
                 Aim::Memory => 0.1 * (score.memory as f64 / self.scale).min(1000.0) + 0.01 * strain,
                 Aim::Slack => 0.5 * (1.0 - score.slack as f64 / whole) + 0.05 * strain,
-                Aim::Changes { .. } => PER_CHANGE * (score.changes as f64 + 0.5 * (1.0 - score.slack as f64 / whole)),
+                Aim::Changes { .. } => {
+                    PER_CHANGE * (score.changes as f64 + 0.5 * (1.0 - score.slack as f64 / whole))
+                }
                 Aim::Any => 0.01 * strain,
             };
         let is_acceptable = distance == 0.0 && score.slack >= judge.least_slack;

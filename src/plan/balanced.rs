@@ -1,9 +1,9 @@
 //! The least memory among the plans with nearly the most slack.
 
+use super::Method;
 use super::control::Control;
 use super::judge::{Aim, Judge};
 use super::search::{self, Attempt};
-use super::Method;
 use crate::error::Result;
 use crate::model::Choices;
 
@@ -13,10 +13,17 @@ const TENTHS_KEPT: u64 = 9;
 pub fn plan(judge: &Judge<'_>, method: Method, start: Choices, control: &Control<'_>) -> Result<Attempt> {
     let slackest = Judge { seeks_proof: false, ..judge.aiming(Aim::Slack, judge.budget) };
     let has_memory = !judge.model().resources.is_empty() || !judge.model().queues.is_empty();
-    let first = search::plan(&slackest, method, Some(start), &if has_memory { control.leaving(3) } else { *control })?;
+    let first = search::plan(
+        &slackest,
+        method,
+        Some(start),
+        &if has_memory { control.leaving(3) } else { *control },
+    )?;
     let least_slack = match first.score {
         Some(score) if score.memory <= first.lower_bound => return Ok(Attempt { proved: true, ..first }),
-        _ if control.must_stop() => return Ok(Attempt { proved: first.proved && first.score.is_none(), ..first }),
+        _ if control.must_stop() => {
+            return Ok(Attempt { proved: first.proved && first.score.is_none(), ..first });
+        }
         Some(score) => (score.slack * TENTHS_KEPT).div_ceil(10),
         // Finding any plan may have all the time.
         None if first.cut_short => {

@@ -31,14 +31,19 @@ impl Earlier {
         Self {
             core: model.tasks.iter().map(|task| only(&tasks.get(&task.name)?.cores)).collect(),
             priority: model.tasks.iter().map(|task| tasks.get(&task.name)?.priority).collect(),
-            mechanism: model.resources.iter().map(|one| only(&resources.get(&one.name)?.mechanisms)).collect(),
+            mechanism: model
+                .resources
+                .iter()
+                .map(|one| only(&resources.get(&one.name)?.mechanisms))
+                .collect(),
         }
     }
 
     pub fn changes<'a>(&'a self, now: &'a Choices) -> impl Iterator<Item = Change> + 'a {
-        let cores = self.core.iter_enumerated().filter_map(|(at, &old)| {
-            old.filter(|&old| old != now.core[at]).map(|old| Change::Core(at, old))
-        });
+        let cores = self
+            .core
+            .iter_enumerated()
+            .filter_map(|(at, &old)| old.filter(|&old| old != now.core[at]).map(|old| Change::Core(at, old)));
         let priorities = self.priority.iter_enumerated().filter_map(|(at, &old)| {
             old.filter(|&old| old != now.priority[at]).map(|old| Change::Priority(at, old))
         });

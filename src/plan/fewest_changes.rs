@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::Method;
 use super::anneal::Landscape;
 use super::control::Control;
 use super::earlier::{Change, Earlier};
 use super::judge::{Aim, Found, Judge};
 use super::placement::{Rules, UNPLACED};
 use super::search::{self, Attempt, PATIENCE, POLISH_ROUNDS, Track};
-use super::Method;
 use crate::error::Result;
 use crate::model::{Choices, Model, PerCore, TaskId};
 
@@ -37,7 +37,10 @@ pub fn plan(judge: &Judge<'_>, earlier: &Earlier, usual: Choices, control: &Cont
         judge.keep(best, track.best.clone());
         while goes_on(&track, best) && !control.must_stop() {
             track.advance(None, control);
-            judge.keep(best, track.best.clone().map(|found| with_needless_undone(judge, rules, earlier, found, control)));
+            judge.keep(
+                best,
+                track.best.clone().map(|found| with_needless_undone(judge, rules, earlier, found, control)),
+            );
         }
     };
     let may_exist = judge.ideal().is_some();
@@ -45,7 +48,8 @@ pub fn plan(judge: &Judge<'_>, earlier: &Earlier, usual: Choices, control: &Cont
         anneal(best.as_ref().map_or(start, |best| best.choices.clone()), &mut best, &control.leaving(2));
     }
     if best.is_none() {
-        let afresh = search::plan(&judge.aiming(Aim::Any, judge.budget), Method::Exact, None, &control.leaving(3))?;
+        let afresh =
+            search::plan(&judge.aiming(Aim::Any, judge.budget), Method::Exact, None, &control.leaving(3))?;
         if afresh.score.is_none() {
             return Ok(afresh);
         }
@@ -88,7 +92,12 @@ fn carried_over(judge: &Judge<'_>, rules: &Rules, earlier: &Earlier, usual: Choi
     cores.iter_mut().for_each(|core| *core = UNPLACED);
     let mut new = Vec::new();
     for (at, group) in rules.groups.iter().enumerate() {
-        match group.tasks.iter().filter_map(|&task| earlier.core[task]).find(|&core| rules.allows(&cores, at, core)) {
+        match group
+            .tasks
+            .iter()
+            .filter_map(|&task| earlier.core[task])
+            .find(|&core| rules.allows(&cores, at, core))
+        {
             Some(core) => {
                 rules.put(&mut cores, at, core);
                 loads[core] += group.loads[core];
@@ -109,14 +118,16 @@ fn carried_over(judge: &Judge<'_>, rules: &Rules, earlier: &Earlier, usual: Choi
     }
     let known = |task: TaskId| model.tasks[task].priority.or(earlier.priority[task]);
     for task in model.tasks.keys() {
-        let later = model.tasks.keys().filter(|&other| model.tasks[other].deadline > model.tasks[task].deadline);
+        let later =
+            model.tasks.keys().filter(|&other| model.tasks[other].deadline > model.tasks[task].deadline);
         let by_deadline = || Some(later.filter_map(known).max()? + 1);
         let lowest = || Some(model.tasks.keys().filter_map(known).min()? - 1);
         let priority = known(task).or_else(by_deadline).or_else(lowest);
         choices.priority[task] = priority.map_or(choices.priority[task], clamped);
     }
     for (at, &old) in earlier.mechanism.iter_enumerated() {
-        choices.mechanism[at] = old.filter(|&old| judge.allowed[at].contains(old)).unwrap_or(choices.mechanism[at]);
+        choices.mechanism[at] =
+            old.filter(|&old| judge.allowed[at].contains(old)).unwrap_or(choices.mechanism[at]);
     }
     choices
 }
@@ -129,28 +140,53 @@ pub fn clamped(priority: i64) -> i64 {
 fn other_priorities(model: &Model, choices: &Choices, task: TaskId) -> Vec<i64> {
     let is_beside = |&other: &TaskId| other != task && choices.core[other] == choices.core[task];
     let beside = model.tasks.keys().filter(is_beside).filter(|_| model.tasks[task].priority.is_none());
-    let mut all: Vec<_> = beside.flat_map(|other| [-1, 1].map(|step| clamped(choices.priority[other] + step))).collect();
+    let mut all: Vec<_> =
+        beside.flat_map(|other| [-1, 1].map(|step| clamped(choices.priority[other] + step))).collect();
     all.sort_unstable();
     all.dedup();
     all
 }
 
-fn best_single_change(judge: &Judge<'_>, rules: &Rules, start: &Choices, control: &Control<'_>) -> Option<Found> {
+fn best_single_change(
+    judge: &Judge<'_>,
+    rules: &Rules,
+    start: &Choices,
+    control: &Control<'_>,
+) -> Option<Found> {
     let model = judge.model();
-    let mechanisms = judge.allowed.iter_enumerated().flat_map(|(at, all)| all.iter().map(move |one| Change::Mechanism(at, one)));
-    let cores = rules.groups.iter().flat_map(|group| group.cores.iter().map(|&core| Change::Core(group.tasks[0], core)));
+    let mechanisms = judge
+        .allowed
+        .iter_enumerated()
+        .flat_map(|(at, all)| all.iter().map(move |one| Change::Mechanism(at, one)));
+    let cores = rules
+        .groups
+        .iter()
+        .flat_map(|group| group.cores.iter().map(|&core| Change::Core(group.tasks[0], core)));
     let priorities = model.tasks.keys().flat_map(|task| {
         other_priorities(model, start, task).into_iter().map(move |priority| Change::Priority(task, priority))
     });
-    let all: Vec<_> = cores.chain(priorities).chain(mechanisms).take(judge.analyses_for(SINGLE_WORK) as usize).collect();
+    let all: Vec<_> =
+        cores.chain(priorities).chain(mechanisms).take(judge.analyses_for(SINGLE_WORK) as usize).collect();
     let control = control.share(4);
-    let found = all.into_par_iter().filter(|_| !control.must_stop()).filter_map(|change| judge.accept(undone(judge, rules, start.clone(), change)?));
+    let found = all
+        .into_par_iter()
+        .filter(|_| !control.must_stop())
+        .filter_map(|change| judge.accept(undone(judge, rules, start.clone(), change)?));
     found.min_by_key(|found| judge.rank(&found.score))
 }
 
-fn with_needless_undone(judge: &Judge<'_>, rules: &Rules, earlier: &Earlier, mut found: Found, control: &Control<'_>) -> Found {
-    for change in Vec::from_iter(earlier.changes(&found.choices)).into_iter().take_while(|_| !control.must_stop()) {
-        let nearer = undone(judge, rules, found.choices.clone(), change).and_then(|choices| judge.accept(choices));
+fn with_needless_undone(
+    judge: &Judge<'_>,
+    rules: &Rules,
+    earlier: &Earlier,
+    mut found: Found,
+    control: &Control<'_>,
+) -> Found {
+    for change in
+        Vec::from_iter(earlier.changes(&found.choices)).into_iter().take_while(|_| !control.must_stop())
+    {
+        let nearer =
+            undone(judge, rules, found.choices.clone(), change).and_then(|choices| judge.accept(choices));
         found = nearer.filter(|nearer| nearer.score.changes < found.score.changes).unwrap_or(found);
     }
     found

@@ -16,7 +16,9 @@ pub enum Aim {
     Memory,
     Slack,
     /// The fewest changes from an earlier plan, and then the most slack or the least memory.
-    Changes { then_memory: bool },
+    Changes {
+        then_memory: bool,
+    },
     /// Every acceptable plan is as good as the next.
     Any,
 }
@@ -58,7 +60,15 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(model: &'a Model, platform: &'a Platform, aim: Aim, budget: u64) -> Self {
         let allowed = model.resources.keys().map(|resource| platform.mechanisms(model, resource)).collect();
-        Self { analyzer: Analyzer::new(model, platform, Method::Tight), aim, budget, least_slack: 0, seeks_proof: true, earlier: None, allowed }
+        Self {
+            analyzer: Analyzer::new(model, platform, Method::Tight),
+            aim,
+            budget,
+            least_slack: 0,
+            seeks_proof: true,
+            earlier: None,
+            allowed,
+        }
     }
 
     pub fn aiming(&self, aim: Aim, budget: u64) -> Self {
@@ -127,7 +137,10 @@ impl<'a> Judge<'a> {
     pub fn assess(&self, choices: &Choices) -> Option<Score> {
         let deployment = &self.deploy(choices);
         let score = self.score_of(choices, &self.analyzer.feasible(deployment)?);
-        (score.memory <= self.budget && score.slack >= self.least_slack && self.missing_levels(deployment) == 0).then_some(score)
+        (score.memory <= self.budget
+            && score.slack >= self.least_slack
+            && self.missing_levels(deployment) == 0)
+            .then_some(score)
     }
 
     pub fn accept(&self, choices: Choices) -> Option<Found> {
@@ -151,7 +164,8 @@ impl<'a> Judge<'a> {
         let responses = &estimate.responses;
         let each =
             choices.mechanism.iter_enumerated().map(|(at, &one)| self.analyzer.bytes(at, one, responses));
-        let score = self.score(estimate, each.fold(self.analyzer.queue_bytes(responses), u64::saturating_add));
+        let score =
+            self.score(estimate, each.fold(self.analyzer.queue_bytes(responses), u64::saturating_add));
         Score { changes: self.earlier.map_or(0, |earlier| earlier.changes(choices).count() as u64), ..score }
     }
 

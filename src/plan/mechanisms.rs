@@ -34,7 +34,9 @@ impl Outcome {
 /// Searches until it has a proof or `control` stops it.
 pub fn exact(judge: &Judge<'_>, placed: &Choices, to_beat: Option<Found>, control: &Control<'_>) -> Outcome {
     let mut tree = Tree::new(judge, placed, to_beat);
-    let has_enough = |tree: &Tree<'_>| !judge.seeks_proof && tree.best.is_some() && tree.analyses >= judge.analyses_for(UNPROVED_WORK);
+    let has_enough = |tree: &Tree<'_>| {
+        !judge.seeks_proof && tree.best.is_some() && tree.analyses >= judge.analyses_for(UNPROVED_WORK)
+    };
     let run = |tree: &mut Tree<'_>, control: &Control<'_>| {
         let mut analyses = tree.analyses;
         while !tree.is_finished() && !has_enough(tree) && !control.must_stop() {
@@ -47,7 +49,11 @@ pub fn exact(judge: &Judge<'_>, placed: &Choices, to_beat: Option<Found>, contro
     run(&mut tree, &control.share(3));
     // The heuristic has its turn only now, and does not steer the tree: the clock must not change
     // the outcome of a search that finishes.
-    let fallback = if tree.is_finished() || has_enough(&tree) || control.must_stop() { None } else { greedy::refined(judge, placed, control) };
+    let fallback = if tree.is_finished() || has_enough(&tree) || control.must_stop() {
+        None
+    } else {
+        greedy::refined(judge, placed, control)
+    };
     run(&mut tree, control);
     let lower_bound = tree.least_memory().filter(|_| judge.aim == Aim::Memory).unwrap_or(0);
     let mut outcome = Outcome { proved: tree.is_finished(), best: tree.best, lower_bound };

@@ -25,8 +25,8 @@ mod tests;
 mod trade_off;
 
 pub use advice::{Advice, Fixed, advice};
-pub use earlier::{Change, Earlier};
 pub use control::{Control, Progress};
+pub use earlier::{Change, Earlier};
 pub use judge::{Score, WHOLE_SLACK};
 pub use reasons::{Obstacle, Reason, reasons};
 pub use trade_off::trade_off;
@@ -81,8 +81,10 @@ impl Options {
     /// Lends `work` a judge that accepts what these options do.
     fn with_judge<T>(&self, model: &Model, platform: &Platform, work: impl FnOnce(&Judge<'_>) -> T) -> T {
         let factor = scale::WHOLE + self.margin * scale::WHOLE / 100;
-        let slower = (self.margin > 0).then(|| (scale::model(model, factor), scale::copying(platform, factor)));
-        let (model, platform) = slower.as_ref().map_or((model, platform), |(model, platform)| (model, platform));
+        let slower =
+            (self.margin > 0).then(|| (scale::model(model, factor), scale::copying(platform, factor)));
+        let (model, platform) =
+            slower.as_ref().map_or((model, platform), |(model, platform)| (model, platform));
         work(&Judge::new(model, platform, Aim::Any, self.memory_budget.unwrap_or(u64::MAX)))
     }
 }
@@ -131,7 +133,8 @@ pub fn plan_from(
     earlier: Option<&Earlier>,
     control: &Control<'_>,
 ) -> Result<Plan> {
-    let Attempt { choices, mut score, proved, mut lower_bound, cut_short } = attempt(model, platform, options, earlier, control)?;
+    let Attempt { choices, mut score, proved, mut lower_bound, cut_short } =
+        attempt(model, platform, options, earlier, control)?;
     let bounds = Bounds::of(&Deployment::borrowing(model, platform, &choices).admitted()?);
     if options.margin > 0 && score.is_some() {
         // The figures are those of the model's own times.
@@ -161,8 +164,12 @@ fn attempt(
                 let aim = Aim::Changes { then_memory: objective == Objective::Memory };
                 fewest_changes::plan(&aiming(aim), earlier, start, control)
             }
-            (None, Objective::Balanced) if method != Method::Greedy => balanced::plan(judge, method, start, control),
-            (None, Objective::Balanced | Objective::Memory) => search::plan(&aiming(Aim::Memory), method, Some(start), control),
+            (None, Objective::Balanced) if method != Method::Greedy => {
+                balanced::plan(judge, method, start, control)
+            }
+            (None, Objective::Balanced | Objective::Memory) => {
+                search::plan(&aiming(Aim::Memory), method, Some(start), control)
+            }
             (None, Objective::Slack) => search::plan(&aiming(Aim::Slack), method, Some(start), control),
             (None, Objective::Cores) => fewest_cores::plan(judge, method, control),
         }
@@ -171,7 +178,8 @@ fn attempt(
 
 /// Whether a search finds any plan for `model`.
 fn has_plan(model: &Model, platform: &Platform, options: &Options, control: &Control<'_>) -> bool {
-    let found = options.with_judge(model, platform, |judge| search::plan(judge, Method::Exact, None, &control.quiet()));
+    let found = options
+        .with_judge(model, platform, |judge| search::plan(judge, Method::Exact, None, &control.quiet()));
     found.is_ok_and(|found| found.score.is_some())
 }
 

@@ -113,7 +113,9 @@ pub fn nearer_to_deadline_order(judge: &Judge<'_>, mut found: Found, control: &C
             return Some(true);
         }
         analyses = analyses.checked_sub(1).filter(|_| !control.must_stop())?;
-        let as_good = |other: &Found| other.score.memory <= found.score.memory && other.score.slack >= found.score.slack;
+        let as_good = |other: &Found| {
+            other.score.memory <= found.score.memory && other.score.slack >= found.score.slack
+        };
         let other = judge.accept(Choices { priority, ..found.choices.clone() }).filter(as_good);
         Some(other.map(|other| *found = other).is_some())
     };

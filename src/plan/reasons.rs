@@ -53,7 +53,9 @@ pub fn reasons(
     // With the costly resources open, the bounds are a common start for every trial.
     let possible = |(at, &chosen)| if is_costly(at) { judge.allowed[at] } else { MechanismSet::of(chosen) };
     let open: Open = plan.choices.mechanism.iter_enumerated().map(possible).collect();
-    let start = (!control.must_stop()).then(|| judge.analyzer.verdict(&judge.deploy(&plan.choices), Some(&open), None).ok()).flatten();
+    let start = (!control.must_stop())
+        .then(|| judge.analyzer.verdict(&judge.deploy(&plan.choices), Some(&open), None).ok())
+        .flatten();
     let obstacle = |resource: ResourceId, lock: Mechanism| {
         if control.must_stop() {
             return Obstacle::Unexamined;
@@ -66,8 +68,13 @@ pub fn reasons(
             Err(late) => Obstacle::Late(late),
             Ok(_) if judge.missing_levels(deployment) > 0 => Obstacle::TooManyLevels,
             Ok(locked) if locked.memory >= score.memory => Obstacle::MoreBuffers,
-            Ok(_) if earlier.is_some_and(|earlier| earlier.mechanism[resource].is_some()) => Obstacle::AChange,
-            Ok(_) if options.margin > 0 && options.with_judge(model, platform, |judge| judge.assess(&choices).is_none()) => {
+            Ok(_) if earlier.is_some_and(|earlier| earlier.mechanism[resource].is_some()) => {
+                Obstacle::AChange
+            }
+            Ok(_)
+                if options.margin > 0
+                    && options.with_judge(model, platform, |judge| judge.assess(&choices).is_none()) =>
+            {
                 Obstacle::NoMargin
             }
             Ok(locked) if for_slack && locked.slack < score.slack => Obstacle::LessSlack,

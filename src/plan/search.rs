@@ -34,11 +34,17 @@ pub struct Attempt {
     pub cut_short: bool,
 }
 
-pub fn plan(judge: &Judge<'_>, method: Method, start: Option<Choices>, control: &Control<'_>) -> Result<Attempt> {
+pub fn plan(
+    judge: &Judge<'_>,
+    method: Method,
+    start: Option<Choices>,
+    control: &Control<'_>,
+) -> Result<Attempt> {
     let (rules, ideal) = (Rules::new(judge), judge.ideal());
     let closest = start.map_or_else(|| first_choices(judge), Ok)?;
     // A floor on the slack comes from the start, which is then a plan already.
-    let best = (judge.least_slack > 0 || judge.aim == Aim::Slack).then(|| judge.accept(closest.clone())).flatten();
+    let best =
+        (judge.least_slack > 0 || judge.aim == Aim::Slack).then(|| judge.accept(closest.clone())).flatten();
     let mut search = Search { judge, rules: &rules, control, ideal, closest, best };
     let is_placed = rules.is_fixed() && judge.model().tasks.iter().all(|task| task.priority.is_some());
 
@@ -260,7 +266,11 @@ impl Search<'_> {
 
     /// Looks for more slack in the same memory.
     fn polish(&mut self) {
-        let Some(best) = self.best.clone().filter(|_| self.judge.aim == Aim::Memory && !self.control.must_stop()) else { return };
+        let Some(best) =
+            self.best.clone().filter(|_| self.judge.aim == Aim::Memory && !self.control.must_stop())
+        else {
+            return;
+        };
         let judge = self.judge.aiming(Aim::Slack, best.score.memory);
         let as_now = |at: ResourceId, possible: MechanismSet| {
             possible.filter(|other| other.is_buffered() == best.choices.mechanism[at].is_buffered())

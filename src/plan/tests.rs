@@ -10,7 +10,8 @@ use super::*;
 use crate::evidence::generate;
 use crate::model::{CoreId, Mechanism, TaskId};
 
-const LEANEST: Options = Options { method: Method::Exact, objective: Objective::Memory, memory_budget: None, margin: 0 };
+const LEANEST: Options =
+    Options { method: Method::Exact, objective: Objective::Memory, memory_budget: None, margin: 0 };
 
 /// A random model with the lines of the keys `open` removed, and every other time some overheads.
 /// Every third has all kinds of task, on unequal cores.
@@ -133,7 +134,14 @@ fn small_models_are_proved_over_cores_and_priorities_too() {
 
 #[test]
 fn a_plan_from_an_earlier_one_changes_as_little_as_any() {
-    let options = generate::Options { cores: 2..=2, tasks: 3..=3, most_resources: 2, load: 50..=90, sharing: 80, ..Default::default() };
+    let options = generate::Options {
+        cores: 2..=2,
+        tasks: 3..=3,
+        most_resources: 2,
+        load: 50..=90,
+        sharing: 80,
+        ..Default::default()
+    };
     let mut changed = 0;
     for seed in 0..40 {
         let (model, platform) = &opened(seed, &options, &["core", "priority", "mechanism"]);
@@ -141,9 +149,13 @@ fn a_plan_from_an_earlier_one_changes_as_little_as_any() {
         let count = |choices: &Choices| earlier.changes(choices).count();
         // Brute force numbers its priorities from 0, so it only limits the count from above.
         let most = brute_force(model, platform).iter().map(|found| count(&found.choices)).min();
-        let plan = plan_from(model, platform, &Options::default(), Some(&earlier), &Control::unlimited()).unwrap();
+        let plan =
+            plan_from(model, platform, &Options::default(), Some(&earlier), &Control::unlimited()).unwrap();
         assert_eq!(plan.score.is_some(), most.is_some(), "seed {seed}");
-        assert!(most.is_none_or(|most| count(&plan.choices) <= most && plan.bounds.schedulable), "seed {seed}");
+        assert!(
+            most.is_none_or(|most| count(&plan.choices) <= most && plan.bounds.schedulable),
+            "seed {seed}"
+        );
         changed += usize::from(most.is_some() && count(&plan.choices) > 0);
     }
     assert!(changed >= 3, "only {changed} earlier plans had to change");

@@ -19,7 +19,13 @@ pub struct TradeOff {
     pub one_more_core: Option<[Option<Score>; 2]>,
 }
 
-pub fn trade_off(model: &Model, platform: &Platform, margin: u64, chosen: &Plan, control: &Control<'_>) -> TradeOff {
+pub fn trade_off(
+    model: &Model,
+    platform: &Platform,
+    margin: u64,
+    chosen: &Plan,
+    control: &Control<'_>,
+) -> TradeOff {
     let mut searches_left = BUDGETS as u32 + 5;
     let mut best = |model: &Model, platform: &Platform, objective, memory_budget| {
         let options = Options { objective, memory_budget, margin, ..Options::default() };

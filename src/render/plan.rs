@@ -51,7 +51,12 @@ fn reasons(Planned { rows, .. }: &Planned) -> Option<String> {
 }
 
 fn changes(changes: &[Choice]) -> String {
-    let row = |one: &Choice| [Some(one.name.clone()), Some(one.key.into()), one.was.clone(), one.now.clone()].into_iter().flatten().collect();
+    let row = |one: &Choice| {
+        [Some(one.name.clone()), Some(one.key.into()), one.was.clone(), one.now.clone()]
+            .into_iter()
+            .flatten()
+            .collect()
+    };
     table(&["changed", "key", "was", "now"], changes.iter().map(row))
 }
 
@@ -82,11 +87,21 @@ fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String>
     };
     let changed = planned.changes.as_ref().map(|changes| counted(changes.len(), "choice"));
     let claim = match (options.objective, plan.proved) {
-        (_, true) if planned.changes.as_ref().is_some_and(Vec::is_empty) => "Every choice of the earlier plan is kept.".into(),
-        (_, true) if changed.is_some() => format!("Optimal: it changes {}, and no plan changes fewer.", changed.unwrap_or_default()),
-        (_, false) if changed.is_some() => format!("Not proved optimal: it changes {}, and fewer may do.", changed.unwrap_or_default()),
-        (Objective::Balanced, true) => "Optimal: no plan with 0.9 of the best slack found needs less memory.".into(),
-        (Objective::Balanced, false) => format!("It has at least 0.9 of the best slack found. Not proved optimal: {least_memory}."),
+        (_, true) if planned.changes.as_ref().is_some_and(Vec::is_empty) => {
+            "Every choice of the earlier plan is kept.".into()
+        }
+        (_, true) if changed.is_some() => {
+            format!("Optimal: it changes {}, and no plan changes fewer.", changed.unwrap_or_default())
+        }
+        (_, false) if changed.is_some() => {
+            format!("Not proved optimal: it changes {}, and fewer may do.", changed.unwrap_or_default())
+        }
+        (Objective::Balanced, true) => {
+            "Optimal: no plan with 0.9 of the best slack found needs less memory.".into()
+        }
+        (Objective::Balanced, false) => {
+            format!("It has at least 0.9 of the best slack found. Not proved optimal: {least_memory}.")
+        }
         (Objective::Memory, true) => format!("Optimal: {least_memory}."),
         (Objective::Memory, false) => format!("Not proved optimal: {least_memory}."),
         (Objective::Slack, true) => "Optimal: no plan has more slack.".into(),
@@ -94,7 +109,8 @@ fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String>
         (Objective::Cores, true) => format!("Optimal: it uses {cores}, and no plan uses fewer."),
         (Objective::Cores, false) => format!("Not proved optimal: it uses {cores}, and fewer may do."),
     };
-    let margin = (options.margin > 0).then(|| format!(" The plan also holds with {}% longer execution times.", options.margin));
+    let margin = (options.margin > 0)
+        .then(|| format!(" The plan also holds with {}% longer execution times.", options.margin));
     vec![
         system::verdict(&planned.rows.system),
         format!("The least slack is {} of a deadline.{}", Slack(slack), margin.unwrap_or_default()),
@@ -105,10 +121,13 @@ fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String>
 fn remedies(planned: &Planned, failure: &Failure) -> Vec<String> {
     let (all, options) = (&planned.rows.system, &planned.options);
     let mut lines = if all.schedulable { Vec::new() } else { causes::verdict(all, &failure.causes) };
-    let over_budget = all.memory_bytes.filter(|&bytes| all.schedulable && options.memory_budget.is_some_and(|most| bytes > most));
+    let over_budget = all
+        .memory_bytes
+        .filter(|&bytes| all.schedulable && options.memory_budget.is_some_and(|most| bytes > most));
     let budget = over_budget.map(|bytes| format!("raise --memory-budget to {bytes}"));
     let keys = failure.in_the_way.iter().map(|one| format!("`{}` of {}", one.key, quoted(&one.name)));
-    let fixed = (!failure.in_the_way.is_empty()).then(|| format!("leave open what is in the way: {}", Vec::from_iter(keys).join(", ")));
+    let fixed = (!failure.in_the_way.is_empty())
+        .then(|| format!("leave open what is in the way: {}", Vec::from_iter(keys).join(", ")));
     let cores = failure.cores_needed.map(|cores| match failure.cpus.filter(|&cpus| cpus < cores) {
         Some(cpus) => format!("set cores = {cores}, on a platform with more than these {cpus} CPUs"),
         None => format!("set cores = {cores}"),
@@ -116,7 +135,8 @@ fn remedies(planned: &Planned, failure: &Failure) -> Vec<String> {
     let factor = failure.execution_factor.filter(|factor| factor.0 > 0).map(|factor| {
         format!("shrink all wcets and lengths to {:.3} times what they are", f64::from(factor))
     });
-    let remedies: Vec<_> = [budget, fixed, cores, factor].into_iter().flatten().map(|one| format!("  {one}")).collect();
+    let remedies: Vec<_> =
+        [budget, fixed, cores, factor].into_iter().flatten().map(|one| format!("  {one}")).collect();
     lines.push(match (remedies.len(), failure.execution_factor) {
         (0, None) => "No time was left to look for remedies.".into(),
         (0, Some(_)) => "Shorter execution times alone would not help, and no other remedy was found.".into(),

@@ -89,18 +89,33 @@ pub fn queues_with(system: &System, more: &[&str], cells: impl Fn(QueueId) -> Ve
     (!system.queues.is_empty()).then(|| table(&headers, rows))
 }
 
+/// Each chain's latencies against their limits, and why any has no bound.
 pub fn chains(system: &System) -> Option<String> {
+    let limits_age = system.chains.iter().any(|chain| chain.age_limit_ns.is_some());
+    let figure = |time, limit: Option<_>| {
+        [bound(time), time_or_dash(limit), limit.map_or_else(|| "-".into(), |limit| slack(time, limit))]
+    };
+    let of_age = if limits_age { 3 } else { 1 };
     let rows = system.chains.iter().map(|chain| {
-        vec![
-            chain.name.clone(),
-            bound(chain.age_ns),
-            bound(chain.reaction_ns),
-            time_or_dash(chain.deadline_ns),
-            chain.deadline_ns.map_or_else(|| "-".into(), |deadline| slack(chain.reaction_ns, deadline)),
-        ]
+        let age = figure(chain.age_ns, chain.age_limit_ns).into_iter().take(of_age);
+        [chain.name.clone()]
+            .into_iter()
+            .chain(age)
+            .chain(figure(chain.reaction_ns, chain.deadline_ns))
+            .collect()
     });
-    (!system.chains.is_empty())
-        .then(|| table(&["chain", ">data age", ">reaction", ">deadline", ">slack"], rows))
+    let headers =
+        [&["chain"], &[">data age", ">limit", ">slack"][..of_age], &[">reaction", ">deadline", ">slack"]]
+            .concat();
+    (!system.chains.is_empty()).then(|| table(&headers, rows) + &unbounded_chains(system))
+}
+
+/// A further line for each chain with no bound.
+pub fn unbounded_chains(system: &System) -> String {
+    let lines = system.chains.iter().filter_map(|chain| {
+        Some(format!("\n{} has no bound: {}.", quoted(&chain.name), chain.why_no_bound.as_ref()?))
+    });
+    lines.collect()
 }
 
 /// What the result rests on. Zero overheads are left out, since its heading says so.

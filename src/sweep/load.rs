@@ -21,7 +21,12 @@ pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
         (sweep.on_progress)(done, LOADS.len() as u64);
         let model = &scaled(model, platform, load);
         let planned = |method| {
-            plan::plan(model, platform, &Options { method, objective: plan::Objective::Memory, ..Options::default() }, &Control::within(LIMIT))
+            plan::plan(
+                model,
+                platform,
+                &Options { method, objective: plan::Objective::Memory, ..Options::default() },
+                &Control::within(LIMIT),
+            )
         };
         let exact = planned(plan::Method::Exact)?;
         let Some(score) = exact.score else {

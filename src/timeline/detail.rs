@@ -75,7 +75,10 @@ impl Detail {
         let ahead = if size <= budget {
             vec![Window { from: 0, until: end, allowance: 2 * budget }]
         } else {
-            joined([windows(spans.collect(), end, size, budget), windows(late.collect(), end, size, budget / 2)].concat())
+            joined(
+                [windows(spans.collect(), end, size, budget), windows(late.collect(), end, size, budget / 2)]
+                    .concat(),
+            )
         };
         Self {
             ahead: ahead.into(),

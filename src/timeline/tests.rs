@@ -172,7 +172,10 @@ fn a_long_schedule_keeps_every_late_job_and_the_surroundings_of_the_latest() {
     assert_eq!(responses.filter(|response| response.as_u64() > Some(100)).count(), 1000);
     let windows: Vec<(Ns, Ns)> = serde_json::from_value(lanes["windows_ns"].clone()).unwrap();
     for at in (0..20_000).filter(|&at| lateness(at) > 340) {
-        assert!(windows.iter().any(|&(from, until)| from <= at * 1000 && at * 1000 + lateness(at) < until), "{at}");
+        assert!(
+            windows.iter().any(|&(from, until)| from <= at * 1000 && at * 1000 + lateness(at) < until),
+            "{at}"
+        );
     }
 }
 

@@ -2,7 +2,8 @@
 
 use crate::folder::Folder;
 
-const MODEL: &str = "format = 1\ncores = 1\n[[task]]\nname = 'a'\nperiod = '10ms'\nwcet = '1ms'\npriority = 1\n";
+const MODEL: &str =
+    "format = 1\ncores = 1\n[[task]]\nname = 'a'\nperiod = '10ms'\nwcet = '1ms'\npriority = 1\n";
 
 fn folder() -> Folder {
     let folder = Folder::with(MODEL);
@@ -57,7 +58,10 @@ fn an_input_or_a_file_of_another_kind_is_kept() {
     for line in &WRITERS[1..] {
         for name in ["model.toml", "same.csv", "t.jsonl", "notes.txt", "planned.toml"] {
             let before = folder.read(name);
-            assert!(folder.run(&format!("{line} {name}"), 2).err.contains("would overwrite"), "{line} {name}");
+            assert!(
+                folder.run(&format!("{line} {name}"), 2).err.contains("would overwrite"),
+                "{line} {name}"
+            );
             assert_eq!(folder.read(name), before);
         }
     }
@@ -93,11 +97,13 @@ fn generate_keeps_a_file_that_was_edited() {
 fn a_command_that_is_killed_as_it_writes_leaves_nothing() {
     let folder = folder();
     std::fs::create_dir(folder.path("out")).unwrap();
-    let mut child = folder.command("simulate model.toml --duration 5000s --trace out/t.jsonl").spawn().unwrap();
+    let mut child =
+        folder.command("simulate model.toml --duration 5000s --trace out/t.jsonl").spawn().unwrap();
     let descriptors = format!("/proc/{}/fd", child.id());
     let is_writing = || {
         let open = std::fs::read_dir(&descriptors).unwrap().flatten();
-        open.filter_map(|one| one.path().read_link().ok()).any(|path| path.parent().is_some_and(|one| one.ends_with("out")))
+        open.filter_map(|one| one.path().read_link().ok())
+            .any(|path| path.parent().is_some_and(|one| one.ends_with("out")))
     };
     while !is_writing() {
         assert!(child.try_wait().unwrap().is_none(), "it ended before it was seen to write");

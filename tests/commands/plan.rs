@@ -35,7 +35,9 @@ size = 64
 
 #[test]
 fn says_what_it_chose_and_why() {
-    insta::assert_snapshot!(Folder::with(CAMERA).run("plan model.toml --objective memory --trade-off", 0).out);
+    insta::assert_snapshot!(
+        Folder::with(CAMERA).run("plan model.toml --objective memory --trade-off", 0).out
+    );
 }
 
 #[test]
@@ -121,7 +123,8 @@ fn the_default_keeps_its_slack_and_a_margin_rules_out_tight_plans() {
 
 #[test]
 fn equal_plans_have_their_priorities_in_the_order_of_the_deadlines() {
-    let task = |at: u64| format!("[[task]]\nname = 't{at}'\nperiod = '{}ms'\nwcet = '1ms'\n", 100 + at * 7 % 5);
+    let task =
+        |at: u64| format!("[[task]]\nname = 't{at}'\nperiod = '{}ms'\nwcet = '1ms'\n", 100 + at * 7 % 5);
     let tight = "[[task]]\nname = 'tight'\nperiod = '10ms'\nwcet = '8ms'\nown_core = true\n";
     let text = format!("format = 1\ncores = 3\n{}{tight}", String::from_iter((0..5).map(task)));
     for objective in ["balanced", "memory", "slack"] {

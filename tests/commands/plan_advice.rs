@@ -19,7 +19,8 @@ fn the_factor_and_the_cores_are_enough() {
     Folder::with(model(4, &tasks)).run("plan model.toml", 0);
     let factor = advice["execution_factor"].as_f64().unwrap();
     assert!((0.85..0.88).contains(&factor), "{factor}");
-    Folder::with(model(2, &tasks.map(|(wcet, _)| ((wcet as f64 * factor) as u64, "")))).run("plan model.toml", 0);
+    Folder::with(model(2, &tasks.map(|(wcet, _)| ((wcet as f64 * factor) as u64, ""))))
+        .run("plan model.toml", 0);
 }
 
 #[test]
@@ -27,13 +28,31 @@ fn a_fixed_choice_in_the_way_is_named() {
     let in_the_way = |text: String| {
         let advice = Folder::with(text).json("plan model.toml", 1);
         let each = advice["in_the_way"].as_array().unwrap().iter();
-        (Vec::from_iter(each.map(|one| one["key"].as_str().unwrap().to_owned())), advice["cores_needed"].as_u64())
+        (
+            Vec::from_iter(each.map(|one| one["key"].as_str().unwrap().to_owned())),
+            advice["cores_needed"].as_u64(),
+        )
     };
     let one = |key: &str| vec![key.to_owned()];
-    assert_eq!(in_the_way(model(2, &[(6_000_000, "core = 0"), (6_000_000, "core = 0")])), (one("core"), None));
-    assert_eq!(in_the_way(model(2, &[(6_000_000, "same_core_as = 't1'"), (6_000_000, "")])), (one("same_core_as"), None));
+    assert_eq!(
+        in_the_way(model(2, &[(6_000_000, "core = 0"), (6_000_000, "core = 0")])),
+        (one("core"), None)
+    );
+    assert_eq!(
+        in_the_way(model(2, &[(6_000_000, "same_core_as = 't1'"), (6_000_000, "")])),
+        (one("same_core_as"), None)
+    );
     let inverted = model(1, &[(1_000_000, "priority = 1\ndeadline = '2ms'"), (5_000_000, "priority = 2")]);
     assert_eq!(in_the_way(inverted), (one("priority"), Some(2)));
-    let shared = model(1, &[(1_000_000, "deadline = '2ms'\nreads = 'r'"), (5_000_000, "writes = { resource = 'r', length = '3ms' }")]);
-    assert_eq!(in_the_way(shared + "[[resource]]\nname = 'r'\nsize = 8\nmechanism = 'msrp'"), (one("mechanism"), None));
+    let shared = model(
+        1,
+        &[
+            (1_000_000, "deadline = '2ms'\nreads = 'r'"),
+            (5_000_000, "writes = { resource = 'r', length = '3ms' }"),
+        ],
+    );
+    assert_eq!(
+        in_the_way(shared + "[[resource]]\nname = 'r'\nsize = 8\nmechanism = 'msrp'"),
+        (one("mechanism"), None)
+    );
 }

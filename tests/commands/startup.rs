@@ -74,7 +74,10 @@ fn a_written_plan_keeps_the_text_and_is_what_analyze_uses() {
     let folder = Folder::with(MODEL);
     let planned = folder.json("plan model.toml -o planned.toml", 0);
     let text = folder.read("planned.toml");
-    let kept: Vec<_> = text.lines().filter(|line| !line.starts_with("planned = ") && !line.starts_with("# Written")).collect();
+    let kept: Vec<_> = text
+        .lines()
+        .filter(|line| !line.starts_with("planned = ") && !line.starts_with("# Written"))
+        .collect();
     assert_eq!(kept, MODEL.lines().collect::<Vec<_>>());
     assert_eq!(places(&folder.json("analyze planned.toml", 0)), places(&planned));
     folder.run("plan planned.toml -o again.toml", 0);

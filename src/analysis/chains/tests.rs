@@ -1,0 +1,1 @@
+//! The bounds against schedules that are played tick by tick.
