@@ -51,7 +51,7 @@ impl Case {
     pub fn simulator(&self) -> Simulator<'_> {
         let buffers = self.analysis(Method::Tight).buffers.into_iter();
         let storage =
-            buffers.map(|buffers| Storage { buffers: buffers.count, fast_readers: buffers.fast_readers });
+            buffers.map(|buffers| Storage { buffers: buffers.count, fast_readers: buffers.fast_readers, per_writer: buffers.per_writer });
         Simulator { setup: Setup::new(&self.deployment()), storage: storage.collect() }
     }
 
@@ -108,6 +108,7 @@ impl Case {
         let bounded = |goal: &Goal| match *goal {
             Goal::Response(task) => analysis.responses[task].is_some(),
             Goal::Reaction(chain) => analysis.chains[chain].reaction.is_some(),
+            Goal::Age(chain) => analysis.chains[chain].age.is_some(),
         };
         let schedules: Vec<Schedule> = Goal::all(&self.model)
             .filter(bounded)

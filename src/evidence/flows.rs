@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use typed_index_collections::ti_vec;
-
 use super::case::Case;
 use super::generate::{self, Options};
 use crate::model::{CoreId, Mechanism, PerTask, TaskId};
 use crate::simulate::engine::Engine;
-use crate::simulate::script::Observer;
+use crate::simulate::script::{Job, Observer};
 use crate::simulate::watch::Values;
 use crate::simulate::{Finished, Random, Setup};
 use crate::time::Ns;
@@ -21,7 +19,6 @@ type Reads = BTreeMap<(TaskId, Ns, usize), Option<u64>>;
 struct Log<'a> {
     setup: &'a Setup<'a>,
     values: Values<'a>,
-    arrivals: PerTask<Ns>,
     reads: Reads,
 }
 
@@ -34,19 +31,18 @@ impl Observer for Log<'_> {
         self.values.pass(time);
     }
 
-    fn start(&mut self, task: TaskId, arrival: Ns, now: Ns) {
-        self.arrivals[task] = arrival;
-        self.values.start(task, arrival, now);
+    fn start(&mut self, task: TaskId, job: &Job, now: Ns) {
+        self.values.start(task, job, now);
     }
 
-    fn begin_access(&mut self, task: TaskId, access: usize) {
-        self.values.begin_access(task, access);
+    fn begin_access(&mut self, task: TaskId, access: usize, now: Ns) {
+        self.values.begin_access(task, access, now);
     }
 
-    fn end_access(&mut self, task: TaskId, access: usize) {
-        self.values.end_access(task, access);
+    fn end_access(&mut self, task: TaskId, access: usize, job: &Job, now: Ns) {
+        self.values.end_access(task, access, job, now);
         if !self.setup.tasks[task].accesses[access].write {
-            self.reads.insert((task, self.arrivals[task], access), self.values.last_read);
+            self.reads.insert((task, job.arrival, access), self.values.last_read);
         }
     }
 
@@ -60,7 +56,7 @@ fn reads(case: &Case, seed: u64) -> Reads {
     let simulator = case.simulator();
     let setup = &simulator.setup;
     let values = Values::new(setup, &simulator.storage);
-    let log = Log { setup, values, arrivals: ti_vec![0; setup.tasks.len()], reads: Reads::new() };
+    let log = Log { setup, values, reads: Reads::new() };
     let mut engine = Engine::new(setup, Random::new(setup, seed), log);
     engine.run(600_000, u64::MAX);
     engine.observer.reads.into_iter().filter(|&((_, arrival, _), _)| arrival < 200_000).collect()

@@ -30,3 +30,8 @@ impl Levels {
         self.normal(level) + 2
     }
 }
+
+/// The lowest of the numbers of the level that has this one.
+pub fn lowest_of(number: Level) -> Level {
+    number - number.saturating_sub(1) % NUMBERS_FOR_A_LEVEL
+}

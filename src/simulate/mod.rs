@@ -3,6 +3,7 @@
 //! The [`engine`] obeys the rules, a [`Script`] makes the choices that they leave open, and the
 //! observers in [`watch`] follow the data.
 
+mod arrivals;
 pub mod engine;
 mod levels;
 mod random;
@@ -24,7 +25,7 @@ use typed_index_collections::ti_vec;
 
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Model, PerChain, PerQueue, PerResource, PerTask, TaskId};
+use crate::model::{Model, PerChain, PerQueue, PerResource, PerTask, QueueId, TaskId};
 use crate::time::{self, Ns};
 use engine::Engine;
 use schedule::Player;
@@ -75,8 +76,8 @@ impl Simulator<'_> {
 
     /// Simulates a schedule, after checking that it is legal.
     ///
-    /// A chain gets figures only if its tasks keep within their largest gaps, and a queue only if its
-    /// receivers do.
+    /// A queue gets figures only if its receivers keep within their largest gaps, and a chain only if its
+    /// tasks and those of its queues do.
     pub fn replay(
         &self,
         schedule: &Schedule,
@@ -92,7 +93,7 @@ impl Simulator<'_> {
         if let Some(breach) = schedule.breach(&self.setup) {
             return Err(refuse(breach.cause));
         }
-        let (mut report, skipped_write) = self.observe(Player::new(schedule), schedule.end, u64::MAX, sink);
+        let (mut report, skipped_write) = self.observe(Player::new(&self.setup, schedule), schedule.end, u64::MAX, sink);
         if let Some(job) = skipped_write {
             let (name, arrival) = (quoted(&model.tasks[job.task].name), time::exact(job.arrival));
             return Err(refuse(format!(
@@ -100,8 +101,11 @@ impl Simulator<'_> {
             ))
             .help("add the write to the job's steps"));
         }
-        for (chain, latency) in model.chains.iter().zip(&mut report.chains) {
-            if !chain.tasks.iter().all(|&task| schedule.keeps_coming(&self.setup, task)) {
+        for ((at, chain), latency) in model.chains.iter_enumerated().zip(&mut report.chains) {
+            let is_attended = |queue: QueueId| schedule.attends_to(&self.setup, &model.queues[queue]);
+            if !chain.tasks.iter().all(|&task| schedule.keeps_coming(&self.setup, task))
+                || !self.setup.queues_of(at).all(is_attended)
+            {
                 *latency = Latency::default();
             }
         }
@@ -130,7 +134,7 @@ impl Simulator<'_> {
                 let start = state.start(task).filter(|_| position == 0);
                 let made =
                     watch.made[task].iter().map(|&made| Made { leave: made.leave.min(state.now), ..made });
-                let made = made.chain(state.open_access(task));
+                let made = made.chain(state.open_accesses(task));
                 Pending {
                     task,
                     arrival: job.arrival,

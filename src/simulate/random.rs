@@ -1,29 +1,78 @@
 //! A legal schedule by chance, with arrivals as the model declares them.
 
+use std::collections::VecDeque;
+
 use fastrand::Rng;
 
+use super::arrivals::Arrivals;
 use super::script::{Job, Script, Use};
-use super::setup::{Guard, Setup};
-use crate::model::{Arrival, PerTask, TaskId};
+use super::setup::{Access, Guard, Setup, Task, Turn};
+use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
+
+/// What a job has left to do, at its top level or within one section.
+#[derive(Default)]
+struct Agenda {
+    /// The accesses that it has yet to make, with how often. The writes come first.
+    open: Vec<(usize, u64)>,
+    /// How many of those are writes.
+    writes: usize,
+    work: Ns,
+}
+
+impl Agenda {
+    /// One of the accesses, and whether it is made for the last time.
+    fn take(&mut self, rng: &mut Rng, reads_first: bool) -> Option<(usize, bool)> {
+        let Self { open, writes, .. } = self;
+        let first = if reads_first && *writes < open.len() { *writes } else { 0 };
+        let mut at = (!open.is_empty()).then(|| rng.u64(first as u64..open.len() as u64))? as usize;
+        open[at].1 -= 1;
+        let (access, left) = open[at];
+        if left == 0 {
+            if at < *writes {
+                *writes -= 1;
+                open.swap(at, *writes);
+                at = *writes;
+            }
+            open.swap_remove(at);
+        }
+        Some((access, left == 0))
+    }
+}
 
 /// The choices of one task. Each has its own generator, so they do not depend on the schedule.
 struct Dice {
     for_jobs: Rng,
     for_steps: Rng,
-    last: Option<Job>,
+    arrivals: Arrivals,
+    /// Those of its jobs that have not begun, if it has several.
+    modes: VecDeque<u8>,
     /// Whether its reads come before its writes.
     in_chain: bool,
-    /// The accesses that its oldest job has yet to make, with how often. The writes come first.
-    open: Vec<(usize, u64)>,
-    /// How many of those are writes.
-    writes: usize,
-    /// What that job has left to do outside its accesses. `None` between two jobs.
-    work: Option<Ns>,
+    /// The first `depth` are those of its oldest job and of the sections that it is in.
+    agendas: Vec<Agenda>,
+    depth: usize,
+    /// The copies that the job has yet to make, the next one last.
+    copies: Vec<usize>,
     /// Whether that job runs for its whole wcet.
     full: bool,
     /// For how long it may still wait for devices.
     suspends: Ns,
+}
+
+impl Dice {
+    /// Begins a job, or this `section` of it.
+    fn enter(&mut self, task: &Task, section: Option<usize>, most_work: Ns) {
+        self.depth += 1;
+        self.agendas.resize_with(self.depth.max(self.agendas.len()), Agenda::default);
+        let (Agenda { open, writes, work }, accesses) = (&mut self.agendas[self.depth - 1], &task.accesses);
+        let near = section.map_or(0..accesses.len(), |outer| accesses[outer].inner.clone()).rev();
+        let own = near.filter(|&at| accesses[at].within == section && accesses[at].turn == Turn::Any);
+        open.extend(own.map(|at| (at, accesses[at].count)));
+        open.sort_by_key(|&(at, _)| !accesses[at].write);
+        *writes = open.partition_point(|&(at, _)| accesses[at].write);
+        *work = if self.full { most_work } else { self.for_steps.u64(most_work.min(1)..=most_work) };
+    }
 }
 
 pub struct Random<'a> {
@@ -38,11 +87,12 @@ impl<'a> Random<'a> {
         let dice = setup.tasks.iter().map(|_| Dice {
             for_jobs: rng.fork(),
             for_steps: rng.fork(),
-            last: None,
+            arrivals: Arrivals::default(),
+            modes: VecDeque::new(),
             in_chain: false,
-            open: Vec::new(),
-            writes: 0,
-            work: None,
+            agendas: Vec::new(),
+            depth: 0,
+            copies: Vec::new(),
             full: false,
             suspends: 0,
         });
@@ -59,6 +109,7 @@ impl<'a> Random<'a> {
             overheads: if rng.u8(..4) > 0 { 100 } else { rng.u8(..=100) },
             wake: up_to(rng, self.setup.costs(task).wake_latency),
             yields: rng.u8(..4) == 0,
+            mode: 0,
         }
     }
 }
@@ -76,19 +127,28 @@ fn up_to(rng: &mut Rng, most: Ns) -> Ns {
 impl Script for Random<'_> {
     fn job(&mut self, task: TaskId) -> Option<Job> {
         let (declared, dice) = (&self.setup.model.tasks[task], &mut self.dice[task]);
-        let rng = &mut dice.for_jobs;
-        let spread = match declared.arrival() {
-            Arrival::Periodic => 0,
-            Arrival::Sporadic { max_gap } => max_gap.map_or(declared.period, |gap| gap - declared.period),
+        let (about, rng, last) = (&self.setup.tasks[task], &mut dice.for_jobs, dice.arrivals.last);
+        let earliest = dice.arrivals.earliest(about, declared.max_gap());
+        let arrival = match (last, declared.max_gap()) {
+            (None, _) => declared.offset,
+            // Most arrivals of a burst come as soon as they may.
+            _ if about.burst.is_some() && rng.u8(..4) > 0 => earliest,
+            (Some(last), Some(gap)) => {
+                earliest + up_to(rng, last.arrival.checked_add(gap)?.saturating_sub(earliest))
+            }
+            (Some(_), None) => earliest.checked_add(up_to(rng, declared.period))?,
         };
-        let arrival = match dice.last {
-            Some(last) => last.arrival.checked_add(declared.period + up_to(rng, spread))?,
-            None => declared.offset,
-        };
-        let release = arrival.checked_add(up_to(rng, self.setup.tasks[task].jitter))?;
-        let release = release.max(dice.last.map_or(0, |last| last.release));
-        self.dice[task].last = Some(self.manner(task, arrival, release));
-        self.dice[task].last
+        let release = arrival.checked_add(up_to(rng, about.jitter))?;
+        let mut job = self.manner(task, arrival, release.max(last.map_or(0, |last| last.release)));
+        let dice = &mut self.dice[task];
+        if about.modes.len() > 1 {
+            // A task mostly stays in its mode for a while.
+            let kept = last.filter(|_| dice.for_jobs.bool());
+            job.mode = kept.map_or_else(|| dice.for_jobs.u8(..about.modes.len() as u8), |last| last.mode);
+            dice.modes.push_back(job.mode);
+        }
+        dice.arrivals.add(about, job);
+        Some(job)
     }
 
     fn follow(&mut self, task: TaskId, arrival: Ns) -> Job {
@@ -101,46 +161,45 @@ impl Script for Random<'_> {
 
     fn work(&mut self, task: TaskId) -> Ns {
         let (about, dice) = (&self.setup.tasks[task], &mut self.dice[task]);
-        let rng = &mut dice.for_steps;
-        let left = *dice.work.get_or_insert_with(|| {
-            dice.open.extend(about.accesses.iter().map(|access| access.count).enumerate().rev());
-            dice.open.sort_by_key(|&(access, _)| !about.accesses[access].write);
-            dice.writes = about.accesses.iter().filter(|access| access.write).count();
+        if dice.depth == 0 {
             dice.suspends = self.setup.model.tasks[task].suspends();
-            dice.full = rng.u8(..4) > 0;
-            if dice.full { about.plain_work } else { rng.u64(about.plain_work.min(1)..=about.plain_work) }
-        });
-        match dice.open.len() as u64 {
-            0 => left,
-            open if rng.u64(..open) == 0 => up_to(rng, left),
-            open => up_to(rng, left / open),
+            dice.full = dice.for_steps.u8(..4) > 0;
+            let mode = dice.modes.pop_front().unwrap_or(0);
+            dice.enter(about, None, about.modes[usize::from(mode)].plain_work);
+            let copies = (0..about.accesses.len()).rev().filter(|&at| about.accesses[at].count > 0);
+            dice.copies.extend(copies.filter(|&at| about.accesses[at].turn != Turn::Any));
+        }
+        let (rng, Agenda { open, work, .. }) = (&mut dice.for_steps, &dice.agendas[dice.depth - 1]);
+        match open.len() as u64 {
+            _ if dice.copies.last().is_some_and(|&at| about.accesses[at].turn == Turn::CopyIn) => 0,
+            0 => *work,
+            open if rng.u64(..open) == 0 => up_to(rng, *work),
+            open => up_to(rng, work / open),
         }
     }
 
     fn access(&mut self, task: TaskId, worked: Ns) -> Option<Use> {
-        let dice = &mut self.dice[task];
-        let rng = &mut dice.for_steps;
-        dice.work = dice.work.filter(|_| !dice.open.is_empty()).map(|left| left - worked);
-        dice.work?;
-        let first = if dice.in_chain && dice.writes < dice.open.len() { dice.writes } else { 0 };
-        let mut at = rng.u64(first as u64..dice.open.len() as u64) as usize;
-        let access = dice.open[at].0;
-        dice.open[at].1 -= 1;
-        let is_last = dice.open[at].1 == 0;
-        if is_last {
-            if at < dice.writes {
-                dice.writes -= 1;
-                dice.open.swap(at, dice.writes);
-                at = dice.writes;
-            }
-            dice.open.swap_remove(at);
-        }
-        if self.setup.tasks[task].accesses[access].guard == Guard::Device {
+        let (about, dice) = (&self.setup.tasks[task], &mut self.dice[task]);
+        let (rng, agenda) = (&mut dice.for_steps, &mut dice.agendas[dice.depth - 1]);
+        agenda.work -= worked;
+        let copy = dice.copies.pop_if(|&mut at| about.accesses[at].turn == Turn::CopyIn || agenda.open.is_empty());
+        let Some((access, is_last)) = copy.map(|at| (at, true)).or_else(|| agenda.take(rng, dice.in_chain)) else {
+            dice.depth -= 1;
+            return None;
+        };
+        let Access { guard, length: most, plain_work, .. } = about.accesses[access];
+        let length = if guard == Guard::Device {
             let length = if dice.full && is_last { dice.suspends } else { up_to(rng, dice.suspends) };
             dice.suspends -= length;
-            return Some(Use { access, length });
-        }
-        let most = self.setup.tasks[task].accesses[access].length;
-        Some(Use { access, length: if dice.full { most } else { up_to(rng, most).max(most.min(1)) } })
+            length
+        } else if about.accesses[access].holds_others() {
+            dice.enter(about, Some(access), plain_work);
+            0
+        } else if dice.full {
+            most
+        } else {
+            up_to(rng, most).max(most.min(1))
+        };
+        Some(Use { access, length })
     }
 }

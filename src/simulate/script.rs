@@ -1,6 +1,6 @@
 //! What the engine asks, and what it tells: the choices that the rules leave open, and the events.
 
-use crate::model::{PerTask, TaskId};
+use crate::model::{PerTask, QueueId, TaskId};
 use crate::time::Ns;
 
 /// When a job comes, and how much of each maximum it meets.
@@ -14,6 +14,8 @@ pub struct Job {
     pub wake: Ns,
     /// Whether jobs of equal priority go before it, even those that come later.
     pub yields: bool,
+    /// The position among its task's modes.
+    pub mode: u8,
 }
 
 impl Job {
@@ -31,12 +33,14 @@ impl Job {
 pub struct Use {
     /// The position among the task's accesses.
     pub access: usize,
+    /// 0 for a section that holds others, which takes its time in steps of its own.
     pub length: Ns,
 }
 
 /// Makes the choices that the scheduling rules leave open.
 ///
-/// For each job the engine calls `work` and `access` in turn, until `access` gives `None`.
+/// For each job the engine calls `work` and `access` in turn, until `access` gives `None`. It does the same
+/// within each section that holds others, and there `None` ends the section.
 pub trait Script {
     /// The next job of `task`. It is asked for at the start, and whenever the task releases a job.
     fn job(&mut self, task: TaskId) -> Option<Job>;
@@ -68,6 +72,7 @@ pub struct Finished {
     pub execution: Ns,
     /// How often it found a lock held.
     pub waits: u32,
+    pub mode: u8,
 }
 
 /// An access that has ended, or a wait for a device.
@@ -88,11 +93,14 @@ pub trait Observer {
     fn prepare(&mut self, _offsets: &PerTask<Ns>) {}
     /// Every arrival before `time` has happened.
     fn pass(&mut self, _time: Ns) {}
-    fn start(&mut self, _task: TaskId, _arrival: Ns, _now: Ns) {}
-    fn begin_access(&mut self, _task: TaskId, _access: usize) {}
-    fn end_access(&mut self, _task: TaskId, _access: usize) {}
+    fn start(&mut self, _task: TaskId, _job: &Job, _now: Ns) {}
+    /// Not for a queue, where a step takes effect at its end.
+    fn begin_access(&mut self, _task: TaskId, _access: usize, _now: Ns) {}
+    fn end_access(&mut self, _task: TaskId, _access: usize, _job: &Job, _now: Ns) {}
+    /// A message has got into `queue`.
+    fn sent(&mut self, _task: TaskId, _queue: QueueId) {}
+    /// So many have left it. With no task they were dropped, or taken by a consumer outside.
+    fn taken(&mut self, _task: Option<TaskId>, _queue: QueueId, _count: u64) {}
     fn made(&mut self, _task: TaskId, _access: &Made) {}
     fn finish(&mut self, _job: &Finished) {}
 }
-
-impl Observer for () {}

@@ -60,7 +60,7 @@ fn one(
     let storage = bounds
         .buffers
         .iter()
-        .map(|one| Storage { buffers: one.count, fast_readers: one.fast_readers.clone() });
+        .map(|one| Storage { buffers: one.count, fast_readers: one.fast_readers.clone(), per_writer: one.per_writer.clone() });
     let simulator = &Simulator { setup: Setup::new(deployment), storage: storage.collect() };
     let header = Header::new("simulate", deployment, bounds);
     let trace = arguments.trace.as_deref().map(|path| (path, &header));
@@ -152,6 +152,7 @@ fn slack(model: &Model, goal: Goal, report: &Report) -> i128 {
     let (deadline, time) = match goal {
         Goal::Response(task) => (Some(model.tasks[task].deadline), report.tasks[task].longest),
         Goal::Reaction(chain) => (model.chains[chain].deadline, report.chains[chain].reaction),
+        Goal::Age(chain) => (model.chains[chain].age, report.chains[chain].age),
     };
     i128::from(deadline.unwrap_or(Ns::MAX)) - i128::from(time.unwrap_or(0))
 }

@@ -46,7 +46,7 @@ fn tell_events(
 ) -> Result<Report> {
     let report = simulate(&mut |job, made, faults| {
         let accesses = made.iter().map(|made| access_event(model, job.task, made));
-        accesses.chain(job_events(job, faults)).for_each(&mut tell);
+        accesses.chain(job_events(model, job, faults)).for_each(&mut tell);
     })?;
     last_events(model, &report).for_each(tell);
     Ok(report)
@@ -66,10 +66,11 @@ fn access_event(model: &Model, task: TaskId, made: &Made) -> Event {
     })
 }
 
-fn job_events(job: &Finished, faults: Faults) -> impl Iterator<Item = Event> {
-    let &Finished { task, arrival, start, finish, cpu, execution, waits } = job;
+fn job_events(model: &Model, job: &Finished, faults: Faults) -> impl Iterator<Item = Event> {
+    let &Finished { task, arrival, start, finish, cpu, execution, waits, mode } = job;
+    let mode = (!model.tasks[task].pattern.modes().is_empty()).then_some(mode.into());
     let bad = Event::BadReads { task, torn: faults.torn, overwritten: faults.wrong };
-    let job = Event::Job(Job { task, arrival, start, finish, execution, cpu: Some(cpu), waits, mode: None });
+    let job = Event::Job(Job { task, arrival, start, finish, execution, cpu: Some(cpu), waits, mode });
     [job].into_iter().chain((faults != Faults::default()).then_some(bad))
 }
 

@@ -44,7 +44,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
 
     /// Makes `job` the oldest of its task.
     fn admit(&mut self, task: TaskId, job: Job, waker: TaskId) {
-        let record = Finished { task, arrival: job.arrival, ..Finished::default() };
+        let record = Finished { task, arrival: job.arrival, mode: job.mode, ..Finished::default() };
         let until_yield = self.state.setup.tasks[task].stretch.unwrap_or(UNBOUNDED);
         self.state.current[task] =
             Current { job, record, until_yield, phase: Phase::Starved, ..Current::default() };
@@ -59,7 +59,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         let (stretch, state) = (self.state.setup.tasks[task].stretch, &mut self.state);
         let current = &mut state.current[task];
         (current.is_raised, current.until_yield) = (false, stretch.unwrap_or(UNBOUNDED));
-        state.queue_first(task, state.own_level(task));
+        state.queue_first(task, state.level(task));
     }
 
     fn wait_for_device(&mut self, task: TaskId, time: Ns) {
@@ -100,12 +100,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     }
 
     pub(super) fn make_ready(&mut self, task: TaskId) {
-        let state = &mut self.state;
-        let level = match state.current[task].phase {
-            Phase::Access => state.setup.tasks[task].accesses[state.current[task].access].level,
-            _ => state.own_level(task),
-        };
-        state.queue_last(task, level);
+        self.state.queue_last(task, self.state.level(task));
     }
 
     /// The job has its core for the first time.
@@ -115,22 +110,20 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         current.record.start = now;
         current.phase = Phase::Opening;
         current.left = current.job.pays(setup.costs(task).job + setup.raising(task));
-        self.observer.start(task, current.job.arrival, now);
+        self.observer.start(task, &current.job, now);
     }
 
     /// Lets the job that its core has chosen do what takes no time.
     pub(super) fn go_on(&mut self, task: TaskId) {
         let (setup, state) = (self.state.setup, &mut self.state);
-        let current = &mut state.current[task];
-        let in_section =
-            current.phase == Phase::Access && setup.tasks[task].accesses[current.access].level > 0;
-        if let Some(level) = setup.tasks[task].raised
+        let current = &state.current[task];
+        if setup.tasks[task].raised.is_some()
             && !current.is_raised
             && current.phase != Phase::Opening
-            && !in_section
+            && state.held(task).all(|access| access.level == 0)
         {
-            current.is_raised = true;
-            state.queue_first(task, level);
+            state.current[task].is_raised = true;
+            state.queue_first(task, state.level(task));
         }
         match state.current[task] {
             Current { phase: Phase::Request, .. } => self.request(task),
@@ -169,10 +162,20 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     /// Goes from the job's work to what follows it.
     fn proceed(&mut self, task: TaskId, mut worked: Ns) {
         let setup = self.state.setup;
-        while let Some(next) = self.script.access(task, worked) {
+        loop {
+            let next = self.script.access(task, worked);
+            self.state.current[task].record.execution += worked;
+            let Some(next) = next else {
+                if !self.end_section(task) {
+                    return self.close(task);
+                } else if self.begin_work(task) {
+                    return;
+                }
+                worked = 0;
+                continue;
+            };
             self.state.steps += 1;
             let (access, current) = (&setup.tasks[task].accesses[next.access], &mut self.state.current[task]);
-            current.record.execution += worked;
             if access.guard == Guard::Device {
                 if next.length > 0 {
                     let (from, leave) = (self.state.now, self.state.now.saturating_add(next.length));
@@ -192,8 +195,9 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
             current.span = next.length.saturating_add(current.job.pays(access.cost));
             (current.phase, current.access) = (Phase::Request, next.access);
             // A job that has just left an MPCP section may have preempted the holder of a local lock.
-            let may_be_held = self.state.locks[access.resource].held || (access.level > 0 && worked == 0);
-            if current.span > 0 || may_be_held {
+            let may_be_held =
+                self.state.locks[access.resource].holder.is_some() || (access.level > 0 && worked == 0);
+            if current.span > 0 || may_be_held || access.holds_others() {
                 // Rule 2: with no work in between, the core may first turn to another job.
                 if worked > 0 {
                     self.request(task);
@@ -208,8 +212,11 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
             }
             worked = 0;
         }
-        let current = &mut self.state.current[task];
-        current.record.execution += worked;
+    }
+
+    /// The job has taken its last step.
+    fn close(&mut self, task: TaskId) {
+        let (setup, current) = (self.state.setup, &mut self.state.current[task]);
         current.phase = Phase::Closing;
         let (about, costs) = (&setup.tasks[task], setup.costs(task));
         let signals = costs.flow_wake.saturating_mul(about.followers.len() as u64);
@@ -227,11 +234,11 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         current.phase = Phase::Idle;
         current.record.finish = state.now;
         current.record.execution = current.record.execution.saturating_sub(about.in_pool);
-        let arrival = current.job.arrival;
+        let (arrival, deadline) = (current.job.arrival, about.mode(&current.job).deadline);
         self.observer.finish(&current.record);
         let (response, tally) = (state.now - arrival, &mut state.tallies[task]);
         tally.jobs += 1;
-        tally.missed += u64::from(response > about.deadline);
+        tally.missed += u64::from(response > deadline);
         tally.longest = tally.longest.max(Some(response));
         state.cores[about.core].running = None;
         state.dequeue(task);
@@ -240,8 +247,11 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
             self.admit(task, next, task);
         }
         for &follower in &about.followers {
-            let job = self.script.follow(follower, arrival);
-            self.add_job(follower, job, task);
+            let (tallies, joined) = (&self.state.tallies, self.state.setup.model.tasks[follower].after());
+            if joined.iter().all(|&other| tallies[other].jobs >= tallies[task].jobs) {
+                let job = self.script.follow(follower, arrival);
+                self.add_job(follower, job, task);
+            }
         }
     }
 }

@@ -54,6 +54,7 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
             queue.leaving.pop_front();
             queue.waiting -= 1;
             queue.moves[0] += 1;
+            self.observer.taken(None, at, 1);
         }
         about.when_full.is_some() && Some(queue.waiting) == about.capacity
     }
@@ -93,9 +94,9 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
     pub(super) fn end_step(&mut self, task: TaskId, access: usize, queue: QueueId) {
         self.progress(task, access).made += 1;
         if self.state.setup.tasks[task].accesses[access].write {
-            self.send(queue);
+            self.send(task, queue);
         } else {
-            self.receive(queue, 1);
+            self.receive(Some(task), queue, 1);
         }
     }
 
@@ -104,32 +105,34 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         for (at, transfer) in self.state.setup.model.tasks[task].transfers.iter().enumerate() {
             let progress = std::mem::take(&mut self.state.transfers[task][at]);
             if !transfer.send {
-                self.receive(transfer.queue, transfer.count - progress.made);
+                self.receive(Some(task), transfer.queue, transfer.count - progress.made);
             }
         }
     }
 
-    fn send(&mut self, at: QueueId) {
+    fn send(&mut self, task: TaskId, at: QueueId) {
         let about = &self.state.setup.model.queues[at];
         if self.refresh(at) {
             self.state.queues[at].backlog.dropped += 1;
             if !about.evicts() {
                 return;
             }
-            self.receive(at, 1);
+            self.receive(None, at, 1);
         }
         let queue = &mut self.state.queues[at];
         queue.leaving.extend(about.stall.map(|stall| self.state.now.saturating_add(stall)));
         queue.waiting += 1;
         queue.moves[1] += 1;
         queue.backlog.peak = queue.backlog.peak.max(queue.waiting);
+        self.observer.sent(task, at);
     }
 
-    fn receive(&mut self, at: QueueId, most: u64) {
+    fn receive(&mut self, task: Option<TaskId>, at: QueueId, most: u64) {
         let queue = &mut self.state.queues[at];
         let count = most.min(queue.waiting);
         queue.leaving.pop_front();
         queue.waiting -= count;
         queue.moves[0] += count;
+        self.observer.taken(task, at, count);
     }
 }

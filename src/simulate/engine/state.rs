@@ -9,7 +9,7 @@ use super::queue::{Progress, Queue};
 use crate::model::{CoreId, PerCore, PerQueue, PerResource, PerTask, TaskId};
 use crate::simulate::levels::Level;
 use crate::simulate::script::{Finished, Job, Made};
-use crate::simulate::setup::Setup;
+use crate::simulate::setup::{Access, Setup};
 use crate::time::{Ns, UNBOUNDED};
 
 /// A rank holds a level above this many bits of order within the level.
@@ -32,7 +32,7 @@ pub enum Phase {
     /// It has reached an access, and makes it when it next runs.
     Request,
     Spin,
-    /// In the queue of an MPCP lock.
+    /// In the queue of an MPCP lock or a mutex.
     Suspended,
     /// Waiting for a device.
     Asleep,
@@ -54,6 +54,8 @@ pub struct Current {
     pub made: Made,
     /// Whether it is at its task's raised level.
     pub is_raised: bool,
+    /// The highest level that waiters for its mutexes lend it.
+    pub inherited: Level,
     /// How long it may execute before it must yield. [`UNBOUNDED`] unless it is cooperative.
     pub until_yield: Ns,
     /// Whether it has just run to the end of its phase.
@@ -61,6 +63,14 @@ pub struct Current {
     /// Whether the end of this phase has been foretold.
     pub foretold: bool,
     pub record: Finished,
+}
+
+/// A section that holds other accesses, while a job is in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Section {
+    pub made: Made,
+    /// What the job had executed when it began.
+    pub executed: Ns,
 }
 
 /// What the jobs of one task have come to.
@@ -87,7 +97,7 @@ pub struct Core {
 
 #[derive(Clone, Debug, Default)]
 pub struct Lock {
-    pub held: bool,
+    pub holder: Option<TaskId>,
     /// In the order of their requests.
     pub waiters: Vec<TaskId>,
 }
@@ -105,6 +115,8 @@ pub struct State<'a> {
     pub setup: &'a Setup<'a>,
     pub now: Ns,
     pub current: PerTask<Current>,
+    /// Those of each task's oldest job, the outermost first.
+    pub sections: PerTask<Vec<Section>>,
     /// The released jobs of each task that wait for the oldest.
     pub backlog: PerTask<VecDeque<Job>>,
     /// How many those are in all.
@@ -139,6 +151,7 @@ impl<'a> State<'a> {
             setup,
             now: 0,
             current: ti_vec![Current::default(); tasks],
+            sections: ti_vec![Vec::new(); tasks],
             backlog: ti_vec![VecDeque::new(); tasks],
             backlogged: 0,
             upcoming: ti_vec![Job::default(); tasks],
@@ -167,13 +180,14 @@ impl<'a> State<'a> {
         (self.now, self.backlogged, self.changes) = (0, 0, 0);
         self.steps = (self.current.len() / 2 + self.locks.len() / 16) as u64;
         self.current.fill(Current::default());
+        self.sections.iter_mut().for_each(Vec::clear);
         self.backlog.iter_mut().for_each(VecDeque::clear);
         self.offsets.fill(UNBOUNDED);
         self.ranks.fill(0);
         self.tallies.fill(Tally::default());
         self.cores.fill(Core::default());
         for lock in &mut self.locks {
-            lock.held = false;
+            lock.holder = None;
             lock.waiters.clear();
         }
         self.queues.fill(Queue::default());
@@ -219,10 +233,24 @@ impl<'a> State<'a> {
         timer.min(self.now.saturating_add(busy.min().unwrap_or(UNBOUNDED)))
     }
 
-    /// The level of a task's oldest job outside its sections.
-    pub fn own_level(&self, task: TaskId) -> Level {
-        let (about, current) = (&self.setup.tasks[task], &self.current[task]);
-        about.raised.filter(|_| current.is_raised).unwrap_or(about.level + Level::from(!current.job.yields))
+    /// The level at which a task's oldest job was released.
+    pub fn released_level(&self, task: TaskId) -> Level {
+        self.setup.tasks[task].level + Level::from(!self.current[task].job.yields)
+    }
+
+    /// The accesses that it is in, or spins for.
+    pub fn held(&self, task: TaskId) -> impl Iterator<Item = &'a Access> {
+        let (accesses, current) = (&self.setup.tasks[task].accesses, &self.current[task]);
+        let innermost = matches!(current.phase, Phase::Access | Phase::Spin).then_some(current.access);
+        self.sections[task].iter().map(|section| section.made.access).chain(innermost).map(|at| &accesses[at])
+    }
+
+    /// Rule 8: the highest level that anything gives it.
+    pub fn level(&self, task: TaskId) -> Level {
+        let current = &self.current[task];
+        let raised = self.setup.tasks[task].raised.filter(|_| current.is_raised);
+        let own = raised.unwrap_or(self.released_level(task)).max(current.inherited);
+        self.held(task).fold(own, |level, access| level.max(access.level))
     }
 
     /// Puts a job behind the others of `level`.
@@ -259,12 +287,14 @@ impl<'a> State<'a> {
             .then_some(current.record.start)
     }
 
-    /// The access that the task's oldest job is in or waits for, as if it ended now with no work done.
-    pub fn open_access(&self, task: TaskId) -> Option<Made> {
+    /// The accesses that the task's oldest job is in or waits for, as if they ended now with no work done.
+    pub fn open_accesses(&self, task: TaskId) -> impl Iterator<Item = Made> {
         let Current { phase, made, .. } = self.current[task];
         let enter = if phase == Phase::Access { made.enter } else { self.now };
         let is_open = matches!(phase, Phase::Access | Phase::Spin | Phase::Suspended);
-        is_open.then_some(Made { enter, leave: self.now, length: 0, ..made })
+        let around = self.sections[task].iter().rev().map(|section| section.made);
+        let open = is_open.then_some(Made { enter, ..made }).into_iter().chain(around);
+        open.map(|made| Made { leave: self.now, length: 0, ..made })
     }
 
     /// The task's tally, in which a job that is unfinished counts with the time that it has taken so far.
@@ -274,7 +304,8 @@ impl<'a> State<'a> {
         if tally.longest < ages().next() {
             (tally.longest, tally.unfinished) = (ages().next(), true);
         }
-        tally.missed += ages().take_while(|&age| age > self.setup.tasks[task].deadline).count() as u64;
+        let is_late = |job: &&Job| self.now - job.arrival > self.setup.tasks[task].mode(job).deadline;
+        tally.missed += self.pending(task).filter(is_late).count() as u64;
         tally
     }
 }

@@ -8,16 +8,16 @@ use typed_index_collections::ti_vec;
 use super::{Schedule, Step};
 use crate::error::{Error, Result};
 use crate::input::{Fields, Problems, Source, Value, parse_toml, quoted};
-use crate::model::{PerTask, TaskId};
+use crate::model::{Communication, PerTask, TaskId};
 use crate::simulate::script::{Job, Use};
 use crate::simulate::search::Goal;
-use crate::simulate::setup::Setup;
+use crate::simulate::setup::{Access, Setup};
 use crate::time::{Ns, exact};
 
 const FORMAT: i64 = 1;
 const KEYS: &[&str] = &["format", "fingerprint", "schedule"];
-const SCHEDULE_KEYS: &[&str] = &["task", "chain", "end", "foreign", "jobs"];
-const JOB_KEYS: &[&str] = &["task", "arrival", "release", "overheads", "wake", "yields", "steps"];
+const SCHEDULE_KEYS: &[&str] = &["task", "chain", "age", "end", "foreign", "jobs"];
+const JOB_KEYS: &[&str] = &["task", "arrival", "release", "overheads", "wake", "yields", "mode", "steps"];
 
 /// A hash (FNV-1a) of all that decides how a schedule plays out. Saved files depend on it never changing.
 fn fingerprint(setup: &Setup<'_>) -> String {
@@ -58,6 +58,25 @@ fn fingerprint(setup: &Setup<'_>) -> String {
         ];
         words.extend([at as u64].into_iter().chain(kind).filter(|_| kind != [0; 3]));
     }
+    for (at, (task, declared)) in setup.tasks.iter().zip(&setup.model.tasks).enumerate() {
+        let nested = task.accesses.iter().filter_map(|access| Some(access.within? as u64));
+        let modes = declared.pattern.modes().iter().flat_map(|mode| [mode.period, mode.wcet]);
+        let rest = [
+            Vec::from_iter(task.phase),
+            task.burst.map_or(Vec::new(), |burst| vec![burst.count, burst.gap]),
+            modes.collect(),
+            nested.collect(),
+            declared.after().iter().skip(1).map(|earlier| earlier.0 as u64).collect(),
+            match task.communication {
+                Communication::Direct => Vec::new(),
+                Communication::Implicit => vec![0],
+                Communication::Let => vec![task.deadline],
+            },
+        ];
+        for (key, values) in rest.into_iter().enumerate().filter(|(_, values)| !values.is_empty()) {
+            words.extend([at as u64, key as u64].into_iter().chain(values));
+        }
+    }
     let mechanisms =
         setup.deployment.choices().mechanism.iter().flat_map(|mechanism| mechanism.name().bytes());
     let bytes = words.into_iter().flat_map(u64::to_le_bytes).chain(mechanisms);
@@ -79,6 +98,9 @@ pub fn to_toml(setup: &Setup<'_>, schedules: &[Schedule]) -> Result<String> {
         let key = if matches!(schedule.goal, Goal::Response(_)) { "task" } else { "chain" };
         let name = string(schedule.goal.name(model));
         _ = writeln!(text, "\n[[schedule]]\n{key} = {name}\nend = \"{}\"", exact(schedule.end));
+        if matches!(schedule.goal, Goal::Age(_)) {
+            text.push_str("age = true\n");
+        }
         if !schedule.foreign.is_empty() {
             _ = writeln!(
                 text,
@@ -93,7 +115,7 @@ pub fn to_toml(setup: &Setup<'_>, schedules: &[Schedule]) -> Result<String> {
         jobs.sort_by_key(|(_, (job, _))| job.arrival);
         for (task, (job, steps)) in jobs {
             _ = write!(text, "  {{ task = {}", string(&model.tasks[task].name));
-            write_job(&mut text, job, steps);
+            write_job(&mut text, &setup.tasks[task].accesses, job, steps);
         }
         text.push_str("]\n");
         if text.len() as u64 > Source::LARGEST {
@@ -107,7 +129,7 @@ pub fn to_toml(setup: &Setup<'_>, schedules: &[Schedule]) -> Result<String> {
     Ok(text)
 }
 
-fn write_job(text: &mut String, job: &Job, steps: &[Step]) {
+fn write_job(text: &mut String, accesses: &[Access], job: &Job, steps: &[Step]) {
     _ = write!(text, ", arrival = \"{}\"", exact(job.arrival));
     for (key, time, default) in [("release", job.release, job.arrival), ("wake", job.wake, 0)] {
         if time != default {
@@ -120,12 +142,25 @@ fn write_job(text: &mut String, job: &Job, steps: &[Step]) {
     if job.yields {
         text.push_str(", yields = true");
     }
-    let items = steps.iter().flat_map(|step| {
-        let access =
-            |used: Use| format!("{{ access = {}, length = \"{}\" }}", used.access, exact(used.length));
-        (step.work > 0).then(|| format!("\"{}\"", exact(step.work))).into_iter().chain(step.then.map(access))
-    });
-    _ = writeln!(text, ", steps = [{}] }},", items.collect::<Vec<_>>().join(", "));
+    if job.mode > 0 {
+        _ = write!(text, ", mode = {}", job.mode);
+    }
+    _ = writeln!(text, ", steps = [{}] }},", list(accesses, &mut steps.iter()));
+}
+
+/// The steps up to the end of the job, or of the section that they are in.
+fn list(accesses: &[Access], steps: &mut std::slice::Iter<'_, Step>) -> String {
+    let mut items = Vec::new();
+    while let Some(step) = steps.next() {
+        items.extend((step.work > 0).then(|| format!("\"{}\"", exact(step.work))));
+        let Some(Use { access, length }) = step.then else { break };
+        items.push(if accesses[access].holds_others() {
+            format!("{{ access = {access}, steps = [{}] }}", list(accesses, steps))
+        } else {
+            format!("{{ access = {access}, length = \"{}\" }}", exact(length))
+        });
+    }
+    items.join(", ")
 }
 
 /// Reads schedules, each of which is then legal for `setup`.
@@ -185,7 +220,8 @@ impl Reader<'_> {
             fields.items("foreign").into_iter().filter_map(|item| item.duration(self.problems)).collect();
         let schedule = Schedule { goal: goal?, end: end?, jobs, foreign };
         if let Some(breach) = schedule.breach(self.setup) {
-            let problem = self.problems.add(&spans[breach.task][breach.job], breach.cause);
+            let span = breach.job.map_or(fields.span_of("jobs"), |job| spans[breach.task][job].clone());
+            let problem = self.problems.add(&span, breach.cause);
             problem.help("correct the job, or search again with --worst --save FILE");
         }
         Some(schedule)
@@ -200,7 +236,8 @@ impl Reader<'_> {
         }
         let name = value.text(self.problems)?;
         let chain = self.setup.model.chains.position(|chain| chain.name == name);
-        self.known(chain, "chain", name, value).map(Goal::Reaction)
+        let goal = if fields.flag("age", self.problems) == Some(true) { Goal::Age } else { Goal::Reaction };
+        self.known(chain, "chain", name, value).map(goal)
     }
 
     fn task(&mut self, fields: &Fields<'_>) -> Option<TaskId> {
@@ -232,21 +269,43 @@ impl Reader<'_> {
                 .map_or(100, |percent| percent as u8),
             wake: fields.duration("wake", self.problems).unwrap_or(0),
             yields: fields.flag("yields", self.problems).unwrap_or(false),
+            mode: fields.integer("mode", 0..=u8::MAX.into(), self.problems).map_or(0, |mode| mode as u8),
         };
-        let (mut steps, mut work): (_, Ns) = (Vec::new(), 0);
-        for item in fields.require("steps", "[\"1ms\"]", self.problems)?.items() {
-            if item.is_table() {
-                let step = item.table("step", &["access", "length"], self.problems)?;
-                let access = step
-                    .require("access", "0", self.problems)?
-                    .integer(0..=i32::MAX.into(), self.problems)?;
-                let then = Some(Use { access: access as usize, length: self.time(&step, "length")? });
-                steps.push(Step { work: std::mem::take(&mut work), then });
-            } else {
-                work = work.saturating_add(item.duration(self.problems)?);
-            }
-        }
+        let mut steps = Vec::new();
+        let work = self.steps(task, fields.require("steps", "[\"1ms\"]", self.problems)?, &mut steps)?;
         steps.extend((work > 0).then_some(Step { work, then: None }));
         Some((task, job, steps))
+    }
+
+    /// Adds those of `list` to `steps`, and gives the work after the last access.
+    fn steps(&mut self, task: TaskId, list: Value<'_>, steps: &mut Vec<Step>) -> Option<Ns> {
+        let mut work: Ns = 0;
+        for item in list.items() {
+            if !item.is_table() {
+                work = work.saturating_add(item.duration(self.problems)?);
+                continue;
+            }
+            let step = item.table("step", &["access", "length", "steps"], self.problems)?;
+            let access = step.require("access", "0", self.problems)?;
+            let access = access.integer(0..=i32::MAX.into(), self.problems)? as usize;
+            let holds_others = self.setup.tasks[task].accesses.get(access).is_some_and(Access::holds_others);
+            let inner = step.get("steps");
+            if inner.is_some() && (!holds_others || step.get("length").is_some()) {
+                self.problems
+                    .add(&step.span_of("steps"), "only a section that holds others has `steps`, in place of `length`")
+                    .help("give only the `length`");
+                return None;
+            }
+            let length = if holds_others { 0 } else { self.time(&step, "length")? };
+            steps.push(Step { work: std::mem::take(&mut work), then: Some(Use { access, length }) });
+            if holds_others {
+                let work = match inner {
+                    Some(inner) => self.steps(task, inner, steps)?,
+                    None => self.time(&step, "length")?,
+                };
+                steps.push(Step { work, then: None });
+            }
+        }
+        Some(work)
     }
 }

@@ -1,39 +1,52 @@
 //! Whether a schedule stays within what the model and the platform allow.
 
-use super::{Schedule, Step};
+use super::{Schedule, steps};
 use crate::input::quoted;
 use crate::model::{Party, Queue, TaskId};
+use crate::simulate::arrivals::Arrivals;
 use crate::simulate::script::Job;
-use crate::simulate::setup::{Guard, Setup};
+use crate::simulate::setup::Setup;
 use crate::time::{Ns, exact};
 
 /// Why a schedule is not legal.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Breach {
     pub task: TaskId,
-    /// The position among the task's jobs.
-    pub job: usize,
+    /// The position among the task's jobs, unless it has none.
+    pub job: Option<usize>,
     pub cause: String,
 }
 
 impl Schedule {
-    /// The first job that breaks a limit. Any task outside a flow may be sporadic.
+    /// The first job that breaks a limit. A task may be sporadic unless it is in a flow, or the model fixes
+    /// its arrivals.
     pub fn breach(&self, setup: &Setup<'_>) -> Option<Breach> {
+        let fixed = self.jobs.iter().zip(&setup.tasks).filter(|(_, about)| about.phase.is_some());
+        let begin = fixed.filter_map(|(jobs, _)| Some(jobs.first()?.0.arrival)).min().unwrap_or(0);
         for (task, jobs) in self.jobs.iter_enumerated() {
-            let name = || quoted(&setup.model.tasks[task].name);
+            let (about, name) = (&setup.tasks[task], || quoted(&setup.model.tasks[task].name));
+            let (mut before, mut due) = (Arrivals::default(), about.due_from(begin));
             for (at, (job, steps)) in jobs.iter().enumerate() {
-                let before = at.checked_sub(1).map(|before| &jobs[before].0);
-                if let Err(cause) = timing(setup, task, before, job)
+                if let Err(cause) = timing(setup, task, &before, due, job)
                     .and_then(|()| self.follows(setup, task, at))
-                    .and_then(|()| work(setup, task, steps))
+                    .and_then(|()| steps::check(setup, task, job, steps))
                 {
-                    return Some(Breach { task, job: at, cause: format!("this job of {} {cause}", name()) });
+                    let cause = format!("this job of {} {cause}", name());
+                    return Some(Breach { task, job: Some(at), cause });
                 }
+                before.add(about, *job);
+                due = due.map(|due| due + about.period);
             }
-            if setup.tasks[task].is_strict && !self.keeps_coming(setup, task) {
-                let cause = format!("{} is in a flow, so its jobs must go on until the end", name());
-                return Some(Breach { task, job: jobs.len() - 1, cause });
-            }
+            let is_held_back = before.last.is_some_and(|last| last.release > self.end);
+            let reason = if about.is_strict && !self.keeps_coming(setup, task) {
+                "is in a flow"
+            } else if about.leader == task && !is_held_back && due.is_some_and(|due| due + about.jitter < self.end) {
+                "is periodic in a synchronized model"
+            } else {
+                continue;
+            };
+            let cause = format!("{} {reason}, so its jobs must go on until the end", name());
+            return Some(Breach { task, job: jobs.len().checked_sub(1), cause });
         }
         None
     }
@@ -70,13 +83,21 @@ impl Schedule {
     }
 }
 
-fn timing(setup: &Setup<'_>, task: TaskId, before: Option<&Job>, job: &Job) -> Result<(), String> {
+/// `due` is the arrival that the model fixes, if it does.
+fn timing(setup: &Setup<'_>, task: TaskId, earlier: &Arrivals, due: Option<Ns>, job: &Job) -> Result<(), String> {
     let (about, latency) = (&setup.tasks[task], setup.costs(task).wake_latency);
     let (period, jitter) = (exact(about.period), exact(about.jitter));
-    Err(match before {
-        Some(before) if job.arrival < before.arrival + about.period => {
-            format!("arrives less than its period of {period} after the one before")
-        }
+    if let Some(due) = due.filter(|&due| due != job.arrival) {
+        return Err(format!("must arrive at {}, because the model is synchronized", exact(due)));
+    }
+    Err(match earlier.last {
+        _ if usize::from(job.mode) >= about.modes.len() => format!("has no mode {}", job.mode),
+        Some(before) if job.arrival < earlier.earliest(about, None) => match about.burst {
+            Some(_) => format!("arrives before its `burst` allows, at {}", exact(earlier.earliest(about, None))),
+            None => {
+                format!("arrives less than its period of {} after the one before", exact(about.mode(&before).period))
+            }
+        },
         Some(before) if about.is_strict && job.arrival != before.arrival + about.period => {
             format!("is in a flow, so it must arrive exactly {period} after the one before")
         }
@@ -88,48 +109,4 @@ fn timing(setup: &Setup<'_>, task: TaskId, before: Option<&Job>, job: &Job) -> R
         _ if job.wake > latency => format!("takes longer to wake than the platform's {}", exact(latency)),
         _ => return Ok(()),
     })
-}
-
-fn work(setup: &Setup<'_>, task: TaskId, steps: &[Step]) -> Result<(), String> {
-    let about = &setup.tasks[task];
-    let mut made = vec![0; if steps.is_empty() { 0 } else { about.accesses.len() }];
-    let (mut total, mut waited): (Ns, Ns) = (0, 0);
-    for step in steps {
-        total = total.saturating_add(step.work);
-        let Some(used) = step.then else { continue };
-        let Some(access) = about.accesses.get(used.access) else {
-            return Err(format!("has no access {}", used.access));
-        };
-        made[used.access] += 1;
-        if access.guard == Guard::Device {
-            waited = waited.saturating_add(used.length);
-            if made[used.access] > access.count || waited > access.length {
-                return Err(format!(
-                    "waits for a device for longer than {}, or more than {} times",
-                    exact(access.length),
-                    access.count
-                ));
-            }
-            continue;
-        }
-        let name = || match access.queue {
-            Some(queue) => quoted(&setup.model.queues[queue].name),
-            None => quoted(&setup.model.resources[access.resource].name),
-        };
-        if made[used.access] > access.count {
-            return Err(format!("accesses {} more often than its count of {}", name(), access.count));
-        }
-        if used.length > access.length {
-            return Err(format!("accesses {} for longer than {}", name(), exact(access.length)));
-        }
-        total = total.saturating_add(used.length);
-    }
-    if total > about.execution {
-        return Err(format!(
-            "executes for {}, longer than its wcet of {}",
-            exact(total),
-            exact(about.execution)
-        ));
-    }
-    Ok(())
 }

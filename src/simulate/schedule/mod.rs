@@ -2,6 +2,7 @@
 
 mod file;
 mod legal;
+mod steps;
 
 pub use file::{read, to_toml};
 
@@ -9,10 +10,13 @@ use typed_index_collections::ti_vec;
 
 use super::script::{Job, Script, Use};
 use super::search::Goal;
+use super::setup::Setup;
 use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// Work outside any access, and the access that follows it. The last step of a job has none.
+///
+/// The steps of a section that holds others follow its access, and the last of them has none either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Step {
     pub work: Ns,
@@ -38,17 +42,20 @@ struct Cursor {
     fetched: usize,
     job: usize,
     step: usize,
+    /// How many sections that hold others it is in.
+    depth: usize,
 }
 
 /// Makes the choices of a schedule.
 pub struct Player<'a> {
+    setup: &'a Setup<'a>,
     schedule: &'a Schedule,
     cursors: PerTask<Cursor>,
 }
 
 impl<'a> Player<'a> {
-    pub fn new(schedule: &'a Schedule) -> Self {
-        Self { schedule, cursors: ti_vec![Cursor::default(); schedule.jobs.len()] }
+    pub fn new(setup: &'a Setup<'a>, schedule: &'a Schedule) -> Self {
+        Self { setup, schedule, cursors: ti_vec![Cursor::default(); schedule.jobs.len()] }
     }
 
     fn step(&self, task: TaskId) -> Option<&'a Step> {
@@ -78,8 +85,12 @@ impl Script for Player<'_> {
     fn access(&mut self, task: TaskId, _worked: Ns) -> Option<Use> {
         let next = self.step(task).and_then(|step| step.then);
         let cursor = &mut self.cursors[task];
-        (cursor.job, cursor.step) =
-            if next.is_some() { (cursor.job, cursor.step + 1) } else { (cursor.job + 1, 0) };
+        cursor.step += 1;
+        match next {
+            Some(used) => cursor.depth += usize::from(self.setup.tasks[task].accesses[used.access].holds_others()),
+            None if cursor.depth > 0 => cursor.depth -= 1,
+            None => (cursor.job, cursor.step) = (cursor.job + 1, 0),
+        }
         next
     }
 }
@@ -104,10 +115,10 @@ impl Recorder {
         self.jobs[task][self.oldest[task]].1.push(Step { work, then: None });
     }
 
-    pub fn access(&mut self, task: TaskId, worked: Ns, then: Option<Use>) {
+    pub fn access(&mut self, task: TaskId, worked: Ns, then: Option<Use>, ends_job: bool) {
         let steps = &mut self.jobs[task][self.oldest[task]].1;
         steps.pop();
-        steps.extend((worked > 0 || then.is_some()).then_some(Step { work: worked, then }));
-        self.oldest[task] += usize::from(then.is_none());
+        steps.extend((worked > 0 || !ends_job).then_some(Step { work: worked, then }));
+        self.oldest[task] += usize::from(ends_job);
     }
 }

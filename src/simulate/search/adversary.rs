@@ -3,20 +3,25 @@
 use typed_index_collections::ti_vec;
 
 use super::Goal;
-use super::tactics::{Cue, JobRule, StepRule, Tactics, When, nth};
+use super::scene::Scene;
+use super::steps::Progress;
+use super::tactics::{Cue, JobRule, Tactics, When, nth};
 use crate::model::{PerTask, TaskId};
+use crate::simulate::arrivals::Arrivals;
 use crate::simulate::engine::{Phase, State};
 use crate::simulate::schedule::Recorder;
 use crate::simulate::script::{Job, Script, Use};
-use crate::simulate::setup::{Access, Guard, Setup};
-use crate::time::{LONGEST, Ns};
+use crate::simulate::setup::Setup;
+use crate::time::{LONGEST, Ns, UNBOUNDED};
 
 /// Where one task stands.
 #[derive(Clone, Default)]
 pub struct Actor {
     /// How many of its jobs have been given a release.
     pub offered: usize,
-    pub last: Option<Job>,
+    arrivals: Arrivals,
+    /// How many of its first jobs come too long before the origin to have rules of their own.
+    unruled: usize,
     /// What its next job is waiting for, with the events still to let pass.
     pub arrives_on: Option<Cue>,
     pub awaits_victim: bool,
@@ -24,15 +29,9 @@ pub struct Actor {
     pub released_for: Option<usize>,
     /// How many of its jobs have ended.
     pub ended: usize,
-    /// Whether the oldest job has begun, so that the fields below are its own.
-    begun: bool,
-    pub step: usize,
-    /// How often it may still make each access.
-    pub left: Vec<u64>,
-    pub left_in_all: u64,
-    plain_work: Ns,
-    /// For how long it may still wait for devices.
-    suspends: Ns,
+    pub job: Progress,
+    /// Whether it is in the way of a job that is to start early.
+    pub is_hurried: bool,
     /// What cuts its present work short.
     pub acts_on: Option<Cue>,
     /// The access that follows its present work.
@@ -40,9 +39,15 @@ pub struct Actor {
 }
 
 impl Actor {
+    /// Its latest job that has been given a release.
+    pub fn last(&self) -> Option<Job> {
+        self.arrivals.last
+    }
+
     /// How many of its jobs' rules had a say in the schedule.
     pub fn rules_used(&self) -> usize {
-        self.offered + usize::from(self.arrives_on.is_some() || self.offered == self.ended)
+        self.offered.saturating_sub(self.unruled)
+            + usize::from(self.arrives_on.is_some() || self.offered == self.ended)
     }
 }
 
@@ -57,8 +62,14 @@ pub struct Adversary<'a> {
     pub on_chain: PerTask<bool>,
     /// Whether each task leads one that is on it.
     leads_chain: PerTask<bool>,
-    /// The moment that first releases are counted from.
-    pub origin: Ns,
+    /// For each task at a queue of that chain: the earliest and the latest first arrival that keep the
+    /// receivers from starting later than the model says.
+    pub first_arrivals: PerTask<Option<(Ns, Ns)>>,
+    pub scene: Scene,
+    /// The longest that a task takes to come round.
+    pub reach: Ns,
+    /// The instant that the engine is at.
+    pub now: Ns,
     /// How long others need to get a request in before one that they see coming.
     pub notice: Ns,
     pub recorder: Option<Recorder>,
@@ -71,7 +82,7 @@ impl<'a> Adversary<'a> {
         let mut on_chain: PerTask<_> = ti_vec![false; setup.tasks.len()];
         let victim = match goal {
             Goal::Response(task) => task,
-            Goal::Reaction(chain) => {
+            Goal::Reaction(chain) | Goal::Age(chain) => {
                 let tasks = &setup.model.chains[chain].tasks;
                 tasks.iter().for_each(|&task| on_chain[task] = true);
                 tasks[tasks.len() - 1]
@@ -81,6 +92,23 @@ impl<'a> Adversary<'a> {
         setup.tasks.iter().zip(&on_chain).for_each(|(task, &on)| leads_chain[task.leader] |= on);
         let reach = setup.tasks.iter().map(|task| task.jitter + task.period).max().unwrap_or(0);
         let notice = 3 + setup.tasks.keys().map(|task| setup.startup(task)).max().unwrap_or(0);
+        let origin = (reach + 4 * notice).min(LONGEST / 4);
+        let mut first_arrivals: PerTask<_> = ti_vec![None; setup.tasks.len()];
+        for queue in goal.chain().into_iter().flat_map(|chain| setup.queues_of(chain)) {
+            let (model, queue) = (setup.model, &setup.model.queues[queue]);
+            let offsets = queue.senders.iter().map(|sender| model.tasks[sender.task].offset);
+            let first_sent = offsets.min().filter(|_| model.synchronized).unwrap_or(origin);
+            let senders = queue.senders.iter().map(|sender| (sender.task, first_sent, UNBOUNDED));
+            let receivers = queue.receivers.iter().filter_map(|receiver| {
+                Some((receiver.task, 0, first_sent + model.next_visit(queue, receiver.task)?))
+            });
+            for (task, from, until) in senders.chain(receivers) {
+                let leader = setup.tasks[task].leader;
+                let (earliest, latest) = first_arrivals[leader].unwrap_or((from, until));
+                first_arrivals[leader] = Some((earliest.max(from), latest.min(until)));
+                leads_chain[leader] |= until != UNBOUNDED;
+            }
+        }
         Self {
             setup,
             victim,
@@ -89,7 +117,10 @@ impl<'a> Adversary<'a> {
             tactics: PerTask::new(),
             actors: ti_vec![Actor::default(); setup.tasks.len()],
             on_chain,
-            origin: (reach + 4 * notice).min(LONGEST / 4),
+            first_arrivals,
+            scene: Scene { origin, ..Scene::default() },
+            reach,
+            now: 0,
             notice,
             recorder: None,
             steps: 0,
@@ -97,49 +128,75 @@ impl<'a> Adversary<'a> {
     }
 
     pub fn reset(&mut self) {
-        self.steps = 0;
-        for actor in &mut self.actors {
-            *actor = Actor { left: std::mem::take(&mut actor.left), ..Actor::default() };
+        (self.steps, self.now) = (0, 0);
+        for (actor, about) in self.actors.iter_mut().zip(&self.setup.tasks) {
+            let ruled_from = self.scene.origin.saturating_sub(about.period + about.jitter);
+            let unruled = about.due_from(self.scene.begin).map_or(0, |first| ruled_from.saturating_sub(first) / about.period);
+            let job = std::mem::take(&mut actor.job).cleared();
+            *actor = Actor { job, unruled: unruled as usize, ..Actor::default() };
         }
     }
 
     /// Whether the task's arrivals must follow each other within a largest gap.
     pub fn is_regular(&self, task: TaskId) -> bool {
         let about = &self.setup.tasks[task];
-        self.leads_chain[task] || about.in_flow || about.is_strict
+        self.leads_chain[task] || about.in_flow || about.is_strict || about.phase.is_some()
     }
 
     pub fn foreign_start(&self, source: usize) -> Ns {
         let first = self.setup.cores[self.setup.foreign[source].core][0];
-        self.origin.saturating_add_signed(self.tactics[first][0].foreign).min(LONGEST)
+        self.scene.origin.saturating_add_signed(self.tactics[first][0].foreign).min(LONGEST)
+    }
+
+    fn rule(&self, task: TaskId, job: usize) -> &JobRule {
+        nth(&self.tactics[task], job.checked_sub(self.actors[task].unruled).unwrap_or(usize::MAX))
     }
 
     /// The rule for the task's next job.
     pub fn next_rule(&self, task: TaskId) -> &JobRule {
-        nth(&self.tactics[task], self.actors[task].offered)
+        self.rule(task, self.actors[task].offered)
     }
 
-    pub fn step_rule(&self, task: TaskId) -> StepRule {
-        let actor = &self.actors[task];
-        *nth(&nth(&self.tactics[task], actor.ended).steps, actor.step)
+    /// That for its oldest unfinished job.
+    pub fn oldest_rule(&self, task: TaskId) -> &JobRule {
+        self.rule(task, self.actors[task].ended)
+    }
+
+    fn max_gap(&self, task: TaskId) -> Option<Ns> {
+        self.setup.model.tasks[task].max_gap().filter(|_| self.is_regular(task))
     }
 
     /// The earliest that the task's next job may arrive.
     pub fn earliest(&self, task: TaskId) -> Ns {
-        self.actors[task].last.map_or(0, |last| last.arrival.saturating_add(self.setup.tasks[task].period))
+        let (about, actor) = (&self.setup.tasks[task], &self.actors[task]);
+        match actor.last() {
+            Some(_) => actor.arrivals.earliest(about, self.max_gap(task)),
+            None => about.due_from(self.scene.begin).or(self.first_arrivals[task].map(|(from, _)| from)).unwrap_or(0),
+        }
     }
 
     /// The task's next job: released as near to `release` as is legal, having arrived as early as it can.
     pub fn job_at(&mut self, task: TaskId, release: Ns) -> Job {
-        let (about, earliest) = (&self.setup.tasks[task], self.earliest(task));
-        let mut release = release.max(earliest);
-        if let Some(last) = self.actors[task].last {
-            if let Some(gap) = self.setup.model.tasks[task].max_gap().filter(|_| self.is_regular(task)) {
-                release = release.min(last.arrival + gap + about.jitter);
-            }
-            release = release.max(last.release);
-        }
+        let (about, earliest, last) = (&self.setup.tasks[task], self.earliest(task), self.actors[task].last());
+        let latest = match last {
+            _ if about.phase.is_some() => Some(earliest),
+            Some(last) => self.max_gap(task).map(|gap| last.arrival + gap),
+            None => self.first_arrivals[task].map(|(_, until)| until),
+        };
+        let release = latest.map_or(release, |latest| release.min(latest.saturating_add(about.jitter)));
+        let release = release.max(earliest).max(last.map_or(0, |last| last.release));
         self.give(task, earliest.max(release.saturating_sub(about.jitter)), release)
+    }
+
+    /// The release of the next job of a task whose arrivals are fixed. One that can wait for the origin does.
+    fn fixed_release(&self, task: TaskId) -> Ns {
+        let (arrival, origin) = (self.earliest(task), self.scene.origin);
+        let usual = if arrival + self.setup.tasks[task].jitter >= origin { arrival.max(origin) } else { arrival };
+        match self.next_rule(task).when {
+            When::After(shift) => usual.saturating_add_signed(shift).min(LONGEST),
+            When::WithVictim => arrival,
+            When::Never | When::On(_) => LONGEST,
+        }
     }
 
     fn give(&mut self, task: TaskId, arrival: Ns, release: Ns) -> Job {
@@ -150,9 +207,11 @@ impl<'a> Adversary<'a> {
             overheads: rule.overheads,
             wake: if rule.slow_to_wake { self.setup.costs(task).wake_latency } else { 0 },
             yields: rule.yields,
+            mode: rule.mode,
         };
         let actor = &mut self.actors[task];
-        (actor.offered, actor.last) = (actor.offered + 1, Some(job));
+        actor.offered += 1;
+        actor.arrivals.add(&self.setup.tasks[task], job);
         (actor.arrives_on, actor.awaits_victim) = (None, false);
         self.recorder.iter_mut().for_each(|recorder| recorder.job(task, job));
         job
@@ -171,73 +230,29 @@ impl<'a> Adversary<'a> {
     /// The release of the victim's first job, if that is fixed.
     fn victim_release(&self) -> Option<Ns> {
         match self.tactics[self.leader][0].when {
-            When::After(shift) => Some(self.origin.saturating_add_signed(shift)),
+            _ if self.setup.tasks[self.leader].phase.is_some() => Some(self.scene.origin),
+            When::After(shift) => Some(self.scene.origin.saturating_add_signed(shift)),
             When::On(_) if !self.is_regular(self.leader) => None,
-            _ => Some(self.origin),
+            _ => Some(self.scene.origin),
         }
     }
 
-    /// Whether the task's oldest job may make `access` now.
-    pub fn may_make(&self, task: TaskId, access: usize) -> bool {
-        let (accesses, left) = (&self.setup.tasks[task].accesses, &self.actors[task].left);
-        let reads_done = || accesses.iter().zip(left).all(|(other, &left)| other.write || left == 0);
-        left[access] > 0 && (!self.on_chain[task] || !accesses[access].write || reads_done())
-    }
-
-    /// The first access from `from` on, going round, that the task's oldest job may make and is `wanted`.
-    fn pick(&mut self, task: TaskId, from: usize, wanted: impl Fn(&Access) -> bool) -> Option<usize> {
-        let accesses = &self.setup.tasks[task].accesses;
-        self.steps += accesses.len() as u64 / 32;
-        (from..accesses.len()).chain(0..from).find(|&at| wanted(&accesses[at]) && self.may_make(task, at))
-    }
-
-    fn begin(&mut self, task: TaskId) {
-        let (about, actor) = (&self.setup.tasks[task], &mut self.actors[task]);
-        actor.left.clear();
-        actor.left.extend(about.accesses.iter().map(|access| access.count));
-        actor.left_in_all = actor.left.iter().sum();
-        (actor.begun, actor.step, actor.plain_work) = (true, 0, about.plain_work);
-        actor.suspends = self.setup.model.tasks[task].suspends();
-    }
-
-    fn plan_step(&mut self, task: TaskId) -> Ns {
-        if !self.actors[task].begun {
-            self.begin(task);
-        }
-        if let Some(access) = self.actors[task].released_for.take().filter(|&at| self.may_make(task, at)) {
-            (self.actors[task].next, self.actors[task].acts_on) = (Some(access), None);
-            return 0;
-        }
-        let rule = self.step_rule(task);
-        let may_give_up = rule.gives_up && !self.on_chain[task];
-        let next = match self.actors[task].left_in_all {
-            0 => None,
-            _ => self.pick(task, rule.access, |access| !may_give_up || (access.flow && access.write)),
-        };
-        let actor = &mut self.actors[task];
-        (actor.next, actor.acts_on) = (next, rule.cue.filter(|_| actor.left_in_all > 0));
-        if actor.left_in_all == 0 {
-            return actor.plain_work.min(nth(&self.tactics[task], actor.ended).tail);
-        }
-        // Enough is kept back for each later request to be seen coming.
-        let spare = actor.plain_work.saturating_sub(self.notice.saturating_mul(actor.left_in_all - 1));
-        rule.work.min(spare.max(self.notice)).min(actor.plain_work)
-    }
 }
 
 impl Script for Adversary<'_> {
     fn job(&mut self, task: TaskId) -> Option<Job> {
-        let first = self.actors[task].last.is_none();
-        let start = if first { self.origin } else { self.earliest(task) };
+        let first = self.actors[task].last().is_none();
+        let start = if first { self.scene.origin } else { self.earliest(task) };
         let bound_to_come = self.is_regular(task) || (first && task == self.leader);
         let release = match self.next_rule(task).when {
+            _ if self.setup.tasks[task].phase.is_some() => self.fixed_release(task),
             When::After(shift) => start.saturating_add_signed(shift),
             When::On(cue) if !self.is_regular(task) => {
                 self.actors[task].arrives_on = Some(cue);
                 return None;
             }
             When::WithVictim if first && self.victim_release().is_some() => self.victim_release()?,
-            When::WithVictim if !bound_to_come && self.actors[self.leader].last.is_none() => {
+            When::WithVictim if !bound_to_come && self.actors[self.leader].last().is_none() => {
                 self.actors[task].awaits_victim = true;
                 return None;
             }
@@ -263,26 +278,8 @@ impl Script for Adversary<'_> {
     }
 
     fn access(&mut self, task: TaskId, worked: Ns) -> Option<Use> {
-        let longest = self.step_rule(task).length;
-        let actor = &mut self.actors[task];
-        let accesses = &self.setup.tasks[task].accesses;
-        let is_device = actor.next.is_some_and(|access| accesses[access].guard == Guard::Device);
-        let most = |access: usize| if is_device { actor.suspends } else { accesses[access].length };
-        let used = actor.next.map(|access| Use { access, length: most(access).min(longest.max(1)) });
-        actor.acts_on = None;
-        if let Some(used) = used {
-            actor.plain_work -= worked;
-            if is_device {
-                actor.suspends -= used.length;
-            } else {
-                actor.plain_work += accesses[used.access].length - used.length;
-            }
-            actor.left[used.access] -= 1;
-            (actor.left_in_all, actor.step) = (actor.left_in_all - 1, actor.step + 1);
-        } else {
-            (actor.begun, actor.ended) = (false, actor.ended + 1);
-        }
-        self.recorder.iter_mut().for_each(|recorder| recorder.access(task, worked, used));
+        let (used, ends_job) = self.take_step(task, worked);
+        self.recorder.iter_mut().for_each(|recorder| recorder.access(task, worked, used, ends_job));
         used
     }
 }

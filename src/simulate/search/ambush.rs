@@ -3,7 +3,7 @@
 //! Every answer lies in the future, so the recorded schedule replays exactly.
 
 use super::adversary::Adversary;
-use super::tactics::{Cue, Whose, nth};
+use super::tactics::{Cue, Whose};
 use crate::model::{CoreId, ResourceId, TaskId};
 use crate::simulate::engine::{Phase, State};
 use crate::simulate::setup::Guard;
@@ -39,12 +39,14 @@ impl Adversary<'_> {
                 continue;
             }
             current.foretold = true;
-            let (access, unlock) = match (current.phase, self.actors[task].next) {
-                (Phase::Work, Some(next)) => (next, false),
-                (Phase::Access, _) => (current.access, true),
+            let (accesses, actor) = (&self.setup.tasks[task].accesses, &self.actors[task]);
+            let (access, unlock) = match (current.phase, actor.next, actor.job.agenda.section) {
+                (Phase::Work, Some(next), _) => (next, false),
+                (Phase::Work, None, Some(section)) => (section, true),
+                (Phase::Access, ..) if !accesses[current.access].holds_others() => (current.access, true),
                 _ => continue,
             };
-            let access = &self.setup.tasks[task].accesses[access];
+            let access = &accesses[access];
             if access.guard != Guard::WaitFree {
                 self.steps += self.actors.len() as u64 / 16;
                 let omen = Omen { time, task, resource: access.resource, unlock };
@@ -70,9 +72,9 @@ impl Adversary<'_> {
                 continue;
             };
             // A core has time for only one request before the event.
-            let job = if answer.arrives { self.actors[task].offered } else { self.actors[task].ended };
+            let rule = if answer.arrives { self.next_rule(task) } else { self.oldest_rule(task) };
             let length = self.setup.tasks[task].accesses[access].length;
-            let keenness = (nth(&self.tactics[task], job).zeal, length);
+            let keenness = (rule.zeal, length);
             if keenest.is_none_or(|(most, _)| keenness > most) {
                 keenest = Some((keenness, answer));
             }
@@ -103,7 +105,7 @@ impl Adversary<'_> {
         let mut access = None;
         if cue.same_lock {
             let outranks = |other: TaskId| {
-                matches!(state.current[other].phase, Phase::Work) && about.level > state.own_level(other)
+                matches!(state.current[other].phase, Phase::Work) && about.level > state.level(other)
             };
             if arrives && (state.current[task].phase != Phase::Idle || !running.is_none_or(outranks)) {
                 return None;
@@ -111,7 +113,9 @@ impl Adversary<'_> {
             let fitting = (0..about.accesses.len()).filter(|&at| {
                 about.accesses[at].resource == omen.resource && (arrives || self.may_make(task, at))
             });
-            access = Some(fitting.max_by_key(|&at| about.accesses[at].length)?);
+            let longest = fitting.max_by_key(|&at| about.accesses[at].length)?;
+            // A new job gets to a nested lock through the sections around it.
+            access = std::iter::successors(Some(longest), |&at| about.accesses[at].within.filter(|_| arrives)).last();
         }
         let actor = &mut self.actors[task];
         let waiting = if arrives { &mut actor.arrives_on } else { &mut actor.acts_on };

@@ -1,51 +1,45 @@
-//! First tactics for a search, and the changes that it tries.
+//! The changes that a search tries.
 
 use fastrand::Rng;
 
 use super::adversary::Adversary;
 use super::tactics::{Cue, JobRule, StepRule, Tactics, When, Whose, nth};
-use crate::model::{CoreId, PerTask, TaskId};
-use crate::simulate::setup::{Guard, Setup};
+use crate::model::{CoreId, TaskId};
+use crate::simulate::setup::{Access, Guard, Setup};
 use crate::time::{LONGEST, Ns, UNBOUNDED};
 
 /// Only so many jobs of a task, and steps of a job, get rules of their own.
 const MOST_RULES: usize = 24;
 
-const AMBUSH: Cue = Cue { unlock: false, whose: Whose::Home, same_lock: true, skip: 0, lead: 1 };
+/// But the modes of so many jobs are chosen one by one.
+const MOST_MODES: usize = 256;
 
-/// What has gone on at the victim's core when its first job comes.
-#[derive(Clone, Copy)]
-pub enum Prelude {
-    Nothing,
-    /// A less urgent job has just begun this access or, with none, its non-preemptive run.
-    Blocker {
-        task: TaskId,
-        access: Option<usize>,
-    },
-    /// This more urgent task has been held up, then suspended, and is just resuming.
-    Deferred(TaskId),
-}
+pub const AMBUSH: Cue = Cue { unlock: false, whose: Whose::Home, same_lock: true, skip: 0, lead: 1 };
 
 pub struct Moves<'a> {
-    setup: &'a Setup<'a>,
-    victim: TaskId,
-    notice: Ns,
+    pub setup: &'a Setup<'a>,
+    pub victim: TaskId,
+    pub notice: Ns,
     pub rng: Rng,
     /// The tasks that can matter. The more likely to matter come more than once.
     suspects: Vec<TaskId>,
 }
 
 /// An index below `count` that is the same on every machine.
-fn below(rng: &mut Rng, count: usize) -> usize {
+pub fn below(rng: &mut Rng, count: usize) -> usize {
     rng.u64(..count.max(1) as u64) as usize
 }
 
 /// Whether a task on `core` may be one that others wait for.
-fn feeds(adversary: &Adversary<'_>, core: CoreId) -> bool {
+pub fn feeds(adversary: &Adversary<'_>, core: CoreId) -> bool {
     let setup = adversary.setup;
     setup.cores[core]
         .iter()
         .any(|&task| adversary.is_regular(task) || !setup.tasks[task].followers.is_empty())
+}
+
+fn has_mutex(setup: &Setup<'_>, core: CoreId) -> bool {
+    setup.cores[core].iter().any(|&task| setup.tasks[task].accesses.iter().any(Access::is_mutex))
 }
 
 impl<'a> Moves<'a> {
@@ -53,10 +47,12 @@ impl<'a> Moves<'a> {
         let (setup, victim) = (adversary.setup, adversary.victim);
         let home = setup.tasks[victim].core;
         let mut suspects = vec![victim];
+        let matters = |core| core == home || setup.release[core] > 0 || feeds(adversary, core) || has_mutex(setup, core);
+        let matters: Vec<_> = setup.cores.keys().map(matters).collect();
         for (at, task) in setup.tasks.iter_enumerated() {
             let locks = task.accesses.iter().any(|access| access.guard != Guard::WaitFree);
-            let feeds = feeds(adversary, task.core);
-            let weight = usize::from(locks || feeds || task.core == home || setup.release[task.core] > 0)
+            let weight = usize::from(locks || matters[task.core.0])
+                + 3 * usize::from(task.modes.len() > 1 && matters[task.core.0])
                 + usize::from(locks && task.core == home)
                 + 2 * usize::from(adversary.on_chain[at]);
             suspects.extend(std::iter::repeat_n(at, weight));
@@ -64,85 +60,8 @@ impl<'a> Moves<'a> {
         Self { setup, victim, notice: adversary.notice, rng: Rng::with_seed(seed), suspects }
     }
 
-    /// The textbook worst case: the victim's core releases all its urgent work at once, just after a less
-    /// urgent job has begun to block, and other cores get in ahead of each request made there.
-    pub fn opening(&mut self, adversary: &Adversary<'_>, prelude: Prelude) -> PerTask<Tactics> {
-        let victim = &self.setup.tasks[self.victim];
-        let tactics = self.setup.tasks.iter_enumerated().map(|(at, task)| {
-            let step =
-                StepRule { work: self.notice, cue: None, gives_up: false, access: 0, length: UNBOUNDED };
-            let mut later = JobRule {
-                when: When::After(0),
-                steps: vec![step],
-                tail: UNBOUNDED,
-                zeal: 0,
-                overheads: 100,
-                slow_to_wake: true,
-                yields: at == self.victim,
-                foreign: 0,
-            };
-            let mut first = later.clone();
-
-            if let Prelude::Blocker { task: blocker, access } = prelude
-                && blocker == at
-            {
-                let work = if access.is_some() { task.plain_work.min(self.notice) } else { 0 };
-                first.when = When::After(-((self.setup.startup(at) + work.max(1)) as i64));
-                first.steps[0].access = access.unwrap_or(0);
-            } else if at == victim.leader && at != self.victim {
-                first.when = When::After(0);
-            } else if adversary.is_regular(at) && at != self.victim {
-                first.when = When::After(task.jitter as i64 - victim.jitter as i64);
-            } else if let Prelude::Deferred(late) = prelude
-                && task.core == victim.core
-                && task.level >= victim.level
-            {
-                let resumes = Cue { unlock: true, whose: Whose::Anybody, same_lock: false, skip: 0, lead: 0 };
-                if at == self.victim {
-                    first.when = When::On(resumes);
-                } else if task.level < self.setup.tasks[late].level {
-                    first.when = When::WithVictim;
-                }
-            } else if task.core == victim.core || feeds(adversary, task.core) {
-                first.when = When::WithVictim;
-            } else {
-                // A less urgent waiter counts only if it is the first to get the lock.
-                let cue = Cue { lead: if task.level < victim.level { 2 } else { 1 }, ..AMBUSH };
-                later.steps = vec![StepRule { work: UNBOUNDED, cue: Some(cue), gives_up: true, ..step }];
-                (later.when, later.tail) = (When::On(cue), 0);
-                first = later.clone();
-            }
-            vec![first, later]
-        });
-        tactics.collect()
-    }
-
-    /// Those worth trying, the longest blockers first.
-    pub fn preludes(&self) -> Vec<Prelude> {
-        let victim = &self.setup.tasks[self.victim];
-        let mut blockers = Vec::new();
-        for &at in
-            self.setup.cores[victim.core].iter().filter(|&&at| self.setup.tasks[at].level < victim.level)
-        {
-            let task = &self.setup.tasks[at];
-            blockers.extend((task.raised > Some(victim.level)).then_some((
-                task.stretch.unwrap_or(task.execution),
-                at,
-                None,
-            )));
-            let sections = task.accesses.iter().enumerate().filter(|(_, access)| access.level > victim.level);
-            blockers.extend(sections.map(|(access, about)| (about.length, at, Some(access))));
-        }
-        blockers.sort_unstable();
-        let blockers = blockers.into_iter().rev().map(|(_, task, access)| Prelude::Blocker { task, access });
-        let defers = |&&at: &&TaskId| {
-            let task = &self.setup.tasks[at];
-            at != self.victim
-                && task.level >= victim.level
-                && task.accesses.iter().any(|access| matches!(access.guard, Guard::Suspend | Guard::Device))
-        };
-        let deferred = self.setup.cores[victim.core].iter().filter(defers).map(|&at| Prelude::Deferred(at));
-        blockers.chain([Prelude::Nothing]).chain(deferred).collect()
+    pub fn has_mutex(&self, core: CoreId) -> bool {
+        has_mutex(self.setup, core)
     }
 
     pub fn suspect(&mut self) -> TaskId {
@@ -151,6 +70,9 @@ impl<'a> Moves<'a> {
 
     /// Changes one thing in the tactics of `task`, which had this many `jobs` in the last schedule.
     pub fn change(&mut self, task: TaskId, tactics: &mut Tactics, jobs: usize) {
+        if self.setup.tasks[task].modes.len() > 1 && self.rng.u8(..4) > 0 {
+            return self.change_mode(task, tactics, jobs.min(MOST_MODES));
+        }
         let job = below(&mut self.rng, jobs.min(MOST_RULES));
         let job = if self.rng.u8(..4) == 0 { 0 } else { job };
         let onwards = self.rng.u8(..5) == 0;
@@ -166,18 +88,33 @@ impl<'a> Moves<'a> {
                 return;
             }
             8 | 9 => self.change_manner(&mut rule),
+            10 if self.setup.tasks[task].most_waits > 0 && self.rng.bool() => rule.waits_last ^= true,
             10 => rule.zeal = self.rng.i8(-2..=2),
             11..=13 => {
                 rule.when = self.when(task, job == 0, rule.when);
                 self.change_step(task, &mut rule.steps, 0);
             }
             _ => {
-                let count: u64 = self.setup.tasks[task].accesses.iter().map(|access| access.count).sum();
+                let count: u64 = self.setup.tasks[task].accesses.iter().map(|access| access.in_job).sum();
                 let step = self.rng.u64(..count.min(MOST_RULES as u64)) as usize;
                 self.change_step(task, &mut rule.steps, step);
             }
         }
         set(tactics, job, rule, onwards && job > 0);
+    }
+
+    /// The last jobs matter most: the one that closes a busy window does best in its longest mode.
+    fn change_mode(&mut self, task: TaskId, tactics: &mut Tactics, jobs: usize) {
+        let among = if self.rng.bool() { jobs } else { jobs.min(4) };
+        let job = jobs.saturating_sub(1 + below(&mut self.rng, among));
+        let mode = below(&mut self.rng, self.setup.tasks[task].modes.len()) as u8;
+        set(tactics, job, JobRule { mode, ..nth(tactics, job).clone() }, false);
+        let changed = match self.rng.u8(..4) {
+            0 => job..tactics.len(),
+            1 => 0..job,
+            _ => job..job,
+        };
+        tactics[changed].iter_mut().for_each(|rule| rule.mode = mode);
     }
 
     fn change_manner(&mut self, rule: &mut JobRule) {

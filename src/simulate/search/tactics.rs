@@ -33,6 +33,7 @@ pub struct Cue {
 pub enum When {
     Never,
     /// This long after the earliest moment. For a first job: after the origin, so it may be negative.
+    /// A job whose arrival is fixed moves only within its jitter.
     After(i64),
     /// Together with the victim's first job, if that is still to come.
     WithVictim,
@@ -56,10 +57,13 @@ pub struct StepRule {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobRule {
     pub when: When,
+    pub mode: u8,
     /// The last rule also serves all later steps.
     pub steps: Vec<StepRule>,
     /// It works for up to this long after its accesses.
     pub tail: Ns,
+    /// It ends with its waits for a device, and spreads them over the time in which its core would be its own.
+    pub waits_last: bool,
     /// Of the jobs on a core that could answer a cue, the one with the most zeal does, and then the one
     /// with the longest section.
     pub zeal: i8,

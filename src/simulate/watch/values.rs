@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use super::lifetimes::{Held, Lifetimes};
 use super::ring::{INITIAL, Reading, Ring};
 use crate::deployment::Protocol;
 use crate::model::{PerResource, PerTask, ResourceId, TaskId};
-use crate::simulate::script::{Finished, Observer};
+use crate::simulate::script::{Finished, Job, Observer};
 use crate::simulate::setup::{Access, Guard, Setup};
 use crate::time::Ns;
 
@@ -17,6 +18,8 @@ pub struct Storage {
     pub buffers: Option<u64>,
     /// The readers that pin nothing and rely on the ring to outlast their reads, ascending.
     pub fast_readers: Vec<TaskId>,
+    /// With logical execution time: the buffers of each writer, if the counts are known.
+    pub per_writer: Vec<u64>,
 }
 
 /// What went wrong with data.
@@ -25,6 +28,7 @@ pub struct Faults {
     /// Reads that a write overlapped, and sections that another section on their lock overlapped.
     pub torn: u64,
     /// Reads of a whole value that is not the one due: the latest, or for a flow the one of rule 6.
+    /// With logical execution time, each value for which its writer has no buffer left.
     pub wrong: u64,
 }
 
@@ -40,8 +44,9 @@ struct Port {
 /// What a task is doing with data.
 #[derive(Default)]
 struct User {
-    arrival: Ns,
+    job: Job,
     reading: Reading,
+    held: Option<Held>,
     expected: u64,
     /// By resource and delay, ascending.
     ports: Vec<Port>,
@@ -52,6 +57,8 @@ struct User {
 
 struct Channel {
     ring: Ring,
+    /// In place of the ring, if a task with logical execution time uses it.
+    timed: Option<Box<Lifetimes>>,
     /// For a flow: the buffer of the writer's job before the latest.
     previous: usize,
     /// For a flow: whether anybody reads that one.
@@ -80,7 +87,8 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(setup: &'a Setup<'a>, storage: &'a PerResource<Storage>) -> Self {
-        let channels = storage.iter().zip(&setup.model.resources).map(|(storage, resource)| Channel {
+        let channels = storage.iter_enumerated().zip(&setup.model.resources).map(|((at, storage), resource)| Channel {
+            timed: resource.timed.then(|| Box::new(Lifetimes::new(setup, at, &storage.per_writer))),
             ring: Ring::new(storage.buffers),
             previous: 0,
             delayed: false,
@@ -142,7 +150,7 @@ impl<'a> Values<'a> {
     fn begin_read(&mut self, task: TaskId, access: &Access) {
         let resource = access.resource;
         let (slot, expected) = if let Some(delay) = access.delay {
-            let source = self.setup.flow_source(&self.offsets, resource, delay, self.users[task].arrival);
+            let source = self.setup.flow_source(&self.offsets, resource, delay, self.users[task].job.arrival);
             (self.flow_slot(task, access), source.map_or(INITIAL, |job| job + 1))
         } else {
             let Channel { ring, pins: pinned, .. } = &mut self.channels[resource];
@@ -194,18 +202,28 @@ impl Observer for Values<'_> {
         }
     }
 
-    fn start(&mut self, task: TaskId, arrival: Ns, _now: Ns) {
+    fn start(&mut self, task: TaskId, job: &Job, _now: Ns) {
         let user = &mut self.users[task];
-        (user.arrival, user.flow_writes, user.faults) = (arrival, 0, Faults::default());
+        (user.job, user.flow_writes, user.faults) = (*job, 0, Faults::default());
     }
 
-    fn begin_access(&mut self, task: TaskId, access: usize) {
+    fn begin_access(&mut self, task: TaskId, access: usize, now: Ns) {
         let about = &self.setup.tasks[task].accesses[access];
         if about.guard != Guard::WaitFree {
             self.channels[about.resource].inside += 1;
             return self.count(task, self.channels[about.resource].inside > 1, false);
         }
         let Some(access) = self.buffered(task, access) else { return };
+        if let Some(timed) = &mut self.channels[access.resource].timed {
+            let (user, is_kept);
+            if access.write {
+                is_kept = timed.begin_write(self.setup.writer_number(access.resource, task), now);
+            } else {
+                user = &mut self.users[task];
+                (user.held, is_kept) = timed.begin_read(task, self.setup.tasks[task].reads_at(&user.job, now));
+            }
+            return self.count(task, false, !is_kept);
+        }
         if !access.write {
             return self.begin_read(task, access);
         }
@@ -217,13 +235,25 @@ impl Observer for Values<'_> {
         self.channels[access.resource].ring.begin_write(slot);
     }
 
-    fn end_access(&mut self, task: TaskId, access: usize) {
+    fn end_access(&mut self, task: TaskId, access: usize, job: &Job, now: Ns) {
         let about = &self.setup.tasks[task].accesses[access];
+        if about.queue.is_some() {
+            return;
+        }
         if about.guard != Guard::WaitFree {
             self.channels[about.resource].inside -= 1;
         }
         let Some(access) = self.buffered(task, access) else { return };
-        if !access.write {
+        if let Some(timed) = &mut self.channels[access.resource].timed {
+            if access.write {
+                let stamp = self.setup.tasks[task].shows_at(job, now);
+                timed.end_write(self.setup.writer_number(access.resource, task), stamp, now);
+            } else {
+                let held = self.users[task].held.take();
+                self.last_read = Some(held.map_or(INITIAL, Held::value));
+                held.into_iter().for_each(|held| timed.end_read(held, now));
+            }
+        } else if !access.write {
             let User { reading, expected, .. } = self.users[task];
             self.last_read = self.channels[access.resource].ring.end_read(reading);
             self.count(task, self.last_read.is_none(), self.last_read.is_some_and(|value| value != expected));

@@ -1,68 +1,23 @@
 //! A complete model on a platform, as the tables that a simulation looks things up in.
 
+mod access;
+
 use typed_index_collections::ti_vec;
 
+pub use access::{Access, Guard, Turn};
+
 use super::levels::{Level, Levels};
-use crate::deployment::{Deployment, Protocol};
-use crate::model::{CoreId, Model, PerCore, PerTask, Preemption, QueueId, ResourceId, Suspension, TaskId};
+use super::script::Job;
+use crate::deployment::Deployment;
+use crate::model::{
+    Arrival, ChainId, Communication, CoreId, Model, Pattern, PerCore, PerTask, Preemption, QueueId, ResourceId,
+    TaskId,
+};
 use crate::platform::{Costs, Platform};
 use crate::time::Ns;
 
-/// A job that may wait for a device any number of times is simulated with up to this many waits.
-const MOST_WAITS: u64 = 4;
-
 /// A job's release is simulated up to this many periods late, which limits the jobs in between.
 const MOST_PERIODS_LATE: u64 = 10_000;
-
-/// What an access must do before it may touch the data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Guard {
-    WaitFree,
-    /// Rule 3: rise to the ceiling.
-    Local,
-    /// Rule 4.
-    Spin,
-    /// Rule 5.
-    Suspend,
-    /// It touches no data: the job is suspended for its length.
-    Device,
-}
-
-impl Guard {
-    fn of(protocol: Protocol) -> Self {
-        match protocol {
-            Protocol::Local { .. } => Self::Local,
-            Protocol::Msrp => Self::Spin,
-            // PENDING(sim): mutexes have rules of their own.
-            Protocol::Mpcp(_) | Protocol::Mutex { .. } => Self::Suspend,
-            Protocol::Channel | Protocol::Atomic => Self::WaitFree,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Access {
-    /// For a queue or a device, a number beyond the resources.
-    pub resource: ResourceId,
-    /// The queue that it sends to, if `write`, or receives from. These follow those of resources.
-    pub queue: Option<QueueId>,
-    pub write: bool,
-    pub count: u64,
-    pub length: Ns,
-    /// What the mechanism adds to the length.
-    pub cost: Ns,
-    pub guard: Guard,
-    /// The level of its section, or 0 if it is wait-free.
-    pub level: Level,
-    pub flow: bool,
-    pub delay: Option<u64>,
-}
-
-impl Access {
-    pub fn is_lock(&self) -> bool {
-        matches!(self.guard, Guard::Local | Guard::Spin | Guard::Suspend)
-    }
-}
 
 /// One source of foreign load on one core.
 #[derive(Clone, Debug)]
@@ -73,13 +28,38 @@ pub struct Foreign {
     pub jitter: Ns,
 }
 
+/// The limits of one job.
+#[derive(Clone, Copy, Debug)]
+pub struct Mode {
+    pub period: Ns,
+    pub deadline: Ns,
+    pub execution: Ns,
+    /// The part of that outside its accesses.
+    pub plain_work: Ns,
+}
+
+/// At most `count` arrivals in a half-open window of one period, at least `gap` apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Burst {
+    pub count: u64,
+    pub gap: Ns,
+}
+
 #[derive(Clone, Debug)]
 pub struct Task {
     pub core: CoreId,
     /// The lowest of its priority's levels.
     pub level: Level,
+    /// A task that declares none has one. The next two and `execution` are the worst of any.
+    pub modes: Vec<Mode>,
     pub period: Ns,
     pub deadline: Ns,
+    pub burst: Option<Burst>,
+    /// Its offset, if it is periodic in a synchronized model and so has all its arrivals fixed.
+    pub phase: Option<Ns>,
+    pub communication: Communication,
+    /// How often a job may wait for a device.
+    pub most_waits: u64,
     /// The longest from an arrival to its release.
     pub jitter: Ns,
     /// The longest that a job executes.
@@ -104,6 +84,27 @@ pub struct Task {
     pub in_flow: bool,
     /// Whether it must be strictly periodic: it is in a flow, or leads a task that is.
     pub is_strict: bool,
+}
+
+impl Task {
+    pub fn mode(&self, job: &Job) -> &Mode {
+        &self.modes[usize::from(job.mode)]
+    }
+
+    /// The instant whose values `job` gets if it reads `now`.
+    pub fn reads_at(&self, job: &Job, now: Ns) -> Ns {
+        if self.communication == Communication::Let { job.arrival } else { now }
+    }
+
+    /// The instant from which a value shows that `job` writes `now`.
+    pub fn shows_at(&self, job: &Job, now: Ns) -> Ns {
+        if self.communication == Communication::Let { job.arrival + self.mode(job).deadline } else { now }
+    }
+
+    /// Its first arrival at or after `time`, if its arrivals are fixed.
+    pub fn due_from(&self, time: Ns) -> Option<Ns> {
+        self.phase.map(|offset| offset + time.saturating_sub(offset).next_multiple_of(self.period))
+    }
 }
 
 /// A system that is ready to be simulated.
@@ -176,6 +177,44 @@ impl<'a> Setup<'a> {
         (arrival.checked_sub(offsets[writer])? / self.tasks[writer].period).checked_sub(delay)
     }
 
+    /// The number that accesses to `queue` have in place of a resource.
+    pub fn as_resource(&self, queue: QueueId) -> ResourceId {
+        ResourceId(self.model.resources.len() + queue.0)
+    }
+
+    /// The position of `task` among the writers of `resource`.
+    pub fn writer_number(&self, resource: ResourceId, task: TaskId) -> usize {
+        self.model.resources[resource].writers.partition_point(|&other| other < task)
+    }
+
+    /// Whether each job of `task` is released by the same one of `earlier`, directly or through others.
+    pub fn follows(&self, task: TaskId, earlier: TaskId) -> bool {
+        self.model.line_of(task).skip(1).any(|other| other == earlier)
+    }
+
+    /// The reads and receives of `reader` that carry a chain on from `writer`. Those that can lose a value
+    /// count only if nothing else joins the two.
+    pub fn carriers(&self, writer: TaskId, reader: TaskId) -> Vec<&Access> {
+        let model = self.model;
+        let is_fed = |read: &&Access| match read.queue {
+            Some(queue) => model.queues[queue].senders.iter().any(|sender| sender.task == writer),
+            None => model.resources.get(read.resource).is_some_and(|one| one.writers.contains(&writer)),
+        };
+        let is_sure = |read: &&Access| match read.queue.map(|queue| &model.queues[queue]) {
+            Some(queue) => queue.receivers.len() == 1 && queue.when_full.is_none(),
+            None => model.resources[read.resource].writers.len() == 1,
+        };
+        let reads = self.tasks[reader].accesses.iter().filter(|access| !access.write && writer != reader);
+        let (sure, unsure): (Vec<_>, _) = reads.filter(is_fed).partition(is_sure);
+        if sure.is_empty() && !self.follows(reader, writer) { unsure } else { sure }
+    }
+
+    /// The queues that carry `chain`.
+    pub fn queues_of(&self, chain: ChainId) -> impl Iterator<Item = QueueId> {
+        let pairs = self.model.chains[chain].tasks.windows(2);
+        pairs.flat_map(|pair| self.carriers(pair[0], pair[1])).filter_map(|read| read.queue)
+    }
+
     /// The longest from the release of a job of `task` on an idle core until its own work begins.
     pub fn startup(&self, task: TaskId) -> Ns {
         let costs = self.costs(task);
@@ -193,21 +232,45 @@ impl Builder<'_> {
         let Self { deployment, levels } = self;
         let Deployment { model, platform, .. } = deployment;
         let (task, core) = (&model.tasks[at], deployment.core(at));
-        let accesses = self.accesses(at);
+        let accesses = access::of(deployment, levels, at);
         let mut flow_reads: Vec<_> =
             accesses.iter().filter_map(|access| Some((access.resource, access.delay?))).collect();
         flow_reads.sort_unstable();
         flow_reads.dedup();
         let in_pool = platform.pool_time(model, task, core);
         let execution = platform.execution(model, task, core).saturating_add(in_pool);
+        let outermost = accesses.iter().filter(|one| one.within.is_none() && one.guard != Guard::Device);
+        let in_accesses =
+            outermost.map(|one| one.length.saturating_mul(one.count)).fold(0, Ns::saturating_add);
+        let mode = |period, deadline, execution: Ns| Mode {
+            period,
+            deadline,
+            execution,
+            plain_work: execution.saturating_sub(in_accesses),
+        };
+        let mut modes = Vec::from_iter(task.pattern.modes().iter().map(|one| {
+            let own = platform.slowed(model, one.wcet, core).max(in_accesses);
+            mode(one.period, one.deadline, own.saturating_add(in_pool))
+        }));
+        modes.extend(modes.is_empty().then(|| mode(task.period, task.deadline, execution)));
+        let any_number = if platform.has_overheads() { 1 } else { u64::MAX };
+        let is_fixed = model.synchronized && task.arrival() == Arrival::Periodic;
         Task {
+            modes,
+            burst: match task.pattern {
+                Pattern::Burst { count, gap } => Some(Burst { count, gap }),
+                Pattern::Even | Pattern::Modes(_) => None,
+            },
+            phase: is_fixed.then_some(task.offset),
+            communication: task.communication,
+            most_waits: task.suspension().map_or(0, |waits| waits.count.unwrap_or(any_number)),
             core,
             level: levels.normal(deployment.level(at)),
             period: task.period,
             deadline: task.deadline,
             jitter: platform.release_jitter(task, core).min(task.period.saturating_mul(MOST_PERIODS_LATE)),
             execution,
-            plain_work: execution - platform.access_time(model, task, core),
+            plain_work: execution.saturating_sub(in_accesses),
             in_pool,
             raised: (task.preemption() != Preemption::Always)
                 .then(|| levels.raised(deployment.running_level(at))),
@@ -219,50 +282,5 @@ impl Builder<'_> {
             leader: model.first_of(at),
             flow_reads,
         }
-    }
-
-    fn accesses(&self, at: TaskId) -> Vec<Access> {
-        let deployment @ Deployment { model, platform, .. } = self.deployment;
-        let (task, core) = (&model.tasks[at], deployment.core(at));
-        let costs = platform.costs_on(core);
-        let plain = |resource, write, count, length| Access {
-            resource,
-            queue: None,
-            write,
-            count,
-            length,
-            cost: 0,
-            guard: Guard::WaitFree,
-            level: 0,
-            flow: false,
-            delay: None,
-        };
-        let accesses = task.accesses.iter().map(|access| {
-            let (resource, write) = (&model.resources[access.resource], access.write);
-            let guard = Guard::of(deployment.protocol(access.resource));
-            let level = deployment.section_level(access.resource, core);
-            let mechanism = deployment.mechanism(access.resource);
-            Access {
-                cost: costs.access(mechanism, guard != Guard::Local, write, resource.readers.len())
-                    + costs.flow(resource, write),
-                guard,
-                level: level.map_or(0, |level| self.levels.raised(level)),
-                flow: resource.flow,
-                delay: access.delay,
-                ..plain(access.resource, write, access.count, platform.length(model, access, core))
-            }
-        });
-        let transfers = task.transfers.iter().map(|one| {
-            let length = platform.copying(model, model.queues[one.queue].size, core);
-            let access = plain(ResourceId(model.resources.len() + one.queue.0), one.send, one.count, length);
-            Access { queue: Some(one.queue), cost: costs.transfer(one.send), ..access }
-        });
-        // Unless the model counts the waits, the overheads of all but one are part of the wcet.
-        let device = task.suspension().map(|Suspension { time, count }| {
-            let waits = count.unwrap_or(if platform.has_overheads() { 1 } else { MOST_WAITS });
-            let beyond = ResourceId(model.resources.len() + model.queues.len());
-            Access { guard: Guard::Device, ..plain(beyond, false, waits, time) }
-        });
-        accesses.chain(transfers).chain(device).collect()
     }
 }
