@@ -28,6 +28,18 @@ impl Case {
         Self { choices: model.choices().unwrap(), model, platform }
     }
 
+    /// `None` if the model is refused. The error must then show its place and a way out.
+    pub fn if_supported(text: &str, platform: Platform) -> Option<Self> {
+        match Model::parse("case.toml", text) {
+            Ok(model) => Some(Self { choices: model.choices().unwrap(), model, platform }),
+            Err(error) => {
+                let error = error.to_string();
+                assert!(error.contains("case.toml:") && error.contains("help:"), "{error}\n{text}");
+                None
+            }
+        }
+    }
+
     /// A model from the inline tables of its tasks and resources, with no overheads.
     pub fn of(cores: usize, tasks: &[&str], resources: &[&str]) -> Self {
         let list = |items: &[&str]| items.iter().map(|item| format!("  {{ {item} }},\n")).collect::<String>();
@@ -50,8 +62,11 @@ impl Case {
     /// With the buffers that the tight analysis gives, which are the fewest.
     pub fn simulator(&self) -> Simulator<'_> {
         let buffers = self.analysis(Method::Tight).buffers.into_iter();
-        let storage =
-            buffers.map(|buffers| Storage { buffers: buffers.count, fast_readers: buffers.fast_readers, per_writer: buffers.per_writer });
+        let storage = buffers.map(|buffers| Storage {
+            buffers: buffers.count,
+            fast_readers: buffers.fast_readers,
+            per_writer: buffers.per_writer,
+        });
         Simulator { setup: Setup::new(&self.deployment()), storage: storage.collect() }
     }
 

@@ -69,6 +69,7 @@ pub fn check<T: Debug>(
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
         max_shrink_iters: 20_000,
+        max_shrink_time: 6_000,
         max_local_rejects: u32::MAX,
         ..Config::default()
     };

@@ -15,7 +15,7 @@ use crate::plan;
 use crate::platform::Platform;
 
 /// Adds up to two queues to a model's text. They may be ones that the reader refuses.
-fn with_queues(rng: &mut impl Draw, text: &str, unit: u64) -> String {
+pub fn with_queues(rng: &mut impl Draw, text: &str, unit: u64) -> String {
     let mut tables = String::new();
     let mut outside = Vec::new();
     for queue in 0..1 + rng.below(2) {

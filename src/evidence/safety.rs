@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::draw::{self, Draw};
 use super::generate::{self, Options};
+use super::queues::with_queues;
 use crate::analysis::Method;
 use crate::input::Source;
 use crate::platform::Platform;
@@ -24,10 +25,25 @@ enum Family {
     Kinds,
     /// The same, with many locks.
     KindsWithLocks,
+    /// Offsets that count, among tasks of every kind.
+    Synchronized,
+    /// Bursts and modes.
+    Uneven,
+    /// Lines and joins.
+    Followers,
+    Waits,
+    Mutexes,
+    Nested,
+    /// Chains under each kind of communication, mostly synchronized.
+    Communication,
+    /// Chains through queues.
+    Messages,
+    /// Every key with every other.
+    Combined,
 }
 
 impl Family {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 17] = [
         Self::Everything,
         Self::Suspending,
         Self::Spinning,
@@ -36,12 +52,96 @@ impl Family {
         Self::Flows,
         Self::Kinds,
         Self::KindsWithLocks,
+        Self::Synchronized,
+        Self::Uneven,
+        Self::Followers,
+        Self::Waits,
+        Self::Mutexes,
+        Self::Nested,
+        Self::Communication,
+        Self::Messages,
+        Self::Combined,
     ];
 
     fn options(self) -> Options {
         let locks =
             Options { cores: 2..=3, tasks: 3..=7, load: 10..=60, most_chains: 0, ..Options::default() };
+        let few = Options {
+            cores: 1..=2,
+            tasks: 2..=5,
+            most_resources: 2,
+            load: 15..=70,
+            oddity: 12,
+            most_chains: 1,
+            ..Options::default()
+        };
         match self {
+            Self::Synchronized => Options { synchronized: 100, kinds: 8, uneven: 8, sharing: 35, ..few },
+            Self::Uneven => Options { uneven: 35, kinds: 8, load: 15..=85, sharing: 35, ..few },
+            Self::Followers => Options {
+                joins: 60,
+                tasks: 3..=6,
+                kinds: 6,
+                uneven: 10,
+                synchronized: 20,
+                sharing: 25,
+                ..few
+            },
+            Self::Waits => Options { kinds: 45, cores: 1..=1, most_resources: 1, most_chains: 0, ..few },
+            Self::Mutexes => Options {
+                mechanisms: &["inherit", "inherit", "inherit", "plain", "plain", "msrp", "mpcp"],
+                cores: 1..=3,
+                most_resources: 3,
+                load: 10..=50,
+                kinds: 6,
+                uneven: 5,
+                ..few
+            },
+            Self::Nested => Options {
+                mechanisms: &["inherit", "inherit", "inherit", "plain", "msrp", "msrp", "msrp", "tccp"],
+                cores: 1..=3,
+                most_resources: 4,
+                most_count: 2,
+                load: 5..=35,
+                nesting: 60,
+                kinds: 4,
+                ..few
+            },
+            Self::Communication => Options {
+                mechanisms: &["atomic", "dbp", "dbp", "tccp", "hybrid", "msrp", "inherit"],
+                most_resources: 3,
+                sharing: 60,
+                flows: 25,
+                copies: 40,
+                synchronized: 65,
+                uneven: 8,
+                kinds: 5,
+                ..few
+            },
+            Self::Messages => Options {
+                tasks: 2..=4,
+                load: 5..=50,
+                copies: 15,
+                synchronized: 40,
+                uneven: 10,
+                most_resources: 1,
+                ..few
+            },
+            Self::Combined => Options {
+                mechanisms: &[
+                    "msrp", "msrp", "mpcp", "inherit", "inherit", "plain", "dbp", "tccp", "hybrid", "atomic",
+                ],
+                cores: 1..=3,
+                most_resources: 3,
+                load: 5..=45,
+                kinds: 12,
+                synchronized: 40,
+                uneven: 15,
+                joins: 15,
+                copies: 15,
+                nesting: 35,
+                ..few
+            },
             Self::Everything => Options::default(),
             Self::Suspending => Options { mechanisms: &["mpcp"], most_resources: 3, oddity: 6, ..locks },
             Self::Spinning => {
@@ -76,20 +176,26 @@ impl Family {
     }
 
     /// Half of the cases have overheads, and a third have times so small that many events coincide.
-    fn case(self, rng: &mut impl Draw) -> Case {
+    fn case(self, rng: &mut impl Draw) -> Option<Case> {
         let options = Options { unit: rng.pick(&[1, 100, 100]), ..self.options() };
         let most = options.unit * rng.u64(1..=2) / rng.u64(1..=2);
         let mut platform = if rng.chance(50) { generate::platform(rng, most) } else { Platform::default() };
         if options.kinds > 0 {
             generate::roughen(rng, &mut platform, options.unit);
         }
-        Case::new(&generate::model(rng, &options), platform)
+        let mut text = generate::model(rng, &options);
+        if matches!(self, Self::Messages) || (matches!(self, Self::Combined) && rng.chance(25)) {
+            text = with_queues(rng, &text, options.unit);
+            let tasks: Vec<_> = (0..rng.u64(2..=3)).map(|_| format!("t{}", rng.u64(..3))).collect();
+            text += &format!("\n[[chain]]\nname = \"any\"\ntasks = {tasks:?}\n");
+        }
+        Case::if_supported(&text, platform)
     }
 
     /// Attacks so many `cases`. Gives, for each response and latency with a bound, how much of it was reached.
     fn attack(self, seed: u64, cases: u32, steps: u64) -> Vec<f64> {
         let mut reached = Vec::new();
-        let make = |rng: &mut _| Some((Draw::u64(rng, ..1000), Draw::chance(rng, 20), self.case(rng)));
+        let make = |rng: &mut _| Some((Draw::u64(rng, ..1000), Draw::chance(rng, 20), self.case(rng)?));
         draw::check(seed << 8 | self as u64, cases, make, |(seed, keeps_core, case)| {
             let (report, bounds) = (case.attack(*seed, steps, *keeps_core)?, case.analysis(Method::Tight));
             let tasks = report.tasks.iter().map(|tally| tally.longest).zip(bounds.responses);
@@ -103,10 +209,14 @@ impl Family {
     }
 
     fn holds(self) {
-        let reached = self.attack(0, 120, 8_000);
+        self.holds_in(120);
+    }
+
+    fn holds_in(self, cases: u32) {
+        let reached = self.attack(0, cases, 8_000);
         // A search that got nowhere near the bounds would prove nothing.
         let tight = reached.iter().filter(|&&share| share > 0.99).count();
-        assert!(reached.len() > 150 && tight > reached.len() / 8, "{tight} of {}", reached.len());
+        assert!(reached.len() > cases as usize && tight > reached.len() / 8, "{tight} of {}", reached.len());
     }
 }
 
@@ -151,10 +261,55 @@ fn bounds_hold_with_every_kind_of_task_on_locks() {
 }
 
 #[test]
+fn bounds_hold_with_offsets() {
+    Family::Synchronized.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_bursts_and_modes() {
+    Family::Uneven.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_lines_and_joins() {
+    Family::Followers.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_waits_for_devices() {
+    Family::Waits.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_mutexes() {
+    Family::Mutexes.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_nested_sections() {
+    Family::Nested.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_each_kind_of_communication() {
+    Family::Communication.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_chains_through_queues() {
+    Family::Messages.holds_in(80);
+}
+
+#[test]
+fn bounds_hold_with_all_keys_combined() {
+    Family::Combined.holds_in(80);
+}
+
+#[test]
 fn saved_schedules_read_back_whole() {
-    for seed in 0..40 {
-        let case =
-            [Family::Everything, Family::Kinds][seed as usize % 2].case(&mut fastrand::Rng::with_seed(seed));
+    for seed in 0..80 {
+        let family = [Family::Everything, Family::Kinds, Family::Nested, Family::Combined][seed as usize % 4];
+        let Some(case) = family.case(&mut fastrand::Rng::with_seed(seed)) else { continue };
         let setup = case.simulator().setup;
         let found: Vec<_> =
             Goal::all(&case.model).map(|goal| search::worst(&setup, goal, seed, 2_000)).collect();

@@ -25,7 +25,7 @@ fn options() -> Options {
         oddity: 20,
         flows: 0,
         most_chains: 0,
-        kinds: 0,
+        ..Options::default()
     }
 }
 

@@ -76,11 +76,20 @@ fn tasks(Simulated { rows, .. }: &Simulated) -> String {
 
 fn chains(Simulated { rows, .. }: &Simulated) -> String {
     let rows = rows.system.chains.iter().zip(&rows.chains).map(|(chain, seen)| {
-        let [age, reaction, deadline] =
-            [seen.observed_age_ns, seen.observed_reaction_ns, chain.deadline_ns].map(time_or_dash);
-        vec![chain.name.clone(), age, bound(chain.age_ns), reaction, bound(chain.reaction_ns), deadline]
+        let [age, limit, reaction, deadline] =
+            [seen.observed_age_ns, chain.age_limit_ns, seen.observed_reaction_ns, chain.deadline_ns]
+                .map(time_or_dash);
+        vec![
+            chain.name.clone(),
+            age,
+            bound(chain.age_ns),
+            limit,
+            reaction,
+            bound(chain.reaction_ns),
+            deadline,
+        ]
     });
-    table(&["chain", ">data age", ">bound", ">reaction", ">bound", ">deadline"], rows)
+    table(&["chain", ">data age", ">bound", ">limit", ">reaction", ">bound", ">deadline"], rows)
 }
 
 fn verdict(simulated: &Simulated) -> Vec<String> {

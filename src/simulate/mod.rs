@@ -93,7 +93,8 @@ impl Simulator<'_> {
         if let Some(breach) = schedule.breach(&self.setup) {
             return Err(refuse(breach.cause));
         }
-        let (mut report, skipped_write) = self.observe(Player::new(&self.setup, schedule), schedule.end, u64::MAX, sink);
+        let (mut report, skipped_write) =
+            self.observe(Player::new(&self.setup, schedule), schedule.end, u64::MAX, sink);
         if let Some(job) = skipped_write {
             let (name, arrival) = (quoted(&model.tasks[job.task].name), time::exact(job.arrival));
             return Err(refuse(format!(

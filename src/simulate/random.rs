@@ -182,8 +182,10 @@ impl Script for Random<'_> {
         let (about, dice) = (&self.setup.tasks[task], &mut self.dice[task]);
         let (rng, agenda) = (&mut dice.for_steps, &mut dice.agendas[dice.depth - 1]);
         agenda.work -= worked;
-        let copy = dice.copies.pop_if(|&mut at| about.accesses[at].turn == Turn::CopyIn || agenda.open.is_empty());
-        let Some((access, is_last)) = copy.map(|at| (at, true)).or_else(|| agenda.take(rng, dice.in_chain)) else {
+        let copy =
+            dice.copies.pop_if(|&mut at| about.accesses[at].turn == Turn::CopyIn || agenda.open.is_empty());
+        let Some((access, is_last)) = copy.map(|at| (at, true)).or_else(|| agenda.take(rng, dice.in_chain))
+        else {
             dice.depth -= 1;
             return None;
         };

@@ -57,10 +57,11 @@ fn one(
     let (deployment, analyzer) = (&chosen.deployment, &Analyzer::of(&chosen.deployment));
     let bounds = &analyzer.analyze(deployment);
     // The memory of each resource is all that the simulator is told of the analysis.
-    let storage = bounds
-        .buffers
-        .iter()
-        .map(|one| Storage { buffers: one.count, fast_readers: one.fast_readers.clone(), per_writer: one.per_writer.clone() });
+    let storage = bounds.buffers.iter().map(|one| Storage {
+        buffers: one.count,
+        fast_readers: one.fast_readers.clone(),
+        per_writer: one.per_writer.clone(),
+    });
     let simulator = &Simulator { setup: Setup::new(deployment), storage: storage.collect() };
     let header = Header::new("simulate", deployment, bounds);
     let trace = arguments.trace.as_deref().map(|path| (path, &header));

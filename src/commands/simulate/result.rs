@@ -100,9 +100,11 @@ impl Simulated {
         let Detailed { system, tasks, chains, .. } = &self.rows;
         let tasks = system.tasks.iter().zip(tasks).map(|(task, seen)| (&task.name, seen.missed > 0));
         let chains = system.chains.iter().zip(chains);
-        those(tasks.chain(
-            chains.map(|(one, seen)| (&one.name, exceeds(seen.observed_reaction_ns, one.deadline_ns))),
-        ))
+        let chains = chains.map(|(one, seen)| {
+            let is_old = exceeds(seen.observed_age_ns, one.age_limit_ns);
+            (&one.name, is_old || exceeds(seen.observed_reaction_ns, one.deadline_ns))
+        });
+        those(tasks.chain(chains))
     }
 
     pub fn above_bounds(&self) -> Vec<&str> {

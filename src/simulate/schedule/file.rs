@@ -272,7 +272,8 @@ impl Reader<'_> {
             mode: fields.integer("mode", 0..=u8::MAX.into(), self.problems).map_or(0, |mode| mode as u8),
         };
         let mut steps = Vec::new();
-        let work = self.steps(task, fields.require("steps", "[\"1ms\"]", self.problems)?, &mut steps)?;
+        let list = fields.require("steps", "[\"1ms\"]", self.problems)?;
+        let work = self.steps(task, list, &mut steps)?;
         steps.extend((work > 0).then_some(Step { work, then: None }));
         Some((task, job, steps))
     }
@@ -292,7 +293,10 @@ impl Reader<'_> {
             let inner = step.get("steps");
             if inner.is_some() && (!holds_others || step.get("length").is_some()) {
                 self.problems
-                    .add(&step.span_of("steps"), "only a section that holds others has `steps`, in place of `length`")
+                    .add(
+                        &step.span_of("steps"),
+                        "only a section that holds others has `steps`, in place of `length`",
+                    )
                     .help("give only the `length`");
                 return None;
             }

@@ -40,7 +40,10 @@ impl Schedule {
             let is_held_back = before.last.is_some_and(|last| last.release > self.end);
             let reason = if about.is_strict && !self.keeps_coming(setup, task) {
                 "is in a flow"
-            } else if about.leader == task && !is_held_back && due.is_some_and(|due| due + about.jitter < self.end) {
+            } else if about.leader == task
+                && !is_held_back
+                && due.is_some_and(|due| due + about.jitter < self.end)
+            {
                 "is periodic in a synchronized model"
             } else {
                 continue;
@@ -84,7 +87,13 @@ impl Schedule {
 }
 
 /// `due` is the arrival that the model fixes, if it does.
-fn timing(setup: &Setup<'_>, task: TaskId, earlier: &Arrivals, due: Option<Ns>, job: &Job) -> Result<(), String> {
+fn timing(
+    setup: &Setup<'_>,
+    task: TaskId,
+    earlier: &Arrivals,
+    due: Option<Ns>,
+    job: &Job,
+) -> Result<(), String> {
     let (about, latency) = (&setup.tasks[task], setup.costs(task).wake_latency);
     let (period, jitter) = (exact(about.period), exact(about.jitter));
     if let Some(due) = due.filter(|&due| due != job.arrival) {
@@ -93,9 +102,14 @@ fn timing(setup: &Setup<'_>, task: TaskId, earlier: &Arrivals, due: Option<Ns>, 
     Err(match earlier.last {
         _ if usize::from(job.mode) >= about.modes.len() => format!("has no mode {}", job.mode),
         Some(before) if job.arrival < earlier.earliest(about, None) => match about.burst {
-            Some(_) => format!("arrives before its `burst` allows, at {}", exact(earlier.earliest(about, None))),
+            Some(_) => {
+                format!("arrives before its `burst` allows, at {}", exact(earlier.earliest(about, None)))
+            }
             None => {
-                format!("arrives less than its period of {} after the one before", exact(about.mode(&before).period))
+                format!(
+                    "arrives less than its period of {} after the one before",
+                    exact(about.mode(&before).period)
+                )
             }
         },
         Some(before) if about.is_strict && job.arrival != before.arrival + about.period => {

@@ -87,7 +87,9 @@ impl Script for Player<'_> {
         let cursor = &mut self.cursors[task];
         cursor.step += 1;
         match next {
-            Some(used) => cursor.depth += usize::from(self.setup.tasks[task].accesses[used.access].holds_others()),
+            Some(used) => {
+                cursor.depth += usize::from(self.setup.tasks[task].accesses[used.access].holds_others())
+            }
             None if cursor.depth > 0 => cursor.depth -= 1,
             None => (cursor.job, cursor.step) = (cursor.job + 1, 0),
         }

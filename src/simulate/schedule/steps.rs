@@ -47,13 +47,19 @@ impl Checker<'_> {
         let model = self.setup.model;
         match access.queue {
             Some(queue) => quoted(&model.queues[queue].name).to_string(),
-            None => model.resources.get(access.resource).map_or("a device".into(), |one| quoted(&one.name).to_string()),
+            None => model
+                .resources
+                .get(access.resource)
+                .map_or("a device".into(), |one| quoted(&one.name).to_string()),
         }
     }
 
     fn take_turn(&mut self, turn: Turn) -> Result<(), String> {
         if turn < std::mem::replace(&mut self.turn, turn) {
-            return Err("works on copies, so its reads must be its first steps and its writes its last".into());
+            return Err(
+                "communicates implicitly, so its reads must be its first steps and its writes its last"
+                    .into(),
+            );
         }
         Ok(())
     }
@@ -65,9 +71,13 @@ impl Checker<'_> {
 
     fn access(&mut self, used: Use) -> Result<(), String> {
         let about = &self.setup.tasks[self.task];
-        let access = about.accesses.get(used.access).ok_or_else(|| format!("has no access {}", used.access))?;
+        let access =
+            about.accesses.get(used.access).ok_or_else(|| format!("has no access {}", used.access))?;
         if access.within != self.sections.last().map(|&(outer, _)| outer) {
-            return Err(format!("accesses {} in another section than the model nests it in", self.name(access)));
+            return Err(format!(
+                "accesses {} in another section than the model nests it in",
+                self.name(access)
+            ));
         }
         self.take_turn(access.turn)?;
         self.made[used.access] += 1;
@@ -82,7 +92,11 @@ impl Checker<'_> {
             };
         }
         if self.made[used.access] > access.count {
-            return Err(format!("accesses {} more often than its count of {}", self.name(access), access.count));
+            return Err(format!(
+                "accesses {} more often than its count of {}",
+                self.name(access),
+                access.count
+            ));
         }
         if access.holds_others() {
             self.made[access.inner.clone()].fill(0);

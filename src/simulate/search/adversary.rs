@@ -131,7 +131,9 @@ impl<'a> Adversary<'a> {
         (self.steps, self.now) = (0, 0);
         for (actor, about) in self.actors.iter_mut().zip(&self.setup.tasks) {
             let ruled_from = self.scene.origin.saturating_sub(about.period + about.jitter);
-            let unruled = about.due_from(self.scene.begin).map_or(0, |first| ruled_from.saturating_sub(first) / about.period);
+            let unruled = about
+                .due_from(self.scene.begin)
+                .map_or(0, |first| ruled_from.saturating_sub(first) / about.period);
             let job = std::mem::take(&mut actor.job).cleared();
             *actor = Actor { job, unruled: unruled as usize, ..Actor::default() };
         }
@@ -171,13 +173,17 @@ impl<'a> Adversary<'a> {
         let (about, actor) = (&self.setup.tasks[task], &self.actors[task]);
         match actor.last() {
             Some(_) => actor.arrivals.earliest(about, self.max_gap(task)),
-            None => about.due_from(self.scene.begin).or(self.first_arrivals[task].map(|(from, _)| from)).unwrap_or(0),
+            None => about
+                .due_from(self.scene.begin)
+                .or(self.first_arrivals[task].map(|(from, _)| from))
+                .unwrap_or(0),
         }
     }
 
     /// The task's next job: released as near to `release` as is legal, having arrived as early as it can.
     pub fn job_at(&mut self, task: TaskId, release: Ns) -> Job {
-        let (about, earliest, last) = (&self.setup.tasks[task], self.earliest(task), self.actors[task].last());
+        let (about, earliest, last) =
+            (&self.setup.tasks[task], self.earliest(task), self.actors[task].last());
         let latest = match last {
             _ if about.phase.is_some() => Some(earliest),
             Some(last) => self.max_gap(task).map(|gap| last.arrival + gap),
@@ -191,7 +197,8 @@ impl<'a> Adversary<'a> {
     /// The release of the next job of a task whose arrivals are fixed. One that can wait for the origin does.
     fn fixed_release(&self, task: TaskId) -> Ns {
         let (arrival, origin) = (self.earliest(task), self.scene.origin);
-        let usual = if arrival + self.setup.tasks[task].jitter >= origin { arrival.max(origin) } else { arrival };
+        let usual =
+            if arrival + self.setup.tasks[task].jitter >= origin { arrival.max(origin) } else { arrival };
         match self.next_rule(task).when {
             When::After(shift) => usual.saturating_add_signed(shift).min(LONGEST),
             When::WithVictim => arrival,
@@ -236,7 +243,6 @@ impl<'a> Adversary<'a> {
             _ => Some(self.scene.origin),
         }
     }
-
 }
 
 impl Script for Adversary<'_> {

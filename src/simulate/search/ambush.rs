@@ -115,7 +115,9 @@ impl Adversary<'_> {
             });
             let longest = fitting.max_by_key(|&at| about.accesses[at].length)?;
             // A new job gets to a nested lock through the sections around it.
-            access = std::iter::successors(Some(longest), |&at| about.accesses[at].within.filter(|_| arrives)).last();
+            access =
+                std::iter::successors(Some(longest), |&at| about.accesses[at].within.filter(|_| arrives))
+                    .last();
         }
         let actor = &mut self.actors[task];
         let waiting = if arrives { &mut actor.arrives_on } else { &mut actor.acts_on };

@@ -50,7 +50,11 @@ pub enum Goal {
 impl Goal {
     /// Each task, then each chain.
     pub fn all(model: &Model) -> impl Iterator<Item = Self> + use<> {
-        model.tasks.keys().map(Self::Response).chain(model.chains.keys().flat_map(|at| [Self::Reaction(at), Self::Age(at)]))
+        model
+            .tasks
+            .keys()
+            .map(Self::Response)
+            .chain(model.chains.keys().flat_map(|at| [Self::Reaction(at), Self::Age(at)]))
     }
 
     pub fn chain(self) -> Option<ChainId> {
@@ -77,9 +81,10 @@ pub fn worst(setup: &Setup<'_>, goal: Goal, seed: u64, steps: u64) -> Schedule {
 fn span(setup: &Setup<'_>, goal: Goal) -> Ns {
     let model = setup.model;
     let Some(chain) = goal.chain() else {
-        let each = setup.tasks.iter().flat_map(|task| {
-            task.modes.iter().map(|mode| mode.period.max(mode.deadline) + task.jitter)
-        });
+        let each = setup
+            .tasks
+            .iter()
+            .flat_map(|task| task.modes.iter().map(|mode| mode.period.max(mode.deadline) + task.jitter));
         return each.max().unwrap_or(0).saturating_mul(HORIZON);
     };
     // Long enough for two samples to get through, if the tasks about meet their deadlines.
@@ -125,7 +130,8 @@ impl<'a> Search<'a> {
     fn run(mut self, steps: u64) -> Schedule {
         let (preludes, usual) = (self.moves.preludes(), self.engine.script.scene.clone());
         let scenes = self.cycle.map_or(vec![usual], |cycle| self.survey(cycle, steps));
-        for (scene, &prelude) in scenes.iter().flat_map(|scene| preludes.iter().map(move |one| (scene, one))) {
+        for (scene, &prelude) in scenes.iter().flat_map(|scene| preludes.iter().map(move |one| (scene, one)))
+        {
             self.open(scene.clone(), prelude);
             self.judge();
             if self.spent > steps / 3 {
@@ -176,7 +182,8 @@ impl<'a> Search<'a> {
         let mut seen = BTreeSet::new();
         let arrivals = peaks.into_iter().map(|(_, from)| arrival(from));
         let distinct = arrivals.filter(|&time| seen.insert((time < cycle.settled, time % cycle.length)));
-        let mut scenes: Vec<_> = distinct.take(MOST_SCENES).map(|time| self.scene(self.first, time)).collect();
+        let mut scenes: Vec<_> =
+            distinct.take(MOST_SCENES).map(|time| self.scene(self.first, time)).collect();
         scenes.push(self.any_scene(cycle));
         scenes
     }
@@ -185,11 +192,17 @@ impl<'a> Search<'a> {
     fn scene(&self, task: TaskId, arrival: Ns) -> Scene {
         let (tasks, adversary) = (&self.setup.tasks, &self.engine.script);
         let is_sample = self.goal.chain().is_some() && task == self.first;
-        let origin = (arrival + if is_sample { 0 } else { tasks[tasks[task].leader].jitter }).min(LONGEST / 4);
+        let origin =
+            (arrival + if is_sample { 0 } else { tasks[tasks[task].leader].jitter }).min(LONGEST / 4);
         // A queue's backlog may date from the start.
         let has_backlog = adversary.first_arrivals.iter().any(Option::is_some);
         let begin = if has_backlog { 0 } else { arrival.min(origin).saturating_sub(adversary.reach) };
-        Scene { origin, begin, survey: None, early_starts: Vec::from_iter(is_sample.then_some((task, arrival))) }
+        Scene {
+            origin,
+            begin,
+            survey: None,
+            early_starts: Vec::from_iter(is_sample.then_some((task, arrival))),
+        }
     }
 
     fn any_scene(&mut self, cycle: Cycle) -> Scene {
@@ -253,9 +266,13 @@ impl<'a> Search<'a> {
         let Adversary { actors, scene, .. } = &self.engine.script;
         let late_starts = self.engine.observer.hints().into_iter().flat_map(|hints| &hints.late_starts);
         let matters = |&&(task, arrival): &&(TaskId, Ns)| {
-            self.cycle.is_none() || (task != self.first && arrival + self.setup.tasks[task].deadline > scene.origin)
+            self.cycle.is_none()
+                || (task != self.first && arrival + self.setup.tasks[task].deadline > scene.origin)
         };
-        (actors.iter().map(|actor| actor.rules_used()).collect(), late_starts.filter(matters).copied().collect())
+        (
+            actors.iter().map(|actor| actor.rules_used()).collect(),
+            late_starts.filter(matters).copied().collect(),
+        )
     }
 
     /// What the present tactics reach.
@@ -279,12 +296,14 @@ impl<'a> Search<'a> {
     fn play(&mut self) {
         let Scene { origin, survey, .. } = self.engine.script.scene;
         let from = self.cycle.filter(|_| survey.is_some()).map_or(origin, Cycle::end);
-        let span = if survey.is_some() && self.goal.chain().is_none() { self.span / HORIZON } else { self.span };
+        let span =
+            if survey.is_some() && self.goal.chain().is_none() { self.span / HORIZON } else { self.span };
         let horizon = from.saturating_add(span).min(LONGEST / 2);
         self.engine.observer = Gauge::new(self.setup, self.goal, survey.is_some());
         self.engine.script.reset();
         self.engine.restart();
-        while self.engine.state.steps < survey.unwrap_or(LONGEST_SCHEDULE) && self.engine.state.now < horizon {
+        while self.engine.state.steps < survey.unwrap_or(LONGEST_SCHEDULE) && self.engine.state.now < horizon
+        {
             let Engine { state, script, .. } = &mut self.engine;
             let mut time = state.next_event();
             let is_overdue = time > origin + script.reach + 4 * script.notice;

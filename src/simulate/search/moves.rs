@@ -47,7 +47,9 @@ impl<'a> Moves<'a> {
         let (setup, victim) = (adversary.setup, adversary.victim);
         let home = setup.tasks[victim].core;
         let mut suspects = vec![victim];
-        let matters = |core| core == home || setup.release[core] > 0 || feeds(adversary, core) || has_mutex(setup, core);
+        let matters = |core| {
+            core == home || setup.release[core] > 0 || feeds(adversary, core) || has_mutex(setup, core)
+        };
         let matters: Vec<_> = setup.cores.keys().map(matters).collect();
         for (at, task) in setup.tasks.iter_enumerated() {
             let locks = task.accesses.iter().any(|access| access.guard != Guard::WaitFree);

@@ -12,7 +12,10 @@ use crate::time::{Ns, UNBOUNDED};
 pub enum Prelude {
     Nothing,
     /// A less urgent job has just begun this access or, with none, its non-preemptive run.
-    Blocker { task: TaskId, access: Option<usize> },
+    Blocker {
+        task: TaskId,
+        access: Option<usize>,
+    },
     /// Each less urgent job has taken a mutex, and has been preempted by the next.
     Mutexes,
     /// This more urgent task has been held up, then suspended, and is just resuming.
@@ -57,8 +60,13 @@ impl Moves<'_> {
                 let work = if access.is_some() { task.plain_work.min(notice) } else { 0 };
                 first.when = before(setup.startup(at) + work.max(1));
                 first.steps[0].access = access.unwrap_or(0);
-            } else if prelude == Prelude::Mutexes && is_home && task.level < victim.level && mutexes().count() > 0 {
-                let between = |&&other: &&TaskId| (task.level..victim.level).contains(&setup.tasks[other].level);
+            } else if prelude == Prelude::Mutexes
+                && is_home
+                && task.level < victim.level
+                && mutexes().count() > 0
+            {
+                let between =
+                    |&&other: &&TaskId| (task.level..victim.level).contains(&setup.tasks[other].level);
                 first.when = before(setup.cores[task.core].iter().filter(between).count() as Ns * 2 * notice);
                 first.steps[0].access = mutexes().nth(below(&mut self.rng, mutexes().count())).unwrap_or(0);
             } else if at == victim.leader && at != self.victim {
@@ -70,7 +78,8 @@ impl Moves<'_> {
                 && is_home
                 && task.level > victim.level
             {
-                (first.when, first.waits_last) = (before(task.accesses[wait].length + setup.startup(at)), false);
+                (first.when, first.waits_last) =
+                    (before(task.accesses[wait].length + setup.startup(at)), false);
                 first.steps = vec![StepRule { work: 0, access: wait, ..step }, step];
             } else if let Prelude::Deferred(late) = prelude
                 && is_home
@@ -94,7 +103,8 @@ impl Moves<'_> {
                 (later.when, later.tail) = (When::On(cue), 0);
                 first = later.clone();
             }
-            if let Some((_, latest)) = adversary.first_arrivals[at].filter(|&(_, latest)| latest != UNBOUNDED) {
+            if let Some((_, latest)) = adversary.first_arrivals[at].filter(|&(_, latest)| latest != UNBOUNDED)
+            {
                 first.when = When::After((latest + task.jitter) as i64 - adversary.scene.origin as i64);
             }
             vec![first, later]
@@ -106,7 +116,9 @@ impl Moves<'_> {
     fn mode(&mut self, task: TaskId) -> u8 {
         let modes = &self.setup.tasks[task].modes;
         let by_load = modes.len() > 1 && task != self.victim && self.rng.u8(..4) > 0;
-        let weight = |mode: &Mode| (u128::from(mode.execution) << 48) / u128::from(if by_load { mode.period } else { 1 });
+        let weight = |mode: &Mode| {
+            (u128::from(mode.execution) << 48) / u128::from(if by_load { mode.period } else { 1 })
+        };
         (0..modes.len()).max_by_key(|&at| weight(&modes[at])).unwrap_or(0) as u8
     }
 

@@ -32,8 +32,8 @@ impl Cycle {
     pub fn of(setup: &Setup<'_>) -> Option<Self> {
         let settled = setup.tasks.iter().filter_map(|task| task.phase).max()?;
         let periods = setup.tasks.iter().filter(|task| task.phase.is_some()).map(|task| task.period);
-        let length =
-            periods.fold(1, |all: Ns, period| (all / gcd(all, period)).saturating_mul(period).min(LONGEST / 16));
+        let length = periods
+            .fold(1, |all: Ns, period| (all / gcd(all, period)).saturating_mul(period).min(LONGEST / 16));
         Some(Self { settled, length })
     }
 
@@ -55,10 +55,12 @@ impl Adversary<'_> {
         for &(task, arrival) in &self.scene.early_starts {
             let about = &self.setup.tasks[task];
             let is_behind = state.backlog[task].iter().any(|job| job.arrival == arrival);
-            let is_next = state.current[task].phase == Phase::Fresh && state.current[task].job.arrival == arrival;
-            let is_coming = self.actors[task].last().is_some_and(|job| (job.arrival, job.release) == (arrival, time))
-                && !is_next
-                && time > state.now;
+            let is_next =
+                state.current[task].phase == Phase::Fresh && state.current[task].job.arrival == arrival;
+            let is_coming =
+                self.actors[task].last().is_some_and(|job| (job.arrival, job.release) == (arrival, time))
+                    && !is_next
+                    && time > state.now;
             if !(is_behind || is_next || is_coming) {
                 continue;
             }

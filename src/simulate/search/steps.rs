@@ -126,7 +126,7 @@ impl Adversary<'_> {
         let hides_write = |access: &Access| access.flow && access.within.is_some();
         let may_give_up = rule.gives_up
             && !self.on_chain[task]
-            && about.communication == Communication::Direct
+            && about.communication != Communication::Implicit
             && !(about.in_flow && about.accesses.iter().any(hides_write));
         let wanted = |access: &Access| !may_give_up || (access.flow && access.write);
         let next = match agenda.open() {
@@ -193,7 +193,9 @@ impl Adversary<'_> {
         if self.oldest_rule(task).waits_last {
             // A wait adds nothing to a response while more urgent jobs run.
             most_waits = about.most_waits.min(MOST_WAITS);
-            let above = self.setup.cores[about.core].iter().filter(|&&other| self.setup.tasks[other].level > about.level);
+            let above = self.setup.cores[about.core]
+                .iter()
+                .filter(|&&other| self.setup.tasks[other].level > about.level);
             let comings = above.flat_map(|&other| {
                 let actor = &self.actors[other];
                 actor.last().map(|job| job.release).into_iter().chain([actor.job.resumes])

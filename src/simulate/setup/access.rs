@@ -22,7 +22,9 @@ pub enum Guard {
     /// Rule 5.
     Suspend,
     /// Rule 7.
-    Mutex { inherits: bool },
+    Mutex {
+        inherits: bool,
+    },
     /// It touches no data: the job is suspended for its length.
     Device,
 }
@@ -42,7 +44,7 @@ impl Guard {
 /// Where in its job an access comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
-    /// Before all else, in a job that works on copies.
+    /// Before all else, in a job with implicit communication.
     CopyIn,
     Any,
     /// After all else.
@@ -133,8 +135,8 @@ pub fn of(deployment: &Deployment<'_>, levels: &Levels, at: TaskId) -> Vec<Acces
     });
     let mut accesses: Vec<_> = accesses.collect();
     match task.communication {
-        Communication::Direct => nest(&mut accesses),
-        Communication::Implicit | Communication::Let => copy(&mut accesses),
+        Communication::Direct | Communication::Let => nest(&mut accesses),
+        Communication::Implicit => copy(&mut accesses),
     }
     accesses.extend(task.transfers.iter().map(|one| {
         let length = platform.copying(model, model.queues[one.queue].size, core);

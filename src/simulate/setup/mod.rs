@@ -10,8 +10,8 @@ use super::levels::{Level, Levels};
 use super::script::Job;
 use crate::deployment::Deployment;
 use crate::model::{
-    Arrival, ChainId, Communication, CoreId, Model, Pattern, PerCore, PerTask, Preemption, QueueId, ResourceId,
-    TaskId,
+    Arrival, ChainId, Communication, CoreId, Model, Pattern, PerCore, PerTask, Preemption, QueueId,
+    ResourceId, TaskId,
 };
 use crate::platform::{Costs, Platform};
 use crate::time::Ns;
@@ -98,7 +98,12 @@ impl Task {
 
     /// The instant from which a value shows that `job` writes `now`.
     pub fn shows_at(&self, job: &Job, now: Ns) -> Ns {
-        if self.communication == Communication::Let { job.arrival + self.mode(job).deadline } else { now }
+        self.logical_end(job).unwrap_or(now)
+    }
+
+    /// With logical execution time, the deadline of `job`.
+    pub fn logical_end(&self, job: &Job) -> Option<Ns> {
+        (self.communication == Communication::Let).then(|| job.arrival + self.mode(job).deadline)
     }
 
     /// Its first arrival at or after `time`, if its arrivals are fixed.

@@ -82,7 +82,17 @@ impl<'a> ChainWatch<'a> {
             outputs.sort_by_key(|link| link.resource);
             outputs.dedup_by_key(|link| link.resource);
             let (job, unwritten, sample) = (Job::default(), vec![0; outputs.len()], Sample::default());
-            stages.push(Stage { task, handover, outputs, reads, unread: 0, unwritten, job, sample, memory: sample });
+            stages.push(Stage {
+                task,
+                handover,
+                outputs,
+                reads,
+                unread: 0,
+                unwritten,
+                job,
+                sample,
+                memory: sample,
+            });
             reads = links.iter().map(|read| read.in_job).sum();
         }
         let (offsets, latency) = (PerTask::new(), Latency::default());
@@ -136,7 +146,8 @@ impl<'a> ChainWatch<'a> {
                 stage.sample = stage.sample.and(before.outputs[link].read(task, time, source));
             }
             if stage.unread == 0 {
-                let queues = before.outputs.iter_mut().filter(|link| matches!(link.carrier, Carrier::Queue { .. }));
+                let queues =
+                    before.outputs.iter_mut().filter(|link| matches!(link.carrier, Carrier::Queue { .. }));
                 stage.sample = queues.fold(stage.sample, |all, link| all.and(link.read(task, now, None)));
             }
         }
@@ -173,7 +184,9 @@ impl Observer for ChainWatch<'_> {
                     None => input,
                     Some(Stage { handover: Handover::Links, .. }) => UNRELATED,
                     Some(Stage { handover: Handover::Memory, memory, .. }) => *memory,
-                    Some(Stage { handover: Handover::Release(ended), .. }) => ended.pop_front().unwrap_or_default(),
+                    Some(Stage { handover: Handover::Release(ended), .. }) => {
+                        ended.pop_front().unwrap_or_default()
+                    }
                 };
                 let stage = &mut self.stages[at];
                 (stage.job, stage.unread, stage.sample) = (*job, stage.reads, input);

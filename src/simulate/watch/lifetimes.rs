@@ -53,9 +53,12 @@ impl Lifetimes {
         Self { values: Stamped::new(setup, resource), writers: writers.collect() }
     }
 
-    /// Says whether there is a buffer to write to.
-    pub fn begin_write(&mut self, at: usize, now: Ns) -> bool {
+    /// Says whether there is a buffer to write to. Writes that are to show at one `deadline` share theirs.
+    pub fn begin_write(&mut self, at: usize, deadline: Option<Ns>, now: Ns) -> bool {
         let (values, writer) = (&self.values.writers[at], &mut self.writers[at]);
+        if values.back().is_some_and(|&(stamp, _)| Some(stamp) == deadline) {
+            return true;
+        }
         let shown = values.partition_point(|&(stamp, _)| stamp <= now).saturating_sub(1);
         let pinned = values.range(shown..).filter(|(_, value)| value.readers > 0).count() as u64;
         let live = 1 + (values.len() - shown) as u64 + writer.pinned - pinned;
@@ -65,7 +68,7 @@ impl Lifetimes {
 
     pub fn end_write(&mut self, at: usize, stamp: Ns, now: Ns) {
         let writer = &mut self.writers[at];
-        let (begun, live) = writer.writing.take().unwrap_or((now, 1));
+        let Some((begun, live)) = writer.writing.take() else { return };
         let value = Value { begun, live, needed: 0, readers: 0, number: writer.written };
         writer.written += 1;
         self.values.push(at, stamp, value, now, |old| old.readers == 0);

@@ -39,11 +39,18 @@ pub struct Link {
 pub enum Carrier {
     Latest(Sample),
     /// The values from that of the writer's job number `first` on.
-    Flow { samples: VecDeque<Sample>, first: u64 },
+    Flow {
+        samples: VecDeque<Sample>,
+        first: u64,
+    },
     Timed(Stamped<Sample>),
     /// The messages that wait, the last of the chain's that the next task has taken, and all that its
     /// present job has.
-    Queue { waiting: VecDeque<Sample>, last: Sample, taken: Option<Sample> },
+    Queue {
+        waiting: VecDeque<Sample>,
+        last: Sample,
+        taken: Option<Sample>,
+    },
 }
 
 impl Link {
@@ -83,7 +90,9 @@ impl Link {
                 while source.is_some_and(|job| *first + 1 < job) && samples.pop_front().is_some() {
                     *first += 1;
                 }
-                source.and_then(|job| samples.get(job.checked_sub(*first)? as usize).copied()).unwrap_or_default()
+                source
+                    .and_then(|job| samples.get(job.checked_sub(*first)? as usize).copied())
+                    .unwrap_or_default()
             }
             Carrier::Timed(values) => {
                 values.read(reader, time).map(|(by, at)| values.writers[by][at].1).unwrap_or_default()

@@ -32,7 +32,8 @@ pub struct Watch<'a, F> {
 impl<'a, F> Watch<'a, F> {
     pub fn new(setup: &'a Setup<'a>, storage: &'a PerResource<Storage>, sink: F) -> Self {
         let mut chains_of: PerTask<_> = ti_vec![Vec::new(); setup.tasks.len()];
-        let chains: PerChain<_> = setup.model.chains.keys().map(|chain| ChainWatch::new(setup, chain)).collect();
+        let chains: PerChain<_> =
+            setup.model.chains.keys().map(|chain| ChainWatch::new(setup, chain)).collect();
         for (at, chain) in chains.iter_enumerated() {
             chain.concerned().for_each(|task| chains_of[task].push(at));
         }

@@ -19,7 +19,8 @@ pub struct Stamped<T> {
 impl<T> Stamped<T> {
     pub fn new(setup: &Setup<'_>, resource: ResourceId) -> Self {
         let (model, resource) = (setup.model, &setup.model.resources[resource]);
-        let logical = resource.readers.iter().filter(|&&at| model.tasks[at].communication == Communication::Let);
+        let logical =
+            resource.readers.iter().filter(|&&at| model.tasks[at].communication == Communication::Let);
         Self {
             writers: resource.writers.iter().map(|_| VecDeque::new()).collect(),
             readers: logical.map(|&reader| (reader, 0)).collect(),

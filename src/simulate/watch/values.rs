@@ -87,14 +87,15 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(setup: &'a Setup<'a>, storage: &'a PerResource<Storage>) -> Self {
-        let channels = storage.iter_enumerated().zip(&setup.model.resources).map(|((at, storage), resource)| Channel {
-            timed: resource.timed.then(|| Box::new(Lifetimes::new(setup, at, &storage.per_writer))),
-            ring: Ring::new(storage.buffers),
-            previous: 0,
-            delayed: false,
-            pins: vec![None; resource.readers.len()],
-            inside: 0,
-        });
+        let channels =
+            storage.iter_enumerated().zip(&setup.model.resources).map(|((at, storage), resource)| Channel {
+                timed: resource.timed.then(|| Box::new(Lifetimes::new(setup, at, &storage.per_writer))),
+                ring: Ring::new(storage.buffers),
+                previous: 0,
+                delayed: false,
+                pins: vec![None; resource.readers.len()],
+                inside: 0,
+            });
         let mut channels: PerResource<_> = channels.collect();
         let users = setup.tasks.iter().map(|task| {
             let flows = task.accesses.iter().filter(|access| access.flow);
@@ -215,12 +216,13 @@ impl Observer for Values<'_> {
         }
         let Some(access) = self.buffered(task, access) else { return };
         if let Some(timed) = &mut self.channels[access.resource].timed {
-            let (user, is_kept);
+            let (about, user) = (&self.setup.tasks[task], &mut self.users[task]);
+            let is_kept;
             if access.write {
-                is_kept = timed.begin_write(self.setup.writer_number(access.resource, task), now);
+                let writer = self.setup.writer_number(access.resource, task);
+                is_kept = timed.begin_write(writer, about.logical_end(&user.job), now);
             } else {
-                user = &mut self.users[task];
-                (user.held, is_kept) = timed.begin_read(task, self.setup.tasks[task].reads_at(&user.job, now));
+                (user.held, is_kept) = timed.begin_read(task, about.reads_at(&user.job, now));
             }
             return self.count(task, false, !is_kept);
         }
