@@ -55,6 +55,12 @@ impl Analyzer<'_> {
             .saturating_mul(self.model.resources[resource].size)
     }
 
+    /// The bytes that `resource` needs with a lock.
+    #[inline]
+    pub fn one_buffer(&self, resource: ResourceId) -> u64 {
+        (1 + self.workload.copies[resource]).saturating_mul(self.model.resources[resource].size)
+    }
+
     /// The buffers of each writer of a timed resource: those whose values are yet to show or may still be
     /// asked for, and those that readers hold.
     fn stamped<'s>(

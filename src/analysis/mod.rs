@@ -151,9 +151,14 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// One whose estimates also bound the chains that have no limit.
+    /// One whose estimates also bound the chains that have no limit, if their links are all there.
     pub fn with_all_chains(self) -> Self {
         Self { estimates_all_chains: true, ..self }
+    }
+
+    /// Whether the model shows every link of some chain.
+    pub fn has_linked_chain(&self) -> bool {
+        self.routes.iter().any(Result::is_ok)
     }
 
     /// Whether a chain with a limit has no bound under any choices.
@@ -264,7 +269,7 @@ impl<'a> Analyzer<'a> {
         let tracer = Tracer { deployment, solver: &solver };
         let is_decided = goal == Goal::Verdict && solver.missed;
         let latencies = self.model.chains.iter().zip(&self.routes).map(|(chain, route)| {
-            if is_decided || !(chain.is_limited() || self.estimates_all_chains) {
+            if is_decided || !(chain.is_limited() || (self.estimates_all_chains && route.is_ok())) {
                 return [0; 2];
             }
             let bound = tracer.bound(chain, route);

@@ -12,6 +12,7 @@ Examples:
   hemiola plan model.toml --margin 20 --from planned.toml -o planned.toml
   hemiola plan model.toml --objective slack --memory-budget 64KiB
   hemiola plan model.toml --objective cores --platform board.toml
+  hemiola plan model.toml --objective latency -o planned.toml
   hemiola plan model.toml --trade-off";
 
 /// Choose the cores, priorities and mechanisms that a model leaves open, and schedule its start-up

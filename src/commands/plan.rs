@@ -1,5 +1,6 @@
 //! `hemiola plan`.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -17,12 +18,13 @@ use crate::cli::plan::Arguments;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Choices, Model, PerResource, PerTask};
+use crate::model::{Choices, Model, Offsets, PerResource, PerTask};
 use crate::output::{self, Kind, Standing};
 use crate::plan::{
     self, Advice, Change, Control, Earlier, Fixed, Method, Objective, Obstacle, Options, Plan, Reason, Score,
 };
 use crate::platform::Platform;
+use crate::time::Ns;
 
 /// The search leaves one in this many parts of the time limit for its reasons or its advice.
 const PARTS: u32 = 10;
@@ -38,6 +40,9 @@ pub struct Planned {
     cut_short: bool,
     pub cores_used: usize,
     least_slack: Option<Slack>,
+    /// The open offsets that are not zero, if the objective chooses them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offsets: Option<Vec<Offset>>,
     /// With `--from`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Choice>>,
@@ -61,6 +66,12 @@ pub struct Buffered {
     pub why_not_a_lock: String,
     #[serde(skip)]
     pub extra_bytes: u64,
+}
+
+#[derive(Serialize)]
+pub struct Offset {
+    pub name: String,
+    pub offset_ns: Ns,
 }
 
 /// A key of one task or resource.
@@ -152,7 +163,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<impl Iterat
     let (output, page) = (arguments.output.as_deref(), arguments.report.path());
     files::only_one(&[("-o", output), ("--report", page)], &inputs.models)?;
     let platform = open::platform(inputs.platform.as_deref(), listener)?.unwrap_or_default();
-    if method == Method::Greedy && objective == Objective::Slack {
+    if method == Method::Greedy && matches!(objective, Objective::Slack | Objective::Latency) {
         return Err(Error::new("the greedy method only saves memory").help("remove --method or --objective"));
     }
     let objective = if (method, objective) == (Method::Greedy, Objective::Balanced) {
@@ -182,10 +193,14 @@ fn one(
     let left = || limit.saturating_sub(began.elapsed());
     let model = &open::model(path, &arguments.inputs.import, listener)?;
     let earlier = old.map(|old| earlier(old, model)).transpose()?;
+    let chooses_offsets = options.objective == Objective::Latency;
+    let kept = old.filter(|_| chooses_offsets).map(|old| earlier_offsets(old, model)).unwrap_or_default();
+    let model = &*model.with_offsets(&kept);
     let startup = Startup::search(model, left(), listener);
     let search =
         |control: &Control<'_>| plan::plan_from(model, platform, &options, earlier.as_ref(), control);
     let plan = with_progress("planning", left().saturating_sub(limit / PARTS), listener, search)?;
+    let model = &*model.with_offsets(&plan.offsets);
     let mut resources = PerResource::from(vec![None; model.resources.len()]);
     for reason in plan::reasons(
         model,
@@ -254,6 +269,12 @@ fn one(
         cut_short: plan.cut_short,
         cores_used: plan.cores_used(),
         least_slack: plan.score.map(|score| Slack(score.slack)),
+        offsets: chooses_offsets.then(|| {
+            let chosen = kept.iter().chain(&plan.offsets).filter(|&(_, &offset)| offset > 0);
+            chosen
+                .map(|(&task, &offset_ns)| Offset { name: model.tasks[task].name.clone(), offset_ns })
+                .collect()
+        }),
         changes: earlier.map(|earlier| {
             earlier.changes(&plan.choices).map(|one| Choice::of(model, one, Some(&plan.choices))).collect()
         }),
@@ -279,6 +300,13 @@ fn earlier(old: &Model, model: &Model) -> Result<Earlier> {
         .help("give --from a file that `plan -o` wrote"))
 }
 
+/// The offsets of `old` for the tasks of `model` that leave theirs open.
+fn earlier_offsets(old: &Model, model: &Model) -> Offsets {
+    let by_name: HashMap<_, _> = old.tasks.iter().map(|task| (&task.name, task.offset)).collect();
+    let open = model.tasks.keys().filter(|&task| model.has_open_offset(task));
+    open.filter_map(|task| Some((task, *by_name.get(&model.tasks[task].name)?))).collect()
+}
+
 fn why(model: &Model, reason: &Reason) -> String {
     let consequence = |obstacle| match obstacle {
         Obstacle::Late(Late::Task(task)) => {
@@ -293,6 +321,7 @@ fn why(model: &Model, reason: &Reason) -> String {
         Obstacle::TooManyLevels => "would need more priority levels than the platform has".into(),
         Obstacle::MoreBuffers => "would cost as much in other resources' buffers".into(),
         Obstacle::LessSlack => "would leave less slack".into(),
+        Obstacle::MoreLatency => "would lengthen a chain".into(),
         Obstacle::NoMargin => "would use up the margin".into(),
         Obstacle::AChange => "would be a change from the earlier plan".into(),
         Obstacle::Unexamined => "may work, but the time ran out".into(),

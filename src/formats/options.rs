@@ -6,6 +6,7 @@ use clap::ValueEnum;
 
 use super::number::{parse_hertz, time_unit};
 use super::table::{Role, parse_column};
+use crate::model::Communication;
 use crate::time::{self, Ns};
 
 const HEADING: &str = "For Amalthea, table and rt-app files";
@@ -37,6 +38,12 @@ pub struct Options {
     /// The longest that one wait for an event lasts, which these formats do not say
     #[arg(long, value_name = "TIME", value_parser = wait, help_heading = HEADING)]
     pub longest_wait: Option<Ns>,
+    /// When each job reads and writes shared data
+    #[arg(long, value_name = "KIND", help_heading = HEADING)]
+    pub communication: Option<Communication>,
+    /// Periodic tasks start from one time zero, so bounds may use their offsets
+    #[arg(long, help_heading = HEADING)]
+    pub synchronized: bool,
     /// Make each shared Amalthea label a resource of its own
     #[arg(long, help_heading = HEADING)]
     pub separate_labels: bool,

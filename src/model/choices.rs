@@ -1,8 +1,14 @@
 //! The decisions that complete a model.
 
-use super::{CoreId, Mechanism, Model, PerResource, PerTask, ResourceId};
+use std::collections::BTreeMap;
+
+use super::{Arrival, CoreId, Mechanism, Model, PerResource, PerTask, Release, ResourceId, TaskId};
 use crate::error::Result;
 use crate::input::{Problems, listed};
+use crate::time::Ns;
+
+/// Offsets for tasks whose model gives none.
+pub type Offsets = BTreeMap<TaskId, Ns>;
 
 /// A core and a priority for each task, and a mechanism for each resource, in the model's order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +27,30 @@ impl Choices {
 }
 
 impl Model {
+    /// Whether a plan may choose the offset of `task`.
+    pub(crate) fn has_open_offset(&self, task: TaskId) -> bool {
+        let task = &self.tasks[task];
+        self.synchronized && !task.has_offset && task.release == Release::Clock(Arrival::Periodic)
+    }
+
+    /// Gives open offsets these values, which the tasks' followers share.
+    pub(crate) fn set_offsets(&mut self, offsets: &Offsets) {
+        for task in self.tasks.keys() {
+            if let Some(&offset) = offsets.get(&self.first_of(task)) {
+                self.tasks[task].offset = offset;
+            }
+        }
+    }
+
+    /// Itself, or a copy with these open offsets set.
+    pub(crate) fn with_offsets(&self, offsets: &Offsets) -> std::borrow::Cow<'_, Self> {
+        let mut model = std::borrow::Cow::Borrowed(self);
+        if !offsets.is_empty() {
+            model.to_mut().set_offsets(offsets);
+        }
+        model
+    }
+
     /// The choices of a model that leaves none open.
     pub(crate) fn choices(&self) -> Result<Choices> {
         let tasks = |open: fn(&super::Task) -> bool| -> Vec<_> {

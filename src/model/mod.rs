@@ -27,7 +27,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use c_type::CType;
-pub use choices::Choices;
+pub use choices::{Choices, Offsets};
 pub use file::{LARGEST_RESOURCE, MOST_CORES, MOST_STEPS, MOST_TASKS, schema};
 pub use id::*;
 pub use mechanism::{Mechanism, MechanismSet};

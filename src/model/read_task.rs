@@ -49,6 +49,7 @@ pub fn task((table, span): (&file::Task, Span), context: &Context<'_>, problems:
         deadline: table.deadline.time().unwrap_or(period),
         jitter: table.jitter.time().unwrap_or(0),
         offset: table.offset.time().unwrap_or(0),
+        has_offset: table.offset.is_given(),
         overrun: table.overrun.value.unwrap_or(Overrun::CatchUp),
         stack: table.stack.number(),
         cores,

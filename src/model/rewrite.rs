@@ -24,9 +24,10 @@ pub struct TaskTimes {
 impl Model {
     /// The model's file with every choice made, in its own encoding. All else stays as it is.
     pub(crate) fn text_with(&self, choices: &Choices) -> Result<Vec<u8>> {
-        let task = choices.core.iter().zip(&choices.priority).map(|(&core, &priority)| file::Task {
-            core: Key::choice([core]),
-            priority: Key::new(priority),
+        let task = self.tasks.iter_enumerated().map(|(at, task)| file::Task {
+            core: Key::choice([choices.core[at]]),
+            priority: Key::new(choices.priority[at]),
+            offset: Key::maybe((self.has_open_offset(at) && task.offset > 0).then_some(task.offset)),
             ..Default::default()
         });
         let resource = (choices.mechanism.iter())

@@ -26,6 +26,8 @@ pub struct Task {
     pub deadline: Ns,
     pub jitter: Ns,
     pub offset: Ns,
+    /// Whether the model's file gives it.
+    pub has_offset: bool,
     pub overrun: Overrun,
     /// In bytes.
     pub stack: Option<u64>,
@@ -114,7 +116,7 @@ pub enum Overrun {
 }
 
 /// When a job reads and writes its resources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename = "communication", rename_all = "snake_case")]
 pub enum Communication {
     /// At any point.

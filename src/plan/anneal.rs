@@ -33,6 +33,8 @@ pub struct Landscape<'a> {
     switchable: Vec<ResourceId>,
     /// The memory that counts as one unit.
     scale: f64,
+    /// The same for the latency: the sum of the periods along all chains.
+    span: f64,
 }
 
 /// The end of a walk.
@@ -59,7 +61,9 @@ impl<'a> Landscape<'a> {
             .collect();
         let switchable = menu.keys().filter(|&at| menu[at].only().is_none()).collect();
         let scale = judge.model().resources.iter().map(|resource| resource.size as f64).sum::<f64>().max(1.0);
-        Self { judge, rules, menu, switchable, scale }
+        let members = judge.model().chains.iter().flat_map(|chain| &chain.tasks);
+        let span = members.map(|&task| judge.model().tasks[task].period as f64).sum();
+        Self { judge, rules, menu, switchable, scale, span }
     }
 
     /// The point for `choices`, with any mechanism that is not on the menu replaced.
@@ -91,6 +95,9 @@ impl<'a> Landscape<'a> {
             }
             count += 1.0;
         }
+        if tight.is_empty() && judge.aim == Aim::Latency {
+            tight.extend(judge.model().chains.iter().flat_map(|chain| &chain.tasks));
+        }
         tight.extend(tight.is_empty().then_some(closest.1));
         let score = judge.score_of(&choices, &estimate);
         distance += judge.missing_levels(deployment) as f64;
@@ -106,6 +113,7 @@ impl<'a> Landscape<'a> {
                 Aim::Changes { .. } => {
                     PER_CHANGE * (score.changes as f64 + 0.5 * (1.0 - score.slack as f64 / whole))
                 }
+                Aim::Latency => 0.2 * (score.latency as f64 / self.span).min(1000.0) + 0.001 * strain,
                 Aim::Any => 0.01 * strain,
             };
         let is_acceptable = distance == 0.0 && score.slack >= judge.least_slack;

@@ -121,6 +121,7 @@ impl<'a> Tree<'a> {
     fn is_promising(&self, score: &Score) -> bool {
         score.memory <= self.judge.budget
             && score.slack >= self.judge.least_slack
+            && score.latency <= self.judge.most_latency
             && self.best.as_ref().is_none_or(|best| self.judge.cost(score) < self.judge.cost(&best.score))
     }
 
@@ -146,7 +147,7 @@ impl<'a> Tree<'a> {
     fn saving(&self, node: &Node, resource: ResourceId) -> u64 {
         let wait_free =
             self.judge.smallest(resource, node.open[resource].wait_free(), &node.estimate.responses);
-        wait_free.map_or(u64::MAX, |(bytes, _)| bytes - self.judge.model().resources[resource].size)
+        wait_free.map_or(u64::MAX, |(bytes, _)| bytes - self.judge.analyzer.one_buffer(resource))
     }
 
     /// The open resources that may yet be locks: first those that must be, then by what it saves.

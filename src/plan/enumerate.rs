@@ -11,7 +11,7 @@ use super::mechanisms::Outcome;
 use super::placement::{Rules, UNPLACED};
 use super::priorities::Order;
 use crate::analysis::{FULL_LOAD, Open};
-use crate::model::{Choices, CoreId, Mechanism, PerCore, PerTask, Task, TaskId};
+use crate::model::{Choices, CoreId, Mechanism, PerCore, PerTask, Preemption, Task, TaskId};
 
 /// A model with more placements times orders than this, before any is ruled out, is not tried.
 const MOST_CANDIDATES: u64 = 200_000_000;
@@ -141,7 +141,13 @@ impl Orders<'_> {
         let model = self.judge.model();
         // Raising a task can help those that wait for it or that it blocks again and again, and a handler
         // outranks its number.
-        let is_special = |task: &Task| !task.after().is_empty() || task.suspends() > 0 || task.is_handler();
+        // With offsets, a task that blocks from below may be out of the way above.
+        let is_special = |task: &Task| {
+            !task.after().is_empty()
+                || task.suspends() > 0
+                || task.is_handler()
+                || (model.synchronized && task.preemption() != Preemption::Always)
+        };
         if model.resources.iter().any(|resource| resource.flow) || model.tasks.iter().any(is_special) {
             return false;
         }

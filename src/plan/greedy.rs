@@ -93,8 +93,9 @@ impl<'a> Setting<'a> {
         let responses = judge.analyzer.verdict(deployment, Some(&menu), None).ok()?.responses;
         let wait_free: PerResource<_> =
             menu.keys().map(|at| judge.smallest(at, menu[at].wait_free(), &responses)).collect();
-        let saving =
-            |at: ResourceId| wait_free[at].map_or(u64::MAX, |(bytes, _)| bytes - model.resources[at].size);
+        let saving = |at: ResourceId| {
+            wait_free[at].map_or(u64::MAX, |(bytes, _)| bytes - judge.analyzer.one_buffer(at))
+        };
         let mut by_saving: Vec<ResourceId> =
             menu.keys().filter(|&at| !menu[at].locks().is_empty() && saving(at) > 0).collect();
         by_saving.sort_by_key(|&at| Reverse(saving(at)));

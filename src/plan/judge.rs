@@ -5,7 +5,7 @@ use crate::analysis::{Analyzer, Estimate, FULL_LOAD, Method, Open};
 use crate::deployment::{Deployment, Pinning, Protocol, Scope};
 use crate::model::{Choices, Mechanism, MechanismSet, Model, PerTask, ResourceId};
 use crate::platform::Platform;
-use crate::time::Ns;
+use crate::time::{LONGEST, Ns};
 
 /// The slack of a response that takes no time. Slack counts in these parts of a deadline.
 pub const WHOLE_SLACK: u64 = 1_000_000;
@@ -15,6 +15,8 @@ pub const WHOLE_SLACK: u64 = 1_000_000;
 pub enum Aim {
     Memory,
     Slack,
+    /// The least sum of the chains' reaction times.
+    Latency,
     /// The fewest changes from an earlier plan, and then the most slack or the least memory.
     Changes {
         then_memory: bool,
@@ -29,6 +31,8 @@ pub struct Score {
     pub memory: u64,
     /// The least share of its deadline that any task or chain has left, in millionths.
     pub slack: u64,
+    /// The sum of the reaction times that the judge's analyzer estimates.
+    pub(super) latency: Ns,
     /// The sum of the squares of the shares used: it tells apart plans with the same least slack.
     pub(super) strain: u64,
     /// How many choices differ from the judge's earlier plan.
@@ -50,6 +54,8 @@ pub struct Judge<'a> {
     pub budget: u64,
     /// The least slack that is acceptable.
     pub least_slack: u64,
+    /// The most latency that is acceptable.
+    pub most_latency: Ns,
     /// Whether proving a plan the best is worth more than a little time.
     pub seeks_proof: bool,
     pub earlier: Option<&'a Earlier>,
@@ -65,6 +71,7 @@ impl<'a> Judge<'a> {
             aim,
             budget,
             least_slack: 0,
+            most_latency: Ns::MAX,
             seeks_proof: true,
             earlier: None,
             allowed,
@@ -94,6 +101,7 @@ impl<'a> Judge<'a> {
         match self.aim {
             Aim::Memory => score.memory,
             Aim::Slack => WHOLE_SLACK - score.slack,
+            Aim::Latency => score.latency,
             Aim::Changes { .. } => score.changes,
             Aim::Any => 0,
         }
@@ -139,6 +147,7 @@ impl<'a> Judge<'a> {
         let score = self.score_of(choices, &self.analyzer.feasible(deployment)?);
         (score.memory <= self.budget
             && score.slack >= self.least_slack
+            && score.latency <= self.most_latency
             && self.missing_levels(deployment) == 0)
             .then_some(score)
     }
@@ -157,7 +166,8 @@ impl<'a> Judge<'a> {
             };
             (most, strain) = (share.max(most), strain + share * share);
         }
-        Score { memory, slack: WHOLE_SLACK - most, strain, changes: 0 }
+        let latency = estimate.latencies.iter().map(|&[reaction, _]| reaction.min(LONGEST)).sum();
+        Score { memory, slack: WHOLE_SLACK - most, latency, strain, changes: 0 }
     }
 
     pub fn score_of(&self, choices: &Choices, estimate: &Estimate) -> Score {
@@ -177,7 +187,7 @@ impl<'a> Judge<'a> {
         responses: &PerTask<Ns>,
     ) -> Option<(u64, Mechanism)> {
         match possible.iter().find(|mechanism| !mechanism.is_buffered()) {
-            Some(single) => Some((self.model().resources[resource].size, single)),
+            Some(single) => Some((self.analyzer.one_buffer(resource), single)),
             None => possible
                 .iter()
                 .map(|mechanism| (self.analyzer.bytes(resource, mechanism, responses), mechanism))
@@ -245,6 +255,7 @@ impl<'a> Judge<'a> {
             && self.cores_for_load() <= cores.len()
             && open.iter().all(|possible| !possible.is_empty())
             && self.analyzer.overflows(&responses).next().is_none()
+            && !self.analyzer.has_broken_chain()
             && memory <= self.budget;
         possible.then(|| self.score(&Estimate::of_responses(responses), memory))
     }

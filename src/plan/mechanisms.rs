@@ -94,6 +94,9 @@ pub fn break_ties(judge: &Judge<'_>, found: Found, control: &Control<'_>) -> Fou
     let other = match judge.aim {
         Aim::Memory => judge.aiming(Aim::Slack, found.score.memory),
         Aim::Slack => Judge { least_slack: found.score.slack, ..judge.aiming(Aim::Memory, judge.budget) },
+        Aim::Latency => {
+            Judge { most_latency: found.score.latency, ..judge.aiming(Aim::Memory, judge.budget) }
+        }
         Aim::Any | Aim::Changes { .. } => return found,
     };
     let best = within(&other, &found.choices, Some(found.clone()), TIE_WORK, control).unwrap_or(found);

@@ -14,6 +14,7 @@ mod fewest_changes;
 mod fewest_cores;
 pub mod greedy;
 mod judge;
+mod latency;
 mod mechanisms;
 mod placement;
 mod priorities;
@@ -36,7 +37,7 @@ use std::time::Instant;
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Choices, Model};
+use crate::model::{Choices, Model, Offsets};
 use crate::platform::Platform;
 use judge::{Aim, Judge};
 use search::Attempt;
@@ -65,6 +66,8 @@ pub enum Objective {
     Slack,
     /// The fewest cores, then the least memory.
     Cores,
+    /// The least sum of the chains' reaction times, then the least memory. It also chooses open offsets.
+    Latency,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -93,6 +96,8 @@ impl Options {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub choices: Choices,
+    /// The open offsets, if it chose them. Its figures are for the model with these.
+    pub offsets: Offsets,
     pub bounds: Bounds,
     /// `None` if it is only the closest.
     pub score: Option<Score>,
@@ -133,15 +138,20 @@ pub fn plan_from(
     earlier: Option<&Earlier>,
     control: &Control<'_>,
 ) -> Result<Plan> {
-    let Attempt { choices, mut score, proved, mut lower_bound, cut_short } =
-        attempt(model, platform, options, earlier, control)?;
+    let (Attempt { choices, mut score, proved, mut lower_bound, cut_short }, offsets) =
+        if options.objective == Objective::Latency && earlier.is_none() {
+            latency::plan(model, platform, options, control)?
+        } else {
+            (attempt(model, platform, options, earlier, control)?, Offsets::new())
+        };
+    let model = &*model.with_offsets(&offsets);
     let bounds = Bounds::of(&Deployment::borrowing(model, platform, &choices).admitted()?);
     if options.margin > 0 && score.is_some() {
         // The figures are those of the model's own times.
         score = Judge::new(model, platform, Aim::Any, u64::MAX).assess(&choices);
         lower_bound = lower_bound.min(score.map_or(u64::MAX, |score| score.memory));
     }
-    Ok(Plan { choices, bounds, score, proved, lower_bound, cut_short })
+    Ok(Plan { choices, offsets, bounds, score, proved, lower_bound, cut_short })
 }
 
 fn attempt(
@@ -171,6 +181,7 @@ fn attempt(
                 search::plan(&aiming(Aim::Memory), method, Some(start), control)
             }
             (None, Objective::Slack) => search::plan(&aiming(Aim::Slack), method, Some(start), control),
+            (None, Objective::Latency) => unreachable!("it has a search of its own"),
             (None, Objective::Cores) => fewest_cores::plan(judge, method, control),
         }
     })

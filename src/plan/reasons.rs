@@ -9,6 +9,7 @@ use super::{Control, Earlier, Objective, Options, Plan};
 use crate::analysis::{Late, Open};
 use crate::model::{Mechanism, MechanismSet, Model, ResourceId};
 use crate::platform::Platform;
+use crate::time::Ns;
 
 /// What happens if one resource takes a lock and the rest of the plan stays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,7 @@ pub enum Obstacle {
     /// Longer responses need more buffers elsewhere, at least as many bytes as the lock saves.
     MoreBuffers,
     LessSlack,
+    MoreLatency,
     /// The plan would no longer hold with longer execution times.
     NoMargin,
     /// The earlier plan chose otherwise.
@@ -47,8 +49,13 @@ pub fn reasons(
     control: &Control<'_>,
 ) -> Vec<Reason> {
     let Some(score) = plan.score else { return Vec::new() };
-    let judge = Judge::new(model, platform, Aim::Memory, u64::MAX);
-    let for_slack = !matches!(options.objective, Objective::Memory | Objective::Cores);
+    let mut judge = Judge::new(model, platform, Aim::Memory, u64::MAX);
+    let mut latency = Ns::MAX;
+    if options.objective == Objective::Latency {
+        judge.analyzer = judge.analyzer.with_all_chains();
+        latency = judge.assess(&plan.choices).map_or(latency, |score| score.latency);
+    }
+    let for_slack = !matches!(options.objective, Objective::Memory | Objective::Cores | Objective::Latency);
     let is_costly = |resource: ResourceId| plan.bounds.buffers[resource].count != Some(1);
     // With the costly resources open, the bounds are a common start for every trial.
     let possible = |(at, &chosen)| if is_costly(at) { judge.allowed[at] } else { MechanismSet::of(chosen) };
@@ -77,11 +84,12 @@ pub fn reasons(
             {
                 Obstacle::NoMargin
             }
+            Ok(locked) if locked.latency > latency => Obstacle::MoreLatency,
             Ok(locked) if for_slack && locked.slack < score.slack => Obstacle::LessSlack,
             Ok(_) => Obstacle::Untried,
         }
     };
-    let extra = |at: ResourceId| Some((at, plan.bounds.buffers[at].bytes? - model.resources[at].size));
+    let extra = |at: ResourceId| Some((at, plan.bounds.buffers[at].bytes? - judge.analyzer.one_buffer(at)));
     let mut costly: Vec<_> = model.resources.keys().filter(|&at| is_costly(at)).filter_map(extra).collect();
     costly.sort_by_key(|&(_, bytes)| Reverse(bytes));
     let reason = |&(resource, extra_bytes): &(ResourceId, u64)| {

@@ -43,8 +43,9 @@ pub fn plan(
     let (rules, ideal) = (Rules::new(judge), judge.ideal());
     let closest = start.map_or_else(|| first_choices(judge), Ok)?;
     // A floor on the slack comes from the start, which is then a plan already.
-    let best =
-        (judge.least_slack > 0 || judge.aim == Aim::Slack).then(|| judge.accept(closest.clone())).flatten();
+    let best = (judge.least_slack > 0 || matches!(judge.aim, Aim::Slack | Aim::Latency))
+        .then(|| judge.accept(closest.clone()))
+        .flatten();
     let mut search = Search { judge, rules: &rules, control, ideal, closest, best };
     let is_placed = rules.is_fixed() && judge.model().tasks.iter().all(|task| task.priority.is_some());
 

@@ -6,11 +6,12 @@ use super::page::{Tone, Top};
 use super::table::table;
 use super::{CUT_SHORT, Render, causes, paragraphs, platform_line, startup, system};
 use crate::commands::Outcome;
-use crate::commands::plan::{Choice, Failure, Planned, Point, TradeOff};
+use crate::commands::plan::{Choice, Failure, Offset, Planned, Point, TradeOff};
 use crate::commands::planning::Slack;
 use crate::error::Result;
 use crate::input::{counted, quoted};
 use crate::plan::{Objective, Score};
+use crate::time;
 
 impl Render for Planned {
     fn text(&self) -> String {
@@ -22,6 +23,7 @@ impl Render for Planned {
             reasons(self),
             system::queues(all),
             system::chains(all),
+            self.offsets.as_deref().filter(|offsets| !offsets.is_empty()).map(offsets),
             self.changes.as_deref().filter(|changes| self.passes() && !changes.is_empty()).map(changes),
             self.trade_off.as_ref().map(|one| trade_off(all.cores, one)),
             system::assumptions(all),
@@ -48,6 +50,13 @@ fn reasons(Planned { rows, .. }: &Planned) -> Option<String> {
         format!("{name} takes {} more than a lock: {}.", counted(why.extra_bytes, "byte"), why.why_not_a_lock)
     });
     (!each.is_empty()).then(|| lines.collect::<Vec<_>>().join("\n"))
+}
+
+fn offsets(offsets: &[Offset]) -> String {
+    table(
+        &["task", ">chosen offset"],
+        offsets.iter().map(|one| vec![one.name.clone(), time::exact(one.offset_ns)]),
+    )
 }
 
 fn changes(changes: &[Choice]) -> String {
@@ -106,6 +115,10 @@ fn success(planned: &Planned, Score { memory, slack, .. }: Score) -> Vec<String>
         (Objective::Memory, false) => format!("Not proved optimal: {least_memory}."),
         (Objective::Slack, true) => "Optimal: no plan has more slack.".into(),
         (Objective::Slack, false) => "Not proved optimal: a plan with more slack may exist.".into(),
+        (Objective::Latency, true) => "Optimal: no plan has a smaller sum of reaction times.".into(),
+        (Objective::Latency, false) => {
+            "Not proved optimal: a plan with shorter reaction times may exist.".into()
+        }
         (Objective::Cores, true) => format!("Optimal: it uses {cores}, and no plan uses fewer."),
         (Objective::Cores, false) => format!("Not proved optimal: it uses {cores}, and fewer may do."),
     };

@@ -14,7 +14,7 @@ use crate::formats::number::hertz;
 use crate::formats::options::{Clock, Options};
 use crate::input::{Source, counted};
 use crate::model::file::{self, Chain, File, Key};
-use crate::model::{Model, PerTask};
+use crate::model::{Communication, Model, PerTask, TaskId};
 use crate::time::{LONGEST, Ns};
 
 /// `--clock fit` first measures the load at this rate.
@@ -61,13 +61,24 @@ pub fn finish(
     if tasks.iter().any(|task| draft.processes[task.process].deadline.is_none()) {
         account.assumed.add("a task with no deadline must end within its period");
     }
-    let describe = |(id, [reads, writes]): (_, [Vec<_>; 2])| file::Task {
+    // The locks of a job that worked on copies would no longer block.
+    let communication =
+        |task: &Task| options.communication.filter(|_| draft.processes[task.process].sections.is_empty());
+    if options.communication.is_some_and(|kind| kind != Communication::Direct) {
+        account.assumed.add("jobs work on copies of their shared data (--communication)");
+        for task in tasks.iter().filter(|task| communication(task).is_none()) {
+            account.assumed.about("a task that takes locks keeps direct communication", &task.name);
+        }
+    }
+    let describe = |(id, [reads, writes]): (TaskId, [Vec<_>; 2])| file::Task {
         reads: Key::list(reads),
         writes: Key::list(writes),
+        communication: Key::maybe(communication(&tasks[id])),
         ..tasks::describe(id, &tasks, &draft.processes)
     };
     let text = File {
         task: Key::list(accesses.into_iter_enumerated().map(describe)),
+        synchronized: Key::maybe(options.synchronized.then_some(true)),
         resource: Key::list(resources),
         chain: Key::list(chains),
         assumption: Key::list(account.assumptions()),
