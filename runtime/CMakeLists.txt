@@ -17,8 +17,10 @@ elseif(NOT HEMIOLA_PORT AND CMAKE_SYSTEM_NAME STREQUAL Linux)
     set(HEMIOLA_PORT linux)
 endif()
 set(port ${CMAKE_CURRENT_SOURCE_DIR}/port/${HEMIOLA_PORT})
+# A glob would take a folder such as `[2026] ecu` for a pattern.
+string(REGEX REPLACE "([][*?])" "[\\1]" literal_ports "${CMAKE_CURRENT_SOURCE_DIR}/port")
 if(NOT EXISTS ${port}/port.cmake)
-    file(GLOB ports RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/port port/*/port.cmake)
+    file(GLOB ports RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/port "${literal_ports}/*/port.cmake")
     string(REPLACE "/port.cmake" "" ports "${ports}")
     list(JOIN ports ", " ports)
     message(FATAL_ERROR "HEMIOLA_PORT is `${HEMIOLA_PORT}`. Set it to one of: ${ports}")
@@ -26,7 +28,7 @@ endif()
 
 # A port's measure.c serves the marks, so it is linked with them.
 set(measuring ${port}/measure.c)
-file(GLOB port_sources CONFIGURE_DEPENDS port/*.c ${port}/*.c)
+file(GLOB port_sources CONFIGURE_DEPENDS "${literal_ports}/*.c" "${literal_ports}/${HEMIOLA_PORT}/*.c")
 list(REMOVE_ITEM port_sources ${measuring})
 
 add_library(hemiola ${port_sources} ${measuring})

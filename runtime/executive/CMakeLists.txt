@@ -2,13 +2,17 @@ hemiola_part(executive USES pool WITHOUT TRACE SOURCES
     access.c
     calls.c
     control.c
+    copies.c
     device.c
     executive.c
     flows.c
     handler.c
     job.c
     layout.c
+    let.c
     meter.c
+    mutexes.c
+    nesting.c
     overrun.c
     release.c
     stamp.c

@@ -4,7 +4,10 @@
 #include "../sync/locks/levels.h"
 #include "flows.h"
 #include "hooks.h"
+#include "let.h"
 #include "meter.h"
+#include "mutexes.h"
+#include "nesting.h"
 #include "stamp.h"
 #include "transfer.h"
 
@@ -17,6 +20,10 @@ static hm_status try_lock(hm_job *job, const hm_access_spec *access, uint32_t pr
         return hm_ceiling_lock(&resource->ceiling, &job->actor, access->ceiling);
     case HM_MSRP:
         return hm_msrp_lock(&resource->msrp, &job->actor, access->ceiling);
+    case HM_INHERIT:
+        return hm_inherit_lock(job, &resource->mutex);
+    case HM_PLAIN:
+        return hm_plain_lock(job, &job->open_handle->user);
     default:
         return hm_mpcp_lock(&job->open_handle->user);
     }
@@ -66,6 +73,8 @@ static void *enter_resource(hm_job *job, const hm_access_spec *access) {
     case HM_CEILING:
     case HM_MSRP:
     case HM_MPCP:
+    case HM_INHERIT:
+    case HM_PLAIN:
         lock_resource(job, access, spec->protection);
         return spec->data;
     case HM_CHANNEL:
@@ -73,6 +82,8 @@ static void *enter_resource(hm_job *job, const hm_access_spec *access) {
                              : (void *)hm_read_begin(&handle->reader);
     case HM_FLOW:
         return hm_flow_access_begin(handle->flow);
+    case HM_TIMED:
+        return hm_let_access_begin(job, &handle->timed);
     case HM_QUEUE:
         return hm_transfer_begin(handle->end, access->write);
     default:
@@ -113,6 +124,14 @@ static hm_status leave_resource(hm_job *job, const hm_access_spec *access) {
     case HM_MPCP:
         leave_mpcp(job, &handle->user);
         break;
+    case HM_INHERIT:
+        hm_inherit_unlock(job, &resource->mutex);
+        break;
+    case HM_PLAIN:
+        hm_mpcp_unlock(&handle->user);
+        break;
+    case HM_TIMED:
+        return hm_let_access_end(job, &handle->timed);
     case HM_CHANNEL:
         if (!access->write) {
             return hm_read_end(&handle->reader);
@@ -135,8 +154,7 @@ static bool traces_accesses(const hm_job *job) {
     return HM_FROM_TRACE(job->executive->system->trace_accesses, false);
 }
 
-void *hm_access_begin(hm_job *job, uint32_t access) {
-    assert(job->open == NULL && access < job->spec->access_count);
+void *hm_access_open(hm_job *job, uint32_t access) {
     job->open = &job->spec->accesses[access];
     job->open_handle = job->handles[access].shared;
     job->open_number = access;
@@ -153,6 +171,21 @@ void *hm_access_begin(hm_job *job, uint32_t access) {
     return traces_accesses(job) ? HM_FROM_TRACE(hm_trace_entered(job, value), value) : value;
 }
 
+void *hm_access_begin(hm_job *job, uint32_t access) {
+    assert(access < job->spec->access_count);
+    if (job->open != NULL && job->sections != NULL) {
+        hm_nest(job, access);
+    }
+    assert(job->open == NULL);
+    if (job->copies == NULL || job->copies[access].shared == NULL) {
+        return hm_access_open(job, access);
+    }
+    job->open = &job->spec->accesses[access];
+    job->open_number = access;
+    job->in_copy = true;
+    return job->copies[access].shared->value;
+}
+
 hm_status hm_access_leave(hm_job *job) {
     const hm_status status = leave_resource(job, job->open);
     if (!job->opaque) {
@@ -163,10 +196,27 @@ hm_status hm_access_leave(hm_job *job) {
     return status;
 }
 
-hm_status hm_access_end(hm_job *job) {
-    assert(job->open != NULL);
+static hm_status leave_copy(hm_job *job) {
+    hm_copy *copy = job->copies[job->open_number].shared;
+    copy->is_written |= job->open->write;
+    job->open = NULL;
+    job->in_copy = false;
+    return copy->is_lost && !copy->is_written ? HM_OVERRUN : HM_OK;
+}
+
+static hm_status close_access(hm_job *job) {
     if (traces_accesses(job) && !job->found_nothing) {
         return HM_FROM_TRACE(hm_trace_leave(job), HM_OK);
     }
     return hm_access_leave(job);
+}
+
+hm_status hm_access_end(hm_job *job) {
+    assert(job->open != NULL);
+    if (job->outer == NULL) {
+        return job->in_copy ? leave_copy(job) : close_access(job);
+    }
+    const hm_status status = close_access(job);
+    hm_unnest(job);
+    return status;
 }

@@ -2,9 +2,32 @@
 
 #include "hooks.h"
 #include "release.h"
+#include "storage.h"
+
+enum { FEWEST_PLACES = 8 };
+
+static uint32_t call_places(const hm_task_spec *task) {
+    return task->event && !hm_is_handler(task) ? (uint32_t)hm_later(FEWEST_PLACES, task->backlog)
+                                               : 0;
+}
+
+static uint32_t burst_windows(const hm_task_spec *task) {
+    return task->event && task->burst > 1 ? task->burst : 0;
+}
+
+uint64_t hm_calls_size(const hm_task_spec *task) {
+    return hm_whole_lines(call_places(task), sizeof(_Atomic(hm_time))) +
+           hm_whole_lines(burst_windows(task), sizeof(hm_time));
+}
+
+void hm_calls_lay_out(hm_job *job, char **storage) {
+    job->calls.places = call_places(job->spec);
+    job->calls.at = hm_take_lines(storage, job->calls.places, sizeof(_Atomic(hm_time)));
+    job->burst.windows = hm_take_lines(storage, burst_windows(job->spec), sizeof(hm_time));
+}
 
 hm_status hm_post_call(hm_job *job, hm_time now) {
-    for (size_t slot = 0; slot < HM_WAITING_CALLS; slot++) {
+    for (size_t slot = 0; slot < job->calls.places; slot++) {
         hm_time empty = 0;
         /* This and the next step mirror those in hm_await_call(), so one of us sees the other. */
         if (atomic_compare_exchange_strong_explicit(&job->calls.at[slot], &empty, now,
@@ -21,7 +44,7 @@ hm_status hm_post_call(hm_job *job, hm_time now) {
 static hm_time take_call(hm_calls *calls) {
     hm_time oldest = 0;
     size_t place = 0;
-    for (size_t slot = 0; slot < HM_WAITING_CALLS; slot++) {
+    for (size_t slot = 0; slot < calls->places; slot++) {
         const hm_time at = atomic_load_explicit(&calls->at[slot], memory_order_seq_cst);
         if (at != 0 && (oldest == 0 || at < oldest)) {
             oldest = at;
@@ -36,7 +59,7 @@ static hm_time take_call(hm_calls *calls) {
 
 uint32_t hm_drop_calls(hm_job *job) {
     uint32_t count = 0;
-    while (count < HM_WAITING_CALLS && take_call(&job->calls) != 0) {
+    while (count < job->calls.places && take_call(&job->calls) != 0) {
         count++;
     }
     return count;
@@ -49,7 +72,7 @@ static void report_early(hm_job *job, hm_time call) {
     }
 }
 
-/* The record's arrival is the soonest that the period allows. A call may move it later. */
+/* The record's arrival is the soonest that the earlier ones allow. A call may move it later. */
 bool hm_await_call(hm_job *job, hm_time zero) {
     const hm_time duration = job->executive->system->duration;
     const hm_time last = duration == HM_NEVER ? HM_NEVER : zero + duration;

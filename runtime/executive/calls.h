@@ -4,6 +4,10 @@
 
 #include "state.h"
 
+/** The second takes as many bytes as the first gives. */
+uint64_t hm_calls_size(const hm_task_spec *task);
+void hm_calls_lay_out(hm_job *job, char **storage);
+
 /** Leaves a call that was made at `now`, and wakes the task. Failure: HM_FULL. */
 hm_status hm_post_call(hm_job *job, hm_time now);
 

@@ -8,6 +8,7 @@
 #include "release.h"
 #include "stamp.h"
 #include "steps.h"
+#include "succession.h"
 #include "task.h"
 #include "team.h"
 #include "transfer.h"
@@ -101,7 +102,7 @@ hm_status hm_executive_prepare(hm_executive **executive, const hm_system *system
     hm_executive *own = hm_lay_out(system, storage);
     own->resolution = hm_stamp_resolution();
     HM_ON_TRACE(hm_trace_calibrate(own));
-    hm_status status = hm_join_queues(own);
+    hm_status status = hm_successions_are_ordered(own) ? hm_join_queues(own) : HM_INVALID;
     status = status == HM_OK ? start_threads(own) : status;
     if (status != HM_OK) {
         dismiss_threads(own);

@@ -83,8 +83,9 @@ hm_status hm_handler_call(hm_job *job, hm_time now) {
         HM_ON_TRACE(hm_trace_early(job, call, job->soonest_call, 0));
         job->soonest_call = call;
     }
-    job->soonest_call = hm_later(job->soonest_call, call - job->spec->deadline) + job->spec->period;
     job->record.arrival = call;
     hm_serve(job, zero);
+    const hm_time soonest = hm_later(job->soonest_call, call - hm_mode_of(job).deadline);
+    job->soonest_call = hm_next_by_call(job, soonest);
     return HM_OK;
 }

@@ -91,6 +91,9 @@ void hm_rig_begin(hm_executive *executive);
 /** By how much to put off the release of the job in the record: at most its task's jitter. */
 hm_time hm_rig_delay(const hm_job *job);
 
+/** If the job's work is synthetic, burns until it has executed for this long in all. */
+void hm_rig_prolong(hm_job *job, hm_time execution);
+
 /** Whether the job's work is synthetic, and so ends just after its wcet by design. */
 bool hm_rig_is_synthetic(const hm_job *job);
 

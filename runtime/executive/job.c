@@ -1,8 +1,10 @@
 #include "job.h"
 
 #include "../sync/locks/levels.h"
+#include "copies.h"
 #include "flows.h"
 #include "hooks.h"
+#include "let.h"
 #include "meter.h"
 #include "overrun.h"
 #include "release.h"
@@ -25,6 +27,32 @@ hm_time hm_job_arrival(const hm_job *job) {
     return job->record.arrival;
 }
 
+void hm_job_set_mode(hm_job *job, uint32_t mode) {
+    assert(mode < job->spec->mode_count);
+    if (mode < job->spec->mode_count) {
+        job->record.mode = mode + 1;
+    }
+}
+
+static void run_body(hm_job *job) {
+    const uint32_t communication = job->spec->communication;
+    if (communication == HM_IMPLICIT) {
+        hm_copy_in(job);
+    } else if (communication == HM_LET) {
+        hm_let_expect(job, job->record.arrival);
+    }
+    job->spec->body(job, job->spec->context);
+    /* A body that returns early must not leave the others locked out. */
+    while (job->open != NULL) {
+        (void)hm_access_end(job);
+    }
+    if (communication == HM_IMPLICIT) {
+        hm_copy_out(job);
+    } else if (communication == HM_LET) {
+        hm_let_finish(job);
+    }
+}
+
 static void run_job(hm_job *job, hm_time zero) {
     const hm_system *system = job->executive->system;
     hm_event *record = &job->record;
@@ -37,13 +65,7 @@ static void run_job(hm_job *job, hm_time zero) {
     const hm_time cpu = hm_cpu_time();
     HM_ON_TRACE(hm_trace_job_start(job));
     hm_meter_start(job, cpu);
-
-    job->spec->body(job, job->spec->context);
-
-    /* A body that returns early must not leave the others locked out. */
-    if (job->open != NULL) {
-        (void)hm_access_end(job);
-    }
+    run_body(job);
     if (!job->opaque) {
         hm_stamp_work(job);
     }
@@ -85,17 +107,17 @@ static void add_to_maxima(hm_maxima *maxima, const hm_event *record, bool is_lat
 static void retire_job(hm_job *job, hm_time zero) {
     const hm_system *system = job->executive->system;
     hm_event *record = &job->record;
-    const bool is_late = record->finish - record->arrival > job->spec->deadline;
+    const bool is_late = record->finish - record->arrival > hm_mode_of(job).deadline;
     add_to_maxima(&job->maxima, record, is_late);
     HM_ON_TRACE(hm_trace_job_end(job, is_late));
     hm_release_followers(job);
-    if (record->execution > job->spec->wcet && !HM_FROM_RIG(hm_rig_is_synthetic(job), false)) {
+    if (record->execution > hm_mode_of(job).wcet && !HM_FROM_RIG(hm_rig_is_synthetic(job), false)) {
         call_user(job, system->on_excess, record->execution);
     }
     if (is_late) {
         call_user(job, system->on_miss, record->finish - record->arrival);
     }
-    record->arrival += job->spec->period;
+    hm_next_job(job);
     hm_handle_overrun(job);
     job->calls.taken = false;
     atomic_store_explicit(&job->actor.ready_at, hm_ready_time(job, zero), memory_order_relaxed);

@@ -1,10 +1,15 @@
 #include "layout.h"
 
 #include "../sync/channel/channel_state.h"
+#include "calls.h"
+#include "copies.h"
 #include "flows.h"
 #include "hooks.h"
+#include "let.h"
 #include "meter.h"
+#include "release.h"
 #include "storage.h"
+#include "succession.h"
 #include "tables.h"
 #include "team.h"
 
@@ -22,6 +27,15 @@ static size_t lay_out_channel(hm_channel *channel, const hm_system *system, uint
     return hm_channel_lay_out(channel, &spec, memory, resource->data);
 }
 
+static uint32_t section_count(const hm_task_spec *task) {
+    for (uint32_t a = 0; a < task->access_count; a++) {
+        if (task->accesses[a].within > 0) {
+            return task->access_count;
+        }
+    }
+    return 0;
+}
+
 size_t hm_executive_size(const hm_system *system) {
     if (!hm_tables_valid(system)) {
         return 0;
@@ -32,11 +46,12 @@ size_t hm_executive_size(const hm_system *system) {
                      hm_whole_lines(system->resource_count, sizeof(hm_resource)) +
                      HM_FROM_TRACE(hm_trace_size(system), 0) + HM_FROM_RIG(hm_rig_size(system), 0);
     for (uint32_t t = 0; t < system->task_count; t++) {
-        bytes += hm_whole_lines(system->tasks[t].access_count, sizeof(hm_handle));
-        bytes += hm_team_size(&system->tasks[t]) +
-                 hm_whole_lines(system->tasks[t].backlog, sizeof(hm_time));
-        for (uint32_t a = 0; a < system->tasks[t].access_count; a++) {
-            const uint32_t resource = system->tasks[t].accesses[a].resource;
+        const hm_task_spec *task = &system->tasks[t];
+        bytes += hm_whole_lines(task->access_count, sizeof(hm_handle)) +
+                 hm_whole_lines(section_count(task), sizeof(hm_section)) + hm_team_size(task) +
+                 hm_succession_size(task) + hm_calls_size(task) + hm_copies_size(system, task);
+        for (uint32_t a = 0; a < task->access_count; a++) {
+            const uint32_t resource = task->accesses[a].resource;
             bytes += hm_whole_lines(system->resources[resource].protection == HM_QUEUE,
                                     sizeof(hm_queue_end));
             bytes += hm_whole_lines(system->resources[resource].protection == HM_FLOW,
@@ -49,6 +64,8 @@ size_t hm_executive_size(const hm_system *system) {
         } else if (system->resources[r].protection == HM_FLOW) {
             bytes += hm_whole_lines(system->resources[r].buffers, sizeof(hm_flow_slot)) +
                      hm_whole_lines(hm_flow_pins(system, r), sizeof(hm_flow_pin));
+        } else if (system->resources[r].protection == HM_TIMED) {
+            bytes += hm_let_size(system, r);
         }
     }
     bytes += system->startup == NULL ? 0 : hm_startup_size(system->startup);
@@ -83,6 +100,8 @@ static void lay_out_resource(hm_executive *executive, uint32_t index, char **sto
         buffers->pins =
             hm_take_lines(storage, (uint32_t)hm_flow_pins(system, index), sizeof(hm_flow_pin));
         resource->flow.writer = hm_writer_of(system, index);
+    } else if (spec->protection == HM_TIMED) {
+        hm_let_lay_out(executive, index, storage);
     } else if (spec->protection == HM_WORD) {
         uintptr_t initial = 0;
         memcpy(&initial, spec->data, spec->size);
@@ -99,9 +118,13 @@ static void connect(hm_job *job, uint32_t index, char **storage) {
     if (handle->shared != handle) {
         return;
     }
-    if (protection == HM_MPCP) {
+    if (protection == HM_MPCP || protection == HM_PLAIN) {
         hm_mpcp_join(&handle->user, &resource->mpcp, &job->actor, job->spec->priority,
-                     access->ceiling);
+                     protection == HM_MPCP ? access->ceiling : 0);
+    } else if (protection == HM_INHERIT) {
+        job->core->has_inheritance = true;
+    } else if (protection == HM_TIMED) {
+        hm_let_connect(&handle->timed, job, access);
     } else if (protection == HM_QUEUE) {
         handle->end = hm_take_lines(storage, 1, sizeof(hm_queue_end));
     } else if (protection == HM_FLOW) {
@@ -128,14 +151,15 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
     job->core->tasks = job;
     job->opaque = !executive->system->witness || executive->system->sampling > 0;
     atomic_fetch_add_explicit(&job->core->opaque_tasks, job->opaque, memory_order_relaxed);
-    job->record = (hm_event){.kind = HM_EVENT_JOB, .task = index, .arrival = spec->offset};
+    job->record = (hm_event){
+        .kind = HM_EVENT_JOB, .task = index, .mode = spec->mode_count > 0, .arrival = spec->offset};
     job->handles = hm_take_lines(storage, spec->access_count, sizeof(hm_handle));
-    job->succession.arrivals = hm_take_lines(storage, spec->backlog, sizeof(hm_time));
-    if (spec->after != NULL) {
-        hm_job *predecessor = &executive->tasks[spec->after - executive->system->tasks];
-        job->next_follower = predecessor->followers;
-        predecessor->followers = job;
+    if (section_count(spec) > 0) {
+        job->sections = hm_take_lines(storage, spec->access_count, sizeof(hm_section));
     }
+    hm_succession_lay_out(job, storage);
+    hm_calls_lay_out(job, storage);
+    hm_copies_lay_out(job, storage);
     const hm_level lowest = job->core->lowest_handler;
     if (hm_is_handler(spec) && (lowest == HM_LEVEL_NORMAL || spec->level < lowest)) {
         job->core->lowest_handler = spec->level;
@@ -143,6 +167,9 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
     hm_team_lay_out(job, storage);
     for (uint32_t a = 0; a < spec->access_count; a++) {
         connect(job, a, storage);
+    }
+    if (spec->communication == HM_LET) {
+        hm_let_expect(job, hm_is_foreseen(spec) ? spec->offset : HM_NEVER);
     }
 }
 

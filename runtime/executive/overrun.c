@@ -2,6 +2,7 @@
 
 #include "calls.h"
 #include "hooks.h"
+#include "let.h"
 #include "release.h"
 #include "succession.h"
 
@@ -22,5 +23,9 @@ void hm_handle_overrun(hm_job *job) {
     job->halted = spec->overrun == HM_STOP && (job->maxima.skipped > before || hm_is_handler(spec));
     if (job->halted) {
         HM_ON_TRACE(hm_trace_halted(job));
+    }
+    if (spec->communication == HM_LET) {
+        const bool is_known = !job->halted && spec->after == NULL && !spec->event;
+        hm_let_expect(job, is_known ? job->record.arrival : HM_NEVER);
     }
 }

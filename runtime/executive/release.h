@@ -14,6 +14,20 @@ static inline hm_time hm_release_time(const hm_job *job, hm_time zero) {
            (job->spec->jitter > 0 ? HM_FROM_RIG(hm_rig_delay(job), 0) : 0);
 }
 
+/** Whether the arrival of a task's next job is known before that: the clock's, or in step with it.
+ */
+bool hm_is_foreseen(const hm_task_spec *task);
+
+/** The arrival that the clock gives the job after the one in the record. */
+hm_time hm_next_by_clock(const hm_job *job);
+
+/** For a task with `event`: notes that a job has arrived, and gives the soonest that the next may.
+ */
+hm_time hm_next_by_call(hm_job *job, hm_time arrival);
+
+/** Moves the record on to the next job's arrival, or to the soonest that that can be. */
+void hm_next_job(hm_job *job);
+
 /** Wakes the task if it waits so, and notes that it can run from `ready` on. */
 void hm_wake_if_awaiting(hm_job *job, hm_time ready);
 

@@ -6,6 +6,7 @@
 #include "../port/interrupts.h"
 #include "../sync/cache_line.h"
 #include "../sync/channel/flow.h"
+#include "../sync/channel/timed.h"
 #include "hook_state.h"
 
 #include <hemiola/atomic.h>
@@ -15,6 +16,7 @@
 #include <hemiola/executive.h>
 #include <hemiola/mpcp.h>
 #include <hemiola/msrp.h>
+#include <hemiola/mutex.h>
 #include <hemiola/queue.h>
 
 #define HM_MILLISECOND INT64_C(1000000)
@@ -41,6 +43,39 @@ typedef struct hm_flow_end {
     bool written;
 } hm_flow_end;
 
+typedef struct hm_timed_writer {
+    _Alignas(HM_CACHE_LINE) hm_timed values;
+    char *data;
+    /* When the next value that a task with HM_LET has yet to write must show, if that is known. */
+    _Atomic(hm_time) due;
+    const hm_task_spec *task;
+} hm_timed_writer;
+
+typedef struct hm_shared_timed {
+    hm_timed_writer *writers;
+    uint32_t writer_count;
+    /* How many readers have been connected, and how many writers. */
+    uint32_t joined[2];
+} hm_shared_timed;
+
+/* A task's reads or its writes of a resource with HM_TIMED. */
+typedef struct hm_timed_end {
+    hm_shared_timed *shared;
+    /* The buffer that it holds, or NULL. */
+    void *value;
+    /* Among the readers, or among the writers. */
+    uint32_t number;
+    /* Whether a writer was too late for this read. */
+    bool is_stale;
+} hm_timed_end;
+
+typedef struct hm_shared_mutex {
+    hm_mutex mutex;
+    _Atomic(uint32_t) waiters;
+    /* When it was last unlocked with a waiter. */
+    _Atomic(hm_time) passed_at;
+} hm_shared_mutex;
+
 typedef union hm_resource {
     _Alignas(HM_CACHE_LINE) hm_ceiling ceiling;
     hm_msrp msrp;
@@ -48,6 +83,8 @@ typedef union hm_resource {
     hm_channel channel;
     hm_atomic word;
     hm_shared_flow flow;
+    hm_shared_timed timed;
+    hm_shared_mutex mutex;
 } hm_resource;
 
 typedef struct hm_queue_end {
@@ -69,22 +106,56 @@ typedef struct hm_handle {
         uintptr_t word;
         hm_queue_end *end;
         hm_flow_end *flow;
+        hm_timed_end timed;
     };
 } hm_handle;
 
-enum { HM_WAITING_CALLS = 8 };
+/* With HM_IMPLICIT, one for each access. */
+typedef struct hm_copy {
+    /* The one in use, which is that of the first access to the resource. NULL if it is direct. */
+    struct hm_copy *shared;
+    void *value;
+    /* Whether this job's read was overtaken, and whether it has written since. */
+    bool is_lost;
+    bool is_written;
+} hm_copy;
+
+/* What a job keeps of a section while it makes an access within that. */
+typedef struct hm_section {
+    struct hm_section *outer;
+    const hm_access_spec *open;
+    hm_time waiting_since;
+#if HM_HAS_TRACE
+    hm_reading entered;
+#endif
+    const void *innermost;
+    uint32_t mutexes;
+    uint32_t unmasked;
+    bool in_global;
+} hm_section;
+
+typedef struct hm_burst {
+    /* With `event`, for each of the last `burst` arrivals, the end of the period that it began. */
+    hm_time *windows;
+    /* The place of the job in the record: among those, or in the clock's burst. */
+    uint32_t at;
+} hm_burst;
 
 /* The calls that release a task. */
 typedef struct hm_calls {
     /* When each that is waiting was made, in no order. 0 is a free place. */
-    _Atomic(hm_time) at[HM_WAITING_CALLS];
+    _Atomic(hm_time) *at;
+    uint32_t places;
     _Atomic(uint32_t) lost;
     /* Whether the job in the record has had its call. */
     bool taken;
 } hm_calls;
 
-/* The jobs that a task's predecessor has released. */
+/* The jobs that one of a task's predecessors has ended. */
 typedef struct hm_succession {
+    hm_job *follower;
+    /* That of the predecessor's next follower. */
+    struct hm_succession *next;
     hm_time *arrivals;
     _Atomic(uint32_t) written;
     _Atomic(uint32_t) read;
@@ -138,6 +209,8 @@ typedef struct hm_core {
     bool has_idler;
     /* Whether it belongs to a pool. It is busy only while the core of that pool's task is. */
     bool has_worker;
+    /* Whether a job here can inherit a level, which would carry it past a lazy ceiling. */
+    bool has_inheritance;
     /* The watchdog's own: the stretch of work that it last saw, and for how long. */
     hm_time watched_since;
     hm_time watched_for;
@@ -154,11 +227,17 @@ struct hm_job {
     hm_executive *executive;
     hm_core *core;
     hm_job *next_on_core;
-    hm_job *followers;
-    hm_job *next_follower;
+    hm_succession *followers;
+    /* One for each predecessor. */
+    hm_succession *successions;
     hm_handle *handles;
     hm_flow_end *flow_ends;
     struct hm_team *team;
+    /* One for each access if the task has HM_IMPLICIT, and if any nest. Otherwise NULL. */
+    hm_copy *copies;
+    hm_section *sections;
+    /* The section around the open access, or NULL. */
+    hm_section *outer;
     /* The open access, or NULL, with its handle and its number. */
     const hm_access_spec *open;
     hm_handle *open_handle;
@@ -167,6 +246,10 @@ struct hm_job {
     bool waited;
     /* Whether that found its queue empty. */
     bool found_nothing;
+    /* Whether it is to a private copy. */
+    bool in_copy;
+    /* Whether it is known not to follow itself. */
+    bool is_ordered;
     /* Whether its body may run for long without stamping. */
     bool opaque;
 #if HM_HAS_RIG
@@ -186,7 +269,7 @@ struct hm_job {
     hm_event record;
     hm_meter meter;
     hm_calls calls;
-    hm_succession succession;
+    hm_burst burst;
     hm_device device;
     hm_maxima maxima;
 #if HM_HAS_TRACE
@@ -228,11 +311,20 @@ struct hm_executive {
 #if HM_HAS_RIG
     /* For each resource, the reasons why synthetic values must be kept out of it. */
     _Atomic(uint32_t) *real_uses;
+    /* And whether they must not depend on their alignment. */
+    bool *is_bytewise;
 #endif
 };
 
 static inline bool hm_is_handler(const hm_task_spec *task) {
     return HM_HAS_INTERRUPTS && task->interrupt;
+}
+
+/* The times of the job in the record, or of the last one if that has not started. */
+static inline hm_mode hm_mode_of(const hm_job *job) {
+    const hm_task_spec *task = job->spec;
+    return job->record.mode > 0 ? task->modes[job->record.mode - 1]
+                                : (hm_mode){task->period, task->wcet, task->deadline};
 }
 
 static inline hm_time hm_zero(hm_executive *executive) {
@@ -250,6 +342,14 @@ static inline bool hm_is_stopping(hm_executive *executive) {
 
 static inline hm_time hm_later(hm_time first, hm_time second) {
     return first > second ? first : second;
+}
+
+static inline hm_time hm_longest_deadline(const hm_task_spec *task) {
+    hm_time longest = task->deadline;
+    for (uint32_t m = 0; m < task->mode_count; m++) {
+        longest = hm_later(longest, task->modes[m].deadline);
+    }
+    return longest;
 }
 
 #endif

@@ -16,24 +16,30 @@ uint32_t hm_first_alike(const hm_task_spec *task, uint32_t access) {
     return first;
 }
 
-/* How many tasks write the resource, or else how many read it with a pin. */
-static uint32_t count_users(const hm_system *system, uint32_t resource, bool write) {
+const hm_access_spec *hm_access_to(const hm_task_spec *task, uint32_t resource, bool write) {
+    for (uint32_t a = 0; a < task->access_count; a++) {
+        if (task->accesses[a].resource == resource && task->accesses[a].write == write) {
+            return &task->accesses[a];
+        }
+    }
+    return NULL;
+}
+
+uint32_t hm_users(const hm_system *system, uint32_t resource, bool write) {
     uint32_t users = 0;
     for (uint32_t t = 0; t < system->task_count; t++) {
-        const hm_task_spec *task = &system->tasks[t];
-        for (uint32_t a = 0; a < task->access_count; a++) {
-            const hm_access_spec *access = &task->accesses[a];
-            if (access->resource == resource && access->write == write) {
-                users += write || !access->fast;
-                break;
-            }
-        }
+        users += hm_access_to(&system->tasks[t], resource, write) != NULL;
     }
     return users;
 }
 
 uint32_t hm_slow_readers(const hm_system *system, uint32_t resource) {
-    return count_users(system, resource, false);
+    uint32_t readers = 0;
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        const hm_access_spec *read = hm_access_to(&system->tasks[t], resource, false);
+        readers += read != NULL && !read->fast;
+    }
+    return readers;
 }
 
 uint64_t hm_flow_pins(const hm_system *system, uint32_t resource) {
@@ -53,11 +59,8 @@ uint64_t hm_flow_pins(const hm_system *system, uint32_t resource) {
 
 const hm_task_spec *hm_writer_of(const hm_system *system, uint32_t resource) {
     for (uint32_t t = 0; t < system->task_count; t++) {
-        const hm_task_spec *task = &system->tasks[t];
-        for (uint32_t a = 0; a < task->access_count; a++) {
-            if (task->accesses[a].resource == resource && task->accesses[a].write) {
-                return task;
-            }
+        if (hm_access_to(&system->tasks[t], resource, true) != NULL) {
+            return &system->tasks[t];
         }
     }
     return NULL;
@@ -77,7 +80,8 @@ static bool fits_flow(const hm_system *system, const hm_task_spec *task, uint32_
     if (system->resources[access->resource].protection != HM_FLOW) {
         return access->delay == 0;
     }
-    if (task->event || task->interrupt || task->overrun != HM_CATCH_UP) {
+    if (task->event || task->interrupt || task->overrun != HM_CATCH_UP || task->burst > 1 ||
+        task->mode_count > 0) {
         return false;
     }
     if (access->write) {
@@ -86,6 +90,56 @@ static bool fits_flow(const hm_system *system, const hm_task_spec *task, uint32_
     /* A job cannot wait for its own write. */
     const uint32_t least_delay = hm_writer_of(system, access->resource) == task;
     return access->delay >= least_delay && access->delay <= 1 && (access->fast || access->pins > 0);
+}
+
+static bool is_mutex(uint32_t protection) {
+    return protection == HM_INHERIT || protection == HM_PLAIN;
+}
+
+static bool fits_nest(const hm_system *system, const hm_task_spec *task, uint32_t index) {
+    const hm_access_spec *inner = &task->accesses[index];
+    if (inner->within == 0 || inner->within > index) {
+        return inner->within == 0;
+    }
+    const hm_access_spec *outer = &task->accesses[inner->within - 1];
+    const uint32_t around = system->resources[outer->resource].protection;
+    const uint32_t within = system->resources[inner->resource].protection;
+    return task->communication == HM_DIRECT && inner->resource != outer->resource &&
+           within != HM_MPCP &&
+           (is_mutex(around) || ((around == HM_CEILING || around == HM_MSRP) && !is_mutex(within)));
+}
+
+static bool fits_let(const hm_system *system, const hm_task_spec *task, uint32_t index) {
+    const hm_access_spec *access = &task->accesses[index];
+    const uint32_t protection = system->resources[access->resource].protection;
+    return task->communication != HM_LET || protection == HM_QUEUE ||
+           (protection == HM_TIMED &&
+            (access->write || (access->pins > 0 && task->period <= LONGEST / access->pins)));
+}
+
+static bool pattern_valid(const hm_task_spec *task) {
+    for (uint32_t m = 0; m < task->mode_count; m++) {
+        const hm_mode *mode = &task->modes[m];
+        if (mode->period <= 0 || !is_time(mode->period) || !is_time(mode->wcet) ||
+            !is_time(mode->deadline)) {
+            return false;
+        }
+    }
+    const bool may_be_uneven = task->after == NULL && (task->event || !hm_is_handler(task));
+    if (task->burst <= 1) {
+        return task->mode_count == 0 || may_be_uneven;
+    }
+    return may_be_uneven && task->mode_count == 0 && task->overrun == HM_CATCH_UP &&
+           task->gap >= 0 && task->gap <= LONGEST / task->burst;
+}
+
+static bool joins_valid(const hm_system *system, const hm_task_spec *task) {
+    for (uint32_t p = 0; p < task->also_after_count; p++) {
+        if (task->after == NULL || task->also_after[p] >= system->task_count) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool is_power_of_two(uint32_t number) {
@@ -106,7 +160,8 @@ static bool has_leader(const hm_system *system, const hm_task_spec *task) {
 
 static bool suits_handler(const hm_system *system, const hm_task_spec *task) {
     for (uint32_t a = 0; a < task->access_count; a++) {
-        if (system->resources[task->accesses[a].resource].protection == HM_MPCP) {
+        const uint32_t protection = system->resources[task->accesses[a].resource].protection;
+        if (protection == HM_MPCP || is_mutex(protection)) {
             return false;
         }
     }
@@ -118,7 +173,8 @@ static bool task_valid(const hm_system *system, const hm_task_spec *task) {
         const hm_access_spec *access = &task->accesses[a];
         if (access->resource >= system->resource_count || !is_level(access->ceiling) ||
             !is_time(access->length) || !is_time(access->begin_cost) ||
-            !is_time(access->end_cost) || !fits_flow(system, task, a)) {
+            !is_time(access->end_cost) || !fits_flow(system, task, a) ||
+            !fits_nest(system, task, a) || !fits_let(system, task, a)) {
             return false;
         }
     }
@@ -127,7 +183,21 @@ static bool task_valid(const hm_system *system, const hm_task_spec *task) {
            is_time(task->offset) && is_time(task->jitter) && is_time(task->wcet) &&
            is_time(task->deadline) && is_time(task->stretch) && is_time(task->suspends) &&
            (!HM_HAS_TRACE || is_power_of_two(task->trace_events)) && task->overrun <= HM_STOP &&
+           task->communication <= HM_LET && pattern_valid(task) && joins_valid(system, task) &&
            has_leader(system, task) && (!task->interrupt || suits_handler(system, task));
+}
+
+static bool shares_valid(const hm_system *system, uint32_t resource) {
+    const uint32_t readers = hm_users(system, resource, false);
+    uint64_t buffers = 0;
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        const hm_access_spec *write = hm_access_to(&system->tasks[t], resource, true);
+        if (write != NULL && write->buffers < readers + 2) {
+            return false;
+        }
+        buffers += write != NULL ? write->buffers : 0;
+    }
+    return buffers <= system->resources[resource].buffers && buffers <= INT32_MAX;
 }
 
 static bool resource_valid(const hm_system *system, uint32_t index) {
@@ -137,15 +207,18 @@ static bool resource_valid(const hm_system *system, uint32_t index) {
         return queue != NULL && queue->spec.size == resource->size;
     }
     if (resource->data == NULL || resource->size == 0 || resource->buffers == 0 ||
-        resource->protection > HM_FLOW) {
+        resource->protection > HM_TIMED) {
         return false;
     }
+    if (resource->protection == HM_TIMED) {
+        return shares_valid(system, index);
+    }
     if (resource->protection == HM_FLOW) {
-        return count_users(system, index, true) == 1 &&
+        return hm_users(system, index, true) == 1 &&
                resource->buffers > hm_flow_pins(system, index);
     }
     if (resource->protection == HM_CHANNEL) {
-        const uint32_t writers = count_users(system, index, true);
+        const uint32_t writers = hm_users(system, index, true);
         return resource->size <= UINT32_MAX && resource->buffers <= HM_MOST_BUFFERS &&
                (writers == 0 ||
                 (writers == 1 && resource->buffers >= hm_slow_readers(system, index) + 2));

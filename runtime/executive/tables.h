@@ -7,6 +7,12 @@
 /** Whether the tables are consistent. */
 bool hm_tables_valid(const hm_system *system);
 
+/** The task's first access to this resource that goes this way, or NULL. */
+const hm_access_spec *hm_access_to(const hm_task_spec *task, uint32_t resource, bool write);
+
+/** How many tasks write this resource, or else how many read it. */
+uint32_t hm_users(const hm_system *system, uint32_t resource, bool write);
+
 /** How many tasks read this resource with a pin. */
 uint32_t hm_slow_readers(const hm_system *system, uint32_t resource);
 

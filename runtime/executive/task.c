@@ -6,6 +6,7 @@
 #include "handler.h"
 #include "hooks.h"
 #include "job.h"
+#include "let.h"
 #include "release.h"
 #include "stamp.h"
 #include "steps.h"
@@ -56,7 +57,8 @@ void hm_task_main(void *argument) {
     hm_job *job = argument;
     hm_executive *executive = job->executive;
     job->actor.id = hm_thread_id();
-    if (executive->system->cooperative && !hm_is_handler(job->spec)) {
+    if (executive->system->cooperative && !hm_is_handler(job->spec) &&
+        !job->core->has_inheritance) {
         /* This fails only in a run that is not real-time, whose locks change no level anyway. */
         (void)hm_actor_cooperate(&job->actor, &job->core->domain);
     }
@@ -72,6 +74,9 @@ void hm_task_main(void *argument) {
         serve_all(job, zero);
     }
     hm_dismiss_followers(job);
+    if (job->spec->communication == HM_LET) {
+        hm_let_expect(job, HM_NEVER);
+    }
     if (zero != HM_NEVER) {
         /* A job that was left unfinished is judged too, so what delayed it must be recorded. */
         hm_stamp_core(job, 0);

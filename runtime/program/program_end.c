@@ -1,5 +1,6 @@
 #include "program_end.h"
 
+#include "../executive/copies.h"
 #include "../executive/handler.h"
 
 static uint64_t data_bytes(const hm_program *program) {
@@ -34,8 +35,13 @@ static uint64_t report_stacks(hm_tracer *tracer, hm_text *messages, hm_executive
 
 void hm_report_memory(hm_tracer *tracer, hm_text *messages, hm_executive *executive, size_t state) {
     const uint64_t stacks = report_stacks(tracer, messages, executive);
-    HM_TRACE(tracer, "memory", HM_NUMBER("data", data_bytes(tracer->program)),
-             HM_NUMBER("stacks", stacks), HM_NUMBER("state", state));
+    /* Private copies are data, though they lie in the executive's storage. */
+    uint64_t copies = 0;
+    for (uint32_t t = 0; t < executive->system->task_count; t++) {
+        copies += hm_copied_bytes(executive->system, &executive->system->tasks[t]);
+    }
+    HM_TRACE(tracer, "memory", HM_NUMBER("data", data_bytes(tracer->program) + copies),
+             HM_NUMBER("stacks", stacks), HM_NUMBER("state", state - copies));
 }
 
 void hm_report_maxima(hm_tracer *tracer, hm_executive *executive) {

@@ -16,7 +16,7 @@ void hm_tally_add(hm_tally *tally, const hm_event *event) {
         marks |= SYNTHETIC;
     } else if (event->kind == HM_EVENT_END) {
         const hm_task_spec *task = &tally->program->system->tasks[event->task];
-        const hm_time overdue = event->finish - event->arrival - task->deadline;
+        const hm_time overdue = event->finish - event->arrival - hm_longest_deadline(task);
         const uint64_t due = overdue > 0 ? (uint64_t)((overdue - 1) / task->period + 1) : 0;
         const uint64_t late = due < event->count ? due : event->count;
         tally->late_unfinished += late;

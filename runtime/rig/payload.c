@@ -12,11 +12,15 @@ static uintptr_t with_equal_halves(uintptr_t word) {
     return high | high >> (unsigned)HALF_BITS;
 }
 
+hm_payload hm_payload_bytewise(void *value, size_t size, bool write, uintptr_t number) {
+    return (hm_payload){
+        .bytes = value, .count = size, .write = write, .seed = (unsigned char)number};
+}
+
 hm_payload hm_payload_at(void *value, size_t size, bool write, uintptr_t number) {
     const size_t skipped = (0 - (uintptr_t)value) % sizeof(uintptr_t);
     if (size < skipped + 2 * sizeof(uintptr_t) && (skipped > 0 || size != sizeof(uintptr_t))) {
-        return (hm_payload){
-            .bytes = value, .count = size, .write = write, .seed = (unsigned char)number};
+        return hm_payload_bytewise(value, size, write, number);
     }
     const size_t count = (size - skipped) / sizeof(uintptr_t);
     return (hm_payload){.words = (void *)((char *)value + skipped),

@@ -25,6 +25,9 @@ typedef struct hm_payload {
 /** A payload over `size` bytes at `value`. Writes with different numbers differ. */
 hm_payload hm_payload_at(void *value, size_t size, bool write, uintptr_t number);
 
+/** The same by bytes, which stays whole when it is copied to an address of another alignment. */
+hm_payload hm_payload_bytewise(void *value, size_t size, bool write, uintptr_t number);
+
 /** Writes or checks the words from `first` up to `end`, as the job's work. */
 void hm_payload_copy(hm_payload *payload, hm_job *job, size_t first, size_t end);
 

@@ -5,6 +5,7 @@ hemiola_part(sync USES port SOURCES
     channel/channel_named.c
     channel/channel_slots.c
     channel/flow.c
+    channel/timed.c
     locks/actor.c
     locks/adopt.c
     locks/barrier.c

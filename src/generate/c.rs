@@ -62,6 +62,12 @@ pub fn table<'a>(row_type: &str, name: &str, rows: impl IntoIterator<Item = &'a 
     format!("static const {row_type} {name}[] = {};\n\n", block(rows.into_iter().map(|row| row.wrapped(4))))
 }
 
+/// The same for numbers.
+pub fn numbers(name: &str, values: &[u32]) -> String {
+    let lines = values.chunks(12).map(|line| line.iter().map(u32::to_string).collect::<Vec<_>>().join(", "));
+    format!("static const uint32_t {name}[] = {};\n\n", block(lines))
+}
+
 /// A time, in the units that tables.c defines.
 pub fn time(time: Ns) -> String {
     let units = [(1_000_000, "APP_MS"), (1000, "APP_US")];

@@ -1,16 +1,19 @@
 //! The project's CMakeLists.txt, the target's own files, and a copy of the runtime.
 
-use super::{Project, c, runtime};
+use super::{Project, c, runtime, user};
+
+const SOURCES: &str = "generated/sources.cmake";
 
 const USER_SETTINGS: &str = "\
 # More sources, libraries and options for `app`. This file is yours: `hemiola generate` never changes it.
-# The .c files beside it are compiled anyway.
+# The C and C++ files beside it are compiled anyway.
 #
 # target_sources(app PRIVATE ${CMAKE_CURRENT_LIST_DIR}/drivers/can.c)
 ";
 
 pub fn add(project: &mut Project<'_>) {
-    let (target, sources) = (project.design.target, user_sources(project));
+    let target = project.design.target;
+    add_user_sources(project);
     let own = target.main.iter().chain(target.run).filter(|(path, _)| path.ends_with(".c"));
     let own: String = own.map(|(path, _)| format!(" generated/{path}")).collect();
     let text = format!(
@@ -19,7 +22,10 @@ pub fn add(project: &mut Project<'_>) {
 cmake_minimum_required(VERSION 3.21)
 project(app LANGUAGES C)
 
-{}
+{}if(user_has_cxx)
+    enable_language(CXX)
+endif()
+
 # Optimised, and with the assertions that catch a misuse of the accessors.
 if(NOT CMAKE_BUILD_TYPE)
     add_compile_options(-O2 -g)
@@ -29,8 +35,7 @@ set(HEMIOLA_PORT {})
 add_subdirectory(hemiola EXCLUDE_FROM_ALL)
 add_executable(app{own} generated/tables.c)
 {}
-file(GLOB user_sources CONFIGURE_DEPENDS \"${{user}}/*.c\")
-target_sources(app PRIVATE ${{user_sources}}{sources})
+target_sources(app PRIVATE ${{user_sources}})
 target_include_directories(app PRIVATE generated \"${{user}}\"{})
 target_compile_options(app PRIVATE -Wall -Wextra)
 target_link_libraries(app PRIVATE hemiola::hemiola)
@@ -51,16 +56,21 @@ include(\"${{user}}/user.cmake\" OPTIONAL)
         .extend(runtime::files(target).map(|(path, text)| (format!("hemiola/{path}"), text.into())));
 }
 
-/// The commands that set the variable `user`.
+/// The commands that set the variable `user`, and those that sources.cmake sets.
 pub fn user_folder(project: &Project<'_>) -> String {
     let path = escaped(&project.design.place.user_from_project());
-    format!("set(user \"{path}\")\ncmake_path(ABSOLUTE_PATH user NORMALIZE)\n")
+    format!("set(user \"{path}\")\ncmake_path(ABSOLUTE_PATH user NORMALIZE)\ninclude({SOURCES})\n")
 }
 
-/// The user's files in the folders below that one, as further arguments.
-pub fn user_sources(project: &Project<'_>) -> String {
-    let paths = project.stubs.keys().filter(|path| path.contains('/'));
-    paths.map(|path| format!("\n    \"${{user}}/{path}\"")).collect()
+/// Adds the script that finds the user's files as the project is built, so that one can be renamed.
+pub fn add_user_sources(project: &mut Project<'_>) {
+    let mut text =
+        format!("# {}\nset(harmless \"{}\")\nset(parts \"\")\n", c::NOTICE, user::HARMLESS.join("|"));
+    for (part, stub) in project.stubs.iter().filter_map(|(path, stub)| Some((path.strip_suffix(".c")?, stub)))
+    {
+        text += &format!("\nlist(APPEND parts {part})\nset(stub_{part} [==[\n{stub}]==])\n");
+    }
+    project.generated.insert(SOURCES.into(), text + include_str!("sources.cmake"));
 }
 
 /// The model's folder as a further argument, if a header is only there.

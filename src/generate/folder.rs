@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::manifest::{self, Manifest};
-use super::{Files, c};
+use super::{Files, c, user};
 use crate::error::{Error, Result};
 use crate::output;
 
@@ -86,17 +86,12 @@ fn resolved(path: &Path) -> PathBuf {
 impl Files {
     /// A file that would not change is left alone, so that a build does not compile it again.
     pub fn write(&self, place: &Place) -> Result<Written> {
+        let user::Survey { missing, unused } = user::survey(&place.user, &self.stubs)?;
         self.write_generated(&place.project, place.force)?;
-        let mut created = Vec::new();
-        for (path, text) in &self.stubs {
-            if place.user.join(path).symlink_metadata().is_err() {
-                create(&place.user.join(path), text)?;
-                created.push(path.clone());
-            }
+        for path in &missing {
+            create(&place.user.join(path), &self.stubs[path])?;
         }
-        let mut unused = ["tasks", "steps"].map(|folder| sources(&place.user, folder)).concat();
-        unused.retain(|path| path.ends_with(".c") && !self.stubs.contains_key(path));
-        Ok(Written { kept: self.stubs.len() - created.len(), created, unused })
+        Ok(Written { kept: self.stubs.len() - missing.len(), created: missing, unused })
     }
 
     /// Removes a file only if an earlier `generate` wrote it, and nobody has changed it since.
@@ -161,19 +156,4 @@ fn update(path: &Path, text: &str) -> Result<()> {
 fn create(path: &Path, text: &str) -> Result<()> {
     output::make_folder(path.parent().unwrap_or(path))?;
     output::write_unstamped(path, text)
-}
-
-/// The C files under `folder`, by their paths from `root`. Links are not followed.
-fn sources(root: &Path, folder: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    for entry in fs::read_dir(root.join(folder)).into_iter().flatten().flatten() {
-        let path = format!("{folder}/{}", entry.file_name().to_string_lossy());
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            found.extend(sources(root, &path));
-        } else if path.ends_with(".c") || path.ends_with(".h") {
-            found.push(path);
-        }
-    }
-    found.sort();
-    found
 }

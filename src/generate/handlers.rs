@@ -1,9 +1,10 @@
-//! What a target's interrupts cannot do as the bounds assume.
+//! What a target's interrupts, and calls, cannot do as the bounds assume.
 
 use super::Design;
 use crate::error::Result;
 use crate::input::{Problems, quoted};
-use crate::model::{Overrun, TaskId};
+use crate::model::{Overrun, Pattern, TaskId};
+use crate::tables::MOST_CALLS;
 
 /// Refuses handlers that would not run as they were analysed.
 pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
@@ -22,6 +23,51 @@ pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
                 "give {} `event = true`, and call its app_release function from its interrupt",
                 name(second)
             ));
+    }
+    for task in clocked.iter().map(|&task| &model.tasks[task]) {
+        let key = match task.pattern {
+            Pattern::Even => continue,
+            Pattern::Burst { .. } => "burst",
+            Pattern::Modes(_) => "modes",
+        };
+        problems
+            .add(
+                &task.span,
+                format_args!(
+                    "the board's timer is periodic, so it cannot give {} its `{key}`",
+                    quoted(&task.name)
+                ),
+            )
+            .help("give it `event = true`, and call its app_release function from its interrupt");
+    }
+    for (at, task) in model.tasks.iter_enumerated().filter(|(_, task)| task.is_event()) {
+        if task.pattern.most_in_period() > MOST_CALLS.into() && !handlers.contains(&at) {
+            problems
+                .add(
+                    &task.span,
+                    format_args!(
+                        "the `burst` of {} is more than the {MOST_CALLS} calls that can wait",
+                        name(at)
+                    ),
+                )
+                .help("send the events through a queue, and let one job receive many");
+        }
+    }
+    for (at, task) in model.tasks.iter_enumerated().filter(|_| !handlers.is_empty()) {
+        let core = deployment.core(at);
+        let masks = |resource| {
+            deployment.masked_by(resource, &handlers).iter().any(|&handler| deployment.core(handler) == core)
+        };
+        for inner in task.accesses.iter().filter(|inner| deployment.mechanism(inner.resource).is_lock()) {
+            let outer = inner.within.map(|outer| task.accesses[outer].resource);
+            if let Some(outer) = outer.filter(|&outer| masks(outer) && !masks(inner.resource)) {
+                let [outer, inner_name] = [outer, inner.resource].map(|at| quoted(&model.resources[at].name));
+                problems
+                    .add(&inner.span, format_args!("{outer} masks interrupts here, so its nested `reads` and `writes` cannot lock {inner_name}"))
+                    .note("that lock may call the kernel")
+                    .help(format_args!("give {inner_name} a wait-free `mechanism`, or add it to the `reads` of a handler"));
+            }
+        }
     }
     for task in handlers
         .iter()

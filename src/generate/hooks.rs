@@ -104,7 +104,7 @@ pub fn add(project: &mut Project<'_>) {
             )
         } else {
             format!(
-                "Releases a job of {stem}, as soon as its period allows. Any thread, job or handler may call it.\n * False: the call is lost, because eight are waiting or the tasks are not running."
+                "Releases a job of {stem}, as soon as the model allows. Any thread, job or handler may call it.\n * False: the call is lost, because no more can wait or the tasks are not running."
             )
         };
         _ = writeln!(

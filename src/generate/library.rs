@@ -39,22 +39,25 @@ pub fn add(project: &mut Project<'_>) {
         }
     }
     project.add_sources(target.run);
+    cmake::add_user_sources(project);
     let text = format!(
         "# {}
 # Any build can compile generated/*.c and your own code, with both folders on the include path.
 # With CMake, add_subdirectory() this folder and link your program to hemiola_app.
 cmake_minimum_required(VERSION 3.21)
 
-{}
+{}get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+if(user_has_cxx AND NOT CXX IN_LIST languages)
+    message(FATAL_ERROR \"${{user}} has C++ files. Add CXX to the languages of your project().\")
+endif()
+
 add_library(hemiola_app INTERFACE)
-file(GLOB user_sources CONFIGURE_DEPENDS \"${{user}}/*.c\")
 target_sources(hemiola_app INTERFACE
-    generated/hemiola.c generated/hemiola_port.c generated/run.c generated/tables.c ${{user_sources}}{})
+    generated/hemiola.c generated/hemiola_port.c generated/run.c generated/tables.c ${{user_sources}})
 target_include_directories(hemiola_app INTERFACE generated \"${{user}}\"{})
 ",
         c::NOTICE,
         cmake::user_folder(project),
-        cmake::user_sources(project),
         cmake::header_folder(project),
     );
     project.generated.insert("CMakeLists.txt".into(), text);

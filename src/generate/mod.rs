@@ -19,6 +19,7 @@ mod runtime;
 mod steps;
 mod target;
 mod tasks;
+mod user;
 
 use std::collections::{BTreeMap, BTreeSet};
 

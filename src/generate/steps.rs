@@ -30,7 +30,7 @@ pub fn add(project: &mut Project<'_>) {
         .set("signal", "HM_STARTUP_SEMAPHORE");
     let shared = &mut project.shared;
     shared.definitions += &c::table("hm_step_spec", "app_steps", &steps);
-    shared.definitions += &numbers("app_step_sequence", &rows.sequence);
+    shared.definitions += &c::numbers("app_step_sequence", &rows.sequence);
     _ = writeln!(
         shared.definitions,
         "static hm_step_record app_step_records[{}];\n\nstatic const hm_startup app_startup = {};\n",
@@ -79,14 +79,9 @@ static inline bool {synthetic}(void) {{
     for (list, count, values) in [("after", "after_count", &row.after), ("cores", "core_count", &row.cores)] {
         if !values.is_empty() {
             let array = format!("app_step_{list}_{stem}");
-            *definitions += &numbers(&array, values);
+            *definitions += &c::numbers(&array, values);
             fields.set(list, array).set(count, values.len());
         }
     }
     fields
-}
-
-fn numbers(name: &str, values: &[u32]) -> String {
-    let lines = values.chunks(12).map(|line| line.iter().map(u32::to_string).collect::<Vec<_>>().join(", "));
-    format!("static const uint32_t {name}[] = {};\n\n", c::block(lines))
 }

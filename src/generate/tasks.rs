@@ -5,8 +5,10 @@ use std::fmt::Write;
 use super::c::{self, Fields};
 use super::{Project, TaskCode};
 use crate::model::{ResourceId, TaskId};
-use crate::tables::c::hm_access_spec;
-use crate::tables::c::hm_protection::HM_FLOW;
+use crate::tables::TaskRow;
+use crate::tables::c::hm_communication::{HM_DIRECT, HM_LET};
+use crate::tables::c::hm_protection::{HM_FLOW, HM_TIMED};
+use crate::tables::c::{hm_access_spec, hm_mode};
 
 pub fn add(project: &mut Project<'_>) {
     let mut rows = Vec::new();
@@ -28,11 +30,11 @@ fn add_files(project: &mut Project<'_>, at: TaskId, code: &TaskCode) {
     let [job, task, arrival, synthetic, give_way] =
         ["job", "task", "job_arrival", "job_synthetic", "job_yield"]
             .map(|suffix| project.names.claim(format!("{stem}_{suffix}"), &name));
-    let mut waits = String::new();
+    let mut optional = String::new();
     if project.model.tasks[at].suspends() > 0 {
         let [wait, resume] =
             ["job_wait", "job_resume"].map(|suffix| project.names.claim(format!("{stem}_{suffix}"), &name));
-        waits = format!(
+        optional = format!(
             "/** These go right before and after each call that blocks for a device, outside any access. */
 static inline void {wait}({job} *self) {{
     hm_job_wait((hm_job *)self);
@@ -45,10 +47,24 @@ static inline void {resume}({job} *self) {{
 "
         );
     }
+    if let Some(last) = project.model.tasks[at].pattern.modes().len().checked_sub(1) {
+        let set_mode = project.names.claim(format!("{stem}_job_set_mode"), &name);
+        optional += &format!(
+            "/**
+ * Says which of the model's `modes` this job is of, from 0 to {last}. That gives its wcet, its deadline
+ * and the soonest next arrival. A job that does not say is of the last one's mode, which is 0 at first.
+ */
+static inline void {set_mode}({job} *self, uint32_t mode) {{
+    hm_job_set_mode((hm_job *)self, mode);
+}}
+
+"
+        );
+    }
     let declarations = format!(
         "typedef struct {job} {job};
 
-/** Yours. Called once for each job. Its accesses must not nest, and it may block only in a marked wait. */
+/** Yours. Called once for each job. It nests accesses only as declared, and blocks only in a marked wait. */
 void {task}({job} *job);
 
 {}/** When the job arrived, in nanoseconds from the program's time zero. */
@@ -67,7 +83,7 @@ static inline void {synthetic}({job} *self) {{
 }}
 
 ",
-        code.header.clone() + &waits
+        code.header.clone() + &optional
     );
     let path = format!("app/tasks/{stem}.h");
     let about = format!("The task {stem}, and all that it can reach.");
@@ -91,7 +107,7 @@ fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
     fields.set("body", format_args!("app_body_{stem}"));
     if !row.accesses.is_empty() {
         let name = format!("app_accesses_{stem}");
-        let accesses: Vec<_> = row.accesses.iter().map(|access| access_row(project, access)).collect();
+        let accesses: Vec<_> = row.accesses.iter().map(|access| access_row(project, row, access)).collect();
         project.shared.definitions += &c::table("hm_access_spec", &name, &accesses);
         fields.set("accesses", name).set("access_count", accesses.len());
     }
@@ -115,17 +131,47 @@ fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
         .unless_zero("interrupt", row.interrupt)
         .unless_zero("event", task.is_event())
         .set("stack_bytes", target.stack_of(task))
-        .set("trace_events", target.ring(row.period, events_in_a_job, row.trace_events));
-    if let Some(earlier) = row.after {
-        fields.set("after", format_args!("&app_tasks[{earlier}]"));
+        .set(
+            "trace_events",
+            target.ring(row.period, events_in_a_job.saturating_mul(row.most_in_period), row.trace_events),
+        );
+    if row.communication != HM_DIRECT {
+        fields.set("communication", format_args!("{:?}", row.communication));
+    }
+    let gap = if task.is_event() { row.burst.gap } else { row.burst.clock_gap };
+    fields.unless_zero("burst", row.burst.count).unless_zero("gap", c::time(gap));
+    if !row.modes.is_empty() {
+        let (name, modes) = (format!("app_modes_{stem}"), row.modes.iter().map(mode_row).collect::<Vec<_>>());
+        project.shared.definitions += &c::table("hm_mode", &name, &modes);
+        fields.set("modes", name).set("mode_count", modes.len());
+    }
+    if let Some((first, others)) = row.after.split_first() {
+        fields.set("after", format_args!("&app_tasks[{first}]"));
+        if !others.is_empty() {
+            let name = format!("app_also_after_{stem}");
+            project.shared.definitions += &c::numbers(&name, others);
+            fields.set("also_after", name).set("also_after_count", others.len());
+        }
     }
     fields
 }
 
-fn access_row(project: &Project<'_>, access: &hm_access_spec) -> Fields {
-    let resource = project.tables.resources.get(ResourceId(access.resource as usize));
-    let is_pinned = resource.is_some_and(|row| row.protection == HM_FLOW) && !access.write && !access.fast;
-    let time = |time: i64| c::time(time.unsigned_abs());
+fn time(time: i64) -> String {
+    c::time(time.unsigned_abs())
+}
+
+fn mode_row(mode: &hm_mode) -> Fields {
+    let mut fields = Fields::default();
+    fields.set("period", time(mode.period)).set("wcet", time(mode.wcet)).set("deadline", time(mode.deadline));
+    fields
+}
+
+fn access_row(project: &Project<'_>, task: &TaskRow, access: &hm_access_spec) -> Fields {
+    let protection =
+        project.tables.resources.get(ResourceId(access.resource as usize)).map(|row| row.protection);
+    let is_dictated =
+        protection == Some(HM_FLOW) || (protection == Some(HM_TIMED) && task.communication == HM_LET);
+    let is_pinned = is_dictated && !access.write && !access.fast;
     let mut fields = Fields::default();
     fields
         .set("resource", access.resource)
@@ -136,6 +182,8 @@ fn access_row(project: &Project<'_>, access: &hm_access_spec) -> Fields {
         .unless_zero("fast", access.fast)
         .unless_zero("delay", access.delay)
         .unless_zero("pins", if is_pinned { access.pins } else { 0 })
+        .unless_zero("buffers", access.buffers)
+        .unless_zero("within", access.within)
         .unless_zero("begin_cost", time(access.begin_cost))
         .unless_zero("end_cost", time(access.end_cost));
     fields

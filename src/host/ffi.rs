@@ -165,6 +165,13 @@ pub struct hm_task_spec {
     pub overrun: u32,
     pub event: bool,
     pub interrupt: bool,
+    pub communication: u32,
+    pub also_after: *const u32,
+    pub also_after_count: u32,
+    pub mode_count: u32,
+    pub modes: *const hm_mode,
+    pub burst: u32,
+    pub gap: hm_time,
 }
 #[repr(C)]
 pub struct hm_system {

@@ -192,12 +192,13 @@ fn task_spec(
     pool: Option<&ffi::hm_task_pool>,
     all: *const ffi::hm_task_spec,
 ) -> ffi::hm_task_spec {
+    let also_after = row.after.get(1..).unwrap_or_default();
     ffi::hm_task_spec {
         body: Some(ffi::hm_synthetic_job),
         context: ptr::null_mut(),
         accesses: row.accesses.as_ptr(),
         pool: pool.map_or(ptr::null(), ptr::from_ref),
-        after: row.after.map_or(ptr::null(), |earlier| all.wrapping_add(earlier.0)),
+        after: row.after.first().map_or(ptr::null(), |&earlier| all.wrapping_add(earlier as usize)),
         access_count: row.accesses.len() as u32,
         core: row.core.0 as u32,
         priority: row.priority,
@@ -217,6 +218,13 @@ fn task_spec(
         // Nothing would make the calls, so the clock does, as often as the period allows.
         event: false,
         interrupt: row.interrupt,
+        communication: row.communication as u32,
+        also_after: also_after.as_ptr(),
+        also_after_count: also_after.len() as u32,
+        mode_count: row.modes.len() as u32,
+        modes: row.modes.as_ptr(),
+        burst: row.burst.count,
+        gap: signed(row.burst.clock_gap),
     }
 }
 

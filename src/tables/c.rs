@@ -13,6 +13,9 @@ pub enum hm_protection {
     HM_WORD = 4,
     HM_QUEUE = 5,
     HM_FLOW = 6,
+    HM_INHERIT = 7,
+    HM_PLAIN = 8,
+    HM_TIMED = 9,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -27,6 +30,22 @@ pub struct hm_access_spec {
     pub end_cost: hm_time,
     pub delay: u32,
     pub pins: u32,
+    pub buffers: u32,
+    pub within: u32,
+}
+#[repr(u32)]
+#[derive(Debug, Copy, Clone, Hash, PartialEq, Eq)]
+pub enum hm_communication {
+    HM_DIRECT = 0,
+    HM_IMPLICIT = 1,
+    HM_LET = 2,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hm_mode {
+    pub period: hm_time,
+    pub wcet: hm_time,
+    pub deadline: hm_time,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

@@ -1,22 +1,30 @@
 //! A complete model as the executive's tables. `run` puts them in memory, and `generate` prints them.
 
+mod arrivals;
 pub mod c;
 mod pool;
 mod queue;
 mod startup;
 mod support;
 
+use std::collections::BTreeSet;
+
+pub use arrivals::{BurstRow, MOST_CALLS};
 pub use pool::PoolRow;
 pub use queue::QueueRow;
 pub use startup::{StartupRows, StepRow};
 
-use self::c::hm_access_spec;
+use self::c::hm_communication::{self, *};
 use self::c::hm_protection::{self, *};
+use self::c::{hm_access_spec, hm_mode};
 use crate::analysis::Bounds;
 use crate::deployment::{Deployment, Levels, Protocol};
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Access, CoreId, Model, PerQueue, PerResource, PerTask, ResourceId, TaskId, Transfer};
+use crate::model::{
+    Access, Arrival, Communication, CoreId, Model, PerQueue, PerResource, PerTask, ResourceId, TaskId,
+    Transfer,
+};
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::trace::{LONGEST_BUSY, longest_busy};
@@ -30,8 +38,8 @@ const MOST_DATA: u64 = 1 << 30;
 pub const RING_SPAN: Ns = 2 * SECOND;
 /// Interrupts that are expected on a core in that time, besides its arrivals.
 const INTERRUPTS: u64 = 4000;
-const LONGEST_STALL: Ns = SECOND / 10;
-const BACKLOG: (u64, u64) = (3, 255);
+/// The most values that are kept on the chance that a reader with no bound asks for them.
+const MOST_UNBOUNDED: u64 = 64;
 pub const RING_EVENTS: (u64, u64) = (1 << 10, 1 << 17);
 
 #[derive(Clone, Debug)]
@@ -65,8 +73,14 @@ pub struct TaskRow {
     /// 0 unless it is cooperative.
     pub stretch: Ns,
     pub suspends: Ns,
-    pub after: Option<TaskId>,
-    /// 0 unless it follows another task.
+    /// The numbers of the tasks that it follows.
+    pub after: Vec<u32>,
+    pub burst: BurstRow,
+    pub modes: Vec<hm_mode>,
+    pub communication: hm_communication,
+    /// The most arrivals in one period.
+    pub most_in_period: u64,
+    /// 0 unless it follows others, or can have several calls pending.
     pub backlog: u32,
     /// An `hm_overrun`.
     pub overrun: u32,
@@ -98,7 +112,7 @@ impl Tables {
     pub fn record_accesses(&mut self) {
         let needed = |row: &TaskRow| {
             let in_a_job: u64 = row.accesses.iter().map(|access| u64::from(access.count)).sum();
-            in_a_job.saturating_mul(RING_SPAN.div_ceil(row.period))
+            in_a_job.saturating_mul(row.most_in_period).saturating_mul(RING_SPAN.div_ceil(row.period))
         };
         self.trace_accesses = self.tasks.iter().all(|row| needed(row) <= RING_EVENTS.1);
         for row in self.tasks.iter_mut().filter(|_| self.trace_accesses) {
@@ -167,9 +181,16 @@ impl Builder<'_> {
             deadline: task.deadline,
             stretch: self.platform.stretch(self.model, task, core).unwrap_or(0),
             suspends: task.suspends(),
-            // PENDING(exec): joins.
-            after: task.after().first().copied(),
-            backlog: task.after().first().map_or(0, |_| self.backlog(at)),
+            after: task.after().iter().map(|earlier| earlier.0 as u32).collect(),
+            burst: BurstRow::new(task),
+            modes: self.modes(at),
+            communication: match task.communication {
+                Communication::Direct => HM_DIRECT,
+                Communication::Implicit => HM_IMPLICIT,
+                Communication::Let => HM_LET,
+            },
+            most_in_period: task.pattern.most_in_period(),
+            backlog: self.backlog(at),
             overrun: task.overrun as u32,
             interrupt: task.is_handler(),
             accesses: accesses.chain(transfers).collect::<Result<_>>()?,
@@ -185,9 +206,10 @@ impl Builder<'_> {
         let (begin, end) = match self.protection(at) {
             HM_CEILING => (costs.local_lock, costs.local_unlock),
             HM_MSRP => (costs.msrp_lock, costs.msrp_unlock),
-            HM_MPCP => (costs.mpcp_lock, costs.mpcp_unlock),
+            HM_MPCP | HM_INHERIT | HM_PLAIN => (costs.mpcp_lock, costs.mpcp_unlock),
             HM_FLOW if access.write => (usual, costs.flow(resource, true)),
-            HM_FLOW | HM_CHANNEL | HM_WORD | HM_QUEUE => (usual + costs.flow(resource, false), 0),
+            HM_TIMED if access.write => (usual, usual),
+            HM_FLOW | HM_TIMED | HM_CHANNEL | HM_WORD | HM_QUEUE => (usual + costs.flow(resource, false), 0),
         };
         Ok(hm_access_spec {
             resource: at.0 as u32,
@@ -204,30 +226,65 @@ impl Builder<'_> {
                     access.count
                 ))
             })?,
-            length: signed(self.platform.length(self.model, access, core)),
+            length: signed(self.length(task, access)),
             begin_cost: signed(begin),
             end_cost: signed(end),
             delay: access.delay.unwrap_or(0) as u32,
-            pins: self.pins(task),
+            pins: self.pins(task, at),
+            buffers: if resource.timed && access.write { self.share(at, task) as u32 } else { 0 },
+            within: access.within.map_or(0, |outer| outer as u32 + 1),
         })
     }
 
-    /// How many of the task's jobs can be unfinished at once. A slow reader keeps a value for each.
-    fn pins(&self, task: TaskId) -> u32 {
-        let jobs = self.bounds.responses[task].map(|bound| bound.div_ceil(self.model.tasks[task].period));
-        jobs.unwrap_or(1).clamp(1, u32::MAX.into()) as u32
+    /// An implicit task has one section each way, which is at least a copy and as long as any that it declares.
+    fn length(&self, at: TaskId, access: &Access) -> Ns {
+        let (task, core) = (&self.model.tasks[at], self.deployment.core(at));
+        let length = |access| self.platform.length(self.model, access, core);
+        if !self.is_copied(at, access.resource) {
+            return length(access);
+        }
+        let alike = |other: &&Access| (other.resource, other.write) == (access.resource, access.write);
+        let copying = self.platform.copying(self.model, self.model.resources[access.resource].size, core);
+        task.accesses.iter().filter(alike).map(length).fold(copying, Ns::max)
     }
 
-    /// Room for a follower's unfinished jobs, and for more that a stall may bunch.
-    fn backlog(&self, task: TaskId) -> u32 {
-        let bunched = LONGEST_STALL.div_ceil(self.model.tasks[task].period).clamp(BACKLOG.0, BACKLOG.1);
-        (u64::from(self.pins(task)) + bunched).next_power_of_two().min(1 << 20) as u32
+    fn is_copied(&self, task: TaskId, resource: ResourceId) -> bool {
+        self.model.tasks[task].communication == Communication::Implicit
+            && !self.model.resources[resource].flow
+    }
+
+    /// How many values are kept for a reader: one for each unfinished job, if its arrivals dictate them.
+    fn pins(&self, reader: TaskId, resource: ResourceId) -> u32 {
+        let task = &self.model.tasks[reader];
+        let is_in_step = task.communication == Communication::Let && task.arrival() == Arrival::Periodic;
+        if self.model.resources[resource].flow || is_in_step { self.pending(reader) } else { 1 }
+    }
+
+    /// The buffers of one writer of a timed resource. With no bound, they last while no job is late.
+    fn share(&self, at: ResourceId, writer: TaskId) -> u64 {
+        let resource = &self.model.resources[at];
+        let place = resource.writers.partition_point(|&other| other < writer);
+        self.bounds.buffers[at].per_writer.get(place).copied().unwrap_or_else(|| {
+            let deadline = |task: TaskId| self.model.tasks[task].longest_deadline();
+            let kept = resource.readers.iter().map(|&reader| deadline(reader)).max().unwrap_or(0);
+            let jobs = self.arrivals(writer, deadline(writer).saturating_add(kept));
+            let held: u64 = resource.readers.iter().map(|&reader| u64::from(self.pins(reader, at))).sum();
+            jobs.saturating_mul(self.model.tasks[writer].writes_of(at)).min(MOST_UNBOUNDED) + held + 1
+        })
     }
 
     /// No count is enough if a reader has no bound. The reads will say when they were overtaken.
     fn buffers(&self, at: ResourceId) -> u64 {
         let resource = &self.model.resources[at];
-        let pins = |&task: &TaskId| if resource.flow { 2 * u64::from(self.pins(task)) } else { 1 };
+        if resource.timed {
+            return resource
+                .writers
+                .iter()
+                .map(|&writer| self.share(at, writer))
+                .fold(0, u64::saturating_add)
+                .max(1);
+        }
+        let pins = |&task: &TaskId| u64::from(self.pins(task, at)) * if resource.flow { 2 } else { 1 };
         self.bounds.buffers[at].count.unwrap_or_else(|| resource.readers.iter().map(pins).sum::<u64>() + 2)
     }
 
@@ -246,17 +303,20 @@ impl Builder<'_> {
             end_cost: if transfer.send { cost } else { 0 },
             delay: 0,
             pins: 0,
+            buffers: 0,
+            within: 0,
         }
     }
 
     /// A job makes a few events of its own, and one for each interruption while it runs.
     fn ring(&self, at: TaskId, wcet: Ns) -> u32 {
         let tasks = &self.model.tasks;
-        let arrivals = |task: TaskId| RING_SPAN.div_ceil(tasks[task].period);
+        let arrivals = |task: TaskId| self.arrivals(task, RING_SPAN);
         let neighbours =
             tasks.keys().filter(|&other| self.deployment.core(other) == self.deployment.core(at));
         let on_core = INTERRUPTS + neighbours.map(arrivals).sum::<u64>();
-        let met = on_core.saturating_mul(wcet) / tasks[at].period;
+        let met = on_core.saturating_mul(wcet.saturating_mul(tasks[at].pattern.most_in_period()))
+            / tasks[at].period;
         let own = arrivals(at).saturating_mul(
             3 + 2 * u64::from(tasks[at].suspends() > 0) + tasks[at].accesses.len() as u64 / 2,
         );
@@ -269,8 +329,10 @@ impl Builder<'_> {
             Protocol::Local { .. } => HM_CEILING,
             _ if self.model.resources[resource].flow => HM_FLOW,
             Protocol::Msrp => HM_MSRP,
-            // PENDING(exec): mutexes.
-            Protocol::Mpcp(_) | Protocol::Mutex { .. } => HM_MPCP,
+            Protocol::Mpcp(_) => HM_MPCP,
+            Protocol::Mutex { inherits: true } => HM_INHERIT,
+            Protocol::Mutex { inherits: false } => HM_PLAIN,
+            Protocol::Channel if self.model.resources[resource].timed => HM_TIMED,
             Protocol::Channel => HM_CHANNEL,
             Protocol::Atomic => HM_WORD,
         }
@@ -284,7 +346,9 @@ impl Builder<'_> {
             // It takes two words to show a tear.
             let words = if protection == HM_WORD { 1 } else { resource.size.div_ceil(word).max(2) };
             let buffers = self.buffers(at);
-            room = room.checked_sub(words.saturating_mul(word).saturating_mul(buffers)).ok_or_else(|| {
+            let copies: BTreeSet<_> = resource.users().filter(|&task| self.is_copied(task, at)).collect();
+            let values = buffers.saturating_add(copies.len() as u64);
+            room = room.checked_sub(words.saturating_mul(word).saturating_mul(values)).ok_or_else(|| {
                 let name = quoted(&resource.name);
                 Error::new(format!(
                     "with {name}, the shared data exceeds a run's limit of {} MiB",

@@ -30,7 +30,19 @@ typedef enum hm_protection {
      * job ⌊(t − the writer's offset) / its period⌋ − `delay`, or the initial value if that is
      * negative, and does not start until that is written. `buffers` must exceed the readers' pins.
      */
-    HM_FLOW = 6
+    HM_FLOW = 6,
+    /**
+     * A mutex whose holder inherits the level of its waiters, so the cores of its users must number
+     * their levels alike. On those cores the system enforces every ceiling.
+     */
+    HM_INHERIT = 7,
+    /** A mutex whose holder keeps its level. Its waiters go by their `priority`. */
+    HM_PLAIN = 8,
+    /**
+     * Wait-free, for tasks with HM_LET and any others. Each writer has `buffers` of its own, in the
+     * order of the tasks. A read gives the value that showed last; of two, the later task's.
+     */
+    HM_TIMED = 9
 } hm_protection;
 
 typedef struct hm_resource_spec {
@@ -59,8 +71,20 @@ typedef struct hm_access_spec {
     hm_time end_cost;
     /** For a read of a flow, by how many of the writer's jobs it lags: 0 or 1. */
     uint32_t delay;
-    /** And unless it is `fast`, for how many unfinished jobs the values are kept: at least 1. */
+    /**
+     * For a read of a flow that is not `fast`, and for one with HM_LET, for how many unfinished
+     * jobs the values are kept: at least 1.
+     */
     uint32_t pins;
+    /** For a write with HM_TIMED, this task's share of the buffers: at least the readers + 2. */
+    uint32_t buffers;
+    /**
+     * 0, or 1 + the number of an earlier access whose section may hold this one. Its `count` is
+     * then for the whole job. All tasks must take their locks in one order. No nest may have
+     * HM_MPCP, only a mutex may hold a mutex, and a lock that masks interrupts may hold no lock
+     * that does not.
+     */
+    uint32_t within;
 } hm_access_spec;
 
 /**
@@ -91,6 +115,30 @@ typedef enum hm_overrun {
     /** No later job of the task runs. */
     HM_STOP = 2
 } hm_overrun;
+
+/** When a job reads and writes its resources. Queues and flows are always direct. */
+typedef enum hm_communication {
+    /** In each access. */
+    HM_DIRECT = 0,
+    /**
+     * Its accesses go to private copies. The executive fills those before the body runs, and
+     * afterwards writes back those that the body wrote, each in one section.
+     */
+    HM_IMPLICIT = 1,
+    /**
+     * Logical execution time: it reads the values of its arrival, and its writes show at its
+     * deadline. Its resources must have HM_TIMED.
+     */
+    HM_LET = 2
+} hm_communication;
+
+/** What takes the place of a task's own three times, for a job of this mode. */
+typedef struct hm_mode {
+    /** From this job's arrival to the next. */
+    hm_time period;
+    hm_time wcet;
+    hm_time deadline;
+} hm_mode;
 
 typedef struct hm_task_spec {
     /** Called once for each job. */
@@ -125,7 +173,10 @@ typedef struct hm_task_spec {
     size_t stack_bytes;
     /** How many events can wait for hm_executive_drain(). A power of two. */
     uint32_t trace_events;
-    /** With `after`, how many released jobs can wait. A power of two. More are skipped. */
+    /**
+     * With `after`, how many released jobs can wait: a power of two. More are skipped. With
+     * `event`, how many calls can, if that is more than eight.
+     */
     uint32_t backlog;
     /** An hm_overrun. */
     uint32_t overrun;
@@ -137,6 +188,20 @@ typedef struct hm_task_spec {
      * core, and every ceiling at its level or above, masks interrupts. On Linux it is a thread.
      */
     bool interrupt;
+    /** An hm_communication. */
+    uint32_t communication;
+    /** With `after`, the numbers of further tasks whose same job must have ended too. */
+    const uint32_t *also_after;
+    uint32_t also_after_count;
+    /** See hm_job_set_mode(). The board's timer cannot release a task with modes or a burst. */
+    uint32_t mode_count;
+    const hm_mode *modes;
+    /**
+     * If above 1, this many jobs may arrive in any `period`, at least `gap` apart. The clock
+     * releases each as soon as that allows. The task must have HM_CATCH_UP, and no modes.
+     */
+    uint32_t burst;
+    hm_time gap;
 } hm_task_spec;
 
 typedef struct hm_system {
@@ -246,15 +311,15 @@ hm_progress hm_executive_progress(hm_executive *executive);
 size_t hm_executive_drain(hm_executive *executive, hm_event *events, size_t capacity);
 
 /**
- * Releases a job of a task that has `event`. If the period does not allow one yet, the job arrives
- * when it does, and an HM_EVENT_EARLY says so. So the bounds hold however often this is called.
- * A job that runs in an interrupt cannot wait, and has ended when the call returns.
+ * Releases a job of a task that has `event`. If its period, burst or mode does not allow one yet,
+ * the job arrives when it does, and an HM_EVENT_EARLY says so. So the bounds hold however often
+ * this is called. A job that runs in an interrupt cannot wait, and has ended when the call returns.
  *
  * Caller:   any thread, a job, or a signal or interrupt handler. For a task that runs in an
  *           interrupt, only that interrupt's handler, on the task's core.
  * Progress: wait-free.
  * Ordering: the job sees all that the caller wrote before.
- * Failure:  HM_FULL if eight calls are waiting: this one is counted and lost. HM_REFUSED once no
+ * Failure:  HM_FULL if no more calls can wait: this one is counted and lost. HM_REFUSED once no
  *           more jobs may arrive, or HM_INVALID.
  */
 hm_status hm_executive_release(hm_executive *executive, uint32_t task);
@@ -269,16 +334,17 @@ hm_ending hm_executive_join(hm_executive *executive);
  * Begins the task's access number `access`, and gives the value to read or to overwrite.
  * From an empty queue that is NULL, and the access must still be ended.
  *
- * Caller:   the job's body, outside any other access.
+ * Caller:   the job's body, outside any other access, or as its `within` allows.
  * Progress: that of the resource's protection.
  */
 void *hm_access_begin(hm_job *job, uint32_t access);
 
 /**
- * Ends the open access.
+ * Ends the access that was begun last.
  *
  * Failure: HM_FULL; or HM_OVERRUN, as for hm_read_end(). Any read of a flow gives that if an
- *          overrun has lost its value, or if the writer's job did not write it.
+ *          overrun has lost its value, or if the writer's job did not write it. A read with HM_LET
+ *          gives it if its value is lost, or if a writer has missed the deadline of that value.
  */
 hm_status hm_access_end(hm_job *job);
 
@@ -307,6 +373,15 @@ void hm_job_yield(hm_job *job);
  */
 void hm_job_wait(hm_job *job);
 void hm_job_resume(hm_job *job);
+
+/**
+ * Says which of its task's `modes` the job is of. That gives its wcet, its deadline, and the
+ * soonest arrival of the next. A job that does not say is of the last one's mode, which is 0 at
+ * first.
+ *
+ * Caller: the job's body, at any point.
+ */
+void hm_job_set_mode(hm_job *job, uint32_t mode);
 
 /** When the job arrived, counted from time zero. */
 hm_time hm_job_arrival(const hm_job *job);

@@ -9,8 +9,8 @@ HM_BEGIN_DECLS
 /**
  * A body that burns the task's wcet of its thread's CPU time, with its accesses spread evenly
  * through that. It writes values that check themselves, and counts the torn ones that it reads.
- * A value of a flow that is not the one due counts as torn. It yields after each `stretch`, and
- * sleeps once for its `suspends`.
+ * A value of a flow, or of a periodic writer with HM_LET, that is not the one due counts as torn.
+ * It picks a mode for each job, yields after each `stretch`, and sleeps once for its `suspends`.
  *
  * Another body may consist of a call to it. It writes zeros to a resource, and checks nothing, if
  * that does not start as zeros or has a user that is not yet known to be synthetic.
