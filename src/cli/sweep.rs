@@ -29,7 +29,7 @@ pub struct Arguments {
     /// The costs to use [default: those of examples/mpc5668g.toml]
     #[arg(long, value_name = "FILE")]
     pub platform: Option<PathBuf>,
-    /// The model of the load experiment [default: examples/engine.toml]
+    /// The model of the load experiment [default: examples/engine-800mhz.toml]
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
     #[arg(from_global)]

@@ -18,6 +18,8 @@ use crate::trace::{Event, Findings, Header, Judge, Reader};
 
 /// How many pieces of the trace can wait, so that a slow disk or judge keeps no queue from being emptied.
 const BACKLOG: usize = 256;
+/// Normal threads starve nobody, and beside a busy process they may need seconds to catch up.
+const PATIENCE_WITHOUT_RIGHTS: Ns = 10_000_000_000;
 
 /// A deployment, ready to run on this machine.
 pub struct Run<'a> {
@@ -52,7 +54,11 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         machine.admit(deployment.model)?;
         machine.admit_choices(deployment.model, deployment.choices())?;
-        Ok(Self { machine, deployment, bounds, duration, tables: Tables::new(deployment, bounds)? })
+        let mut tables = Tables::new(deployment, bounds)?;
+        if !machine.realtime {
+            tables.watchdog = tables.watchdog.max(PATIENCE_WITHOUT_RIGHTS);
+        }
+        Ok(Self { machine, deployment, bounds, duration, tables })
     }
 
     /// For a timeline that shows the sections. They are traced, but the verdict does not rest on them.

@@ -162,7 +162,7 @@ fn a_plan_from_an_earlier_one_changes_as_little_as_any() {
 }
 
 fn engine_with(edit: impl FnOnce(&mut Model)) -> Model {
-    let mut model = Model::parse("engine", include_str!("../../examples/engine.toml")).unwrap();
+    let mut model = Model::parse("engine", include_str!("../../examples/engine-800mhz.toml")).unwrap();
     edit(&mut model);
     model
 }

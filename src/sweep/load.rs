@@ -14,7 +14,7 @@ const LOADS: [u32; 11] = [50, 60, 70, 75, 80, 85, 90, 92, 94, 96, 98];
 const LIMIT: Duration = Duration::from_secs(10);
 
 pub fn charts(sweep: &Sweep<'_>, platform: &Platform) -> Result<Vec<Chart>> {
-    let engine = Model::parse("engine.toml", include_str!("../../examples/engine.toml"))?;
+    let engine = Model::parse("engine-800mhz.toml", include_str!("../../examples/engine-800mhz.toml"))?;
     let model = sweep.model.unwrap_or(&engine);
     let mut points = Vec::new();
     for (done, load) in (0..).zip(LOADS) {

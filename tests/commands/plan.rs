@@ -2,7 +2,7 @@
 
 use crate::folder::Folder;
 
-const ENGINE: &str = include_str!("../../examples/engine.toml");
+const ENGINE: &str = include_str!("../../examples/engine-800mhz.toml");
 
 /// `image` is held too long for `control` to wait for it, wherever the tasks run.
 const CAMERA: &str = r#"# A camera and a controller.
