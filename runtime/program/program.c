@@ -92,6 +92,14 @@ static bool has_rights(run *run) {
             say(run, "  = help: ", run->options->advice);
         }
     }
+#ifdef HM_MAY_THREAD_INTERRUPTS
+    if (granted >= needed && hm_outrank_interrupts(needed) != HM_OK) {
+        say(run, "warning: this kernel's interrupt threads have priority 50, and outrank tasks",
+            "");
+        say(run, "  = help: allow and use priorities from 51 on, ",
+            "or give them as [[foreign]] load");
+    }
+#endif
     return granted >= needed;
 }
 

@@ -133,6 +133,17 @@ hm_level hm_levels_granted(void);
  */
 hm_status hm_use_priorities(int32_t lowest, int32_t highest);
 
+/**
+ * Where the system's interrupt handlers are threads, as on PREEMPT_RT, this moves level 0 just
+ * above them, unless hm_use_priorities() has chosen a range. Only a port that defines
+ * HM_MAY_THREAD_INTERRUPTS has it.
+ *
+ * Caller:  as hm_use_priorities().
+ * Failure: HM_REFUSED if they still outrank level 0: by that range, or since `levels` levels would
+ * not be granted above them.
+ */
+hm_status hm_outrank_interrupts(hm_level levels);
+
 /** Keeps all that the process has mapped in memory. Failure: HM_REFUSED. */
 hm_status hm_lock_memory(void);
 

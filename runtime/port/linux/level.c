@@ -1,7 +1,10 @@
 #include <hemiola/port.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 /* The SCHED_FIFO priority of level 0, and that of the last level or 0 for the system's highest. */
@@ -58,4 +61,34 @@ hm_level hm_levels_granted(void) {
         pthread_join(thread, NULL);
     }
     return levels;
+}
+
+static bool first_line_has(const char *path, const char *word) {
+    char line[4096];
+    FILE *stream = fopen(path, "re");
+    if (stream == NULL) {
+        return false;
+    }
+    const bool has_word = fgets(line, sizeof line, stream) != NULL && strstr(line, word) != NULL;
+    (void)fclose(stream);
+    return has_word;
+}
+
+static bool threads_interrupts(void) {
+    struct utsname kernel;
+    return (uname(&kernel) == 0 && strstr(kernel.version, "PREEMPT_RT") != NULL) ||
+           first_line_has("/sys/kernel/realtime", "1") ||
+           first_line_has("/proc/cmdline", "threadirqs");
+}
+
+hm_status hm_outrank_interrupts(hm_level levels) {
+    enum { INTERRUPT_PRIORITY = 50 };
+    if (!threads_interrupts()) {
+        return HM_OK;
+    }
+    if (highest_priority == 0) {
+        lowest_priority = INTERRUPT_PRIORITY + 1;
+        lowest_priority = hm_levels_granted() >= levels ? lowest_priority : 1;
+    }
+    return lowest_priority > INTERRUPT_PRIORITY ? HM_OK : HM_REFUSED;
 }

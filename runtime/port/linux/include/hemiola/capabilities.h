@@ -6,6 +6,8 @@
 
 #define HM_HAS_INTERRUPTS 0
 #define HM_HAS_REGIONS 1
+/* Only a port that has hm_outrank_interrupts() defines this. */
+#define HM_MAY_THREAD_INTERRUPTS 1
 #define HM_HELPER_STACK ((size_t)16 * 1024)
 
 #ifdef __x86_64__
