@@ -146,7 +146,7 @@ def main() -> None:
             first = model["task"][0]
             expect((len(model["task"]), first["period"], first["wcet"]), ACCEPTED[path.name], str(path))
     for name, longest in LONGEST_LATENCIES.items():
-        platform, _ = run_import(models / "cyclictest" / name, "--statistic", "max")
+        platform, _ = run_import(models / "cyclictest" / name)
         expect(platform["costs"]["release_latency"], longest, name)
     print(f"{len(all_facts) + len(others) + len(LONGEST_LATENCIES)} models and files are as expected")
 

@@ -3,6 +3,14 @@
 #include <string.h>
 
 void hm_bench_add(hm_bench *bench, hm_time sample) {
+    if (bench->count < bench->capacity && bench->spans != NULL) {
+        const hm_time now = hm_now();
+        bench->spans[bench->count] =
+            (hm_span){.from = bench->began != 0 ? bench->began : now - sample,
+                      .until = now,
+                      .cpus = {bench->cpus[0], bench->cpus[bench->is_joint]}};
+    }
+    bench->began = 0;
     if (bench->count < bench->capacity) {
         bench->samples[bench->count++] = hm_later(sample, 0);
     }

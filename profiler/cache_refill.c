@@ -2,6 +2,7 @@
  * How much longer a thread takes over its working set after a preemption that has read all the
  * rest of the memory. It follows a chain in random order, so that nothing can be fetched ahead.
  */
+#include "crowd.h"
 #include "scene.h"
 
 typedef struct line {
@@ -15,14 +16,8 @@ static hm_time walk(const line *set) {
     return hm_now() - before;
 }
 
-static void read_all(const void *memory, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += HM_CACHE_LINE) {
-        (void)((const volatile char *)memory)[at];
-    }
-}
-
 static void preempt(hm_player *self) {
-    hm_uncounted(self, read_all);
+    hm_uncounted(self, hm_crowd_out);
 }
 
 static void lead(hm_player *self) {
@@ -31,6 +26,7 @@ static void lead(hm_player *self) {
     const hm_time warm = hm_earlier(walk(self->context), walk(self->context));
     hm_cue(&self[1]);
     if (hm_await(&self[1])) {
+        self->bench->began = hm_now();
         hm_bench_add_difference(self->bench, walk(self->context) - warm);
     }
 }

@@ -80,7 +80,9 @@ static const char *reason_for(hm_status status) {
 const char *hm_bench_run(hm_bench *bench, const hm_pair *pair) {
     /* Procedures place their steps at quarters of the period, and each must fall on a tick. */
     hm_time period = 4 * hm_whole_ticks(hm_paced(pair->period) / 4);
-    const size_t fewest = bench->capacity < FEWEST_SAMPLES ? bench->capacity : FEWEST_SAMPLES;
+    /* Twice the share, since the caller may set some aside. */
+    const size_t wanted = 2 * bench->fewest > FEWEST_SAMPLES ? 2 * bench->fewest : FEWEST_SAMPLES;
+    const size_t fewest = bench->capacity < wanted ? bench->capacity : wanted;
     for (int attempt = 0; attempt < ATTEMPTS && bench->count < fewest; attempt++) {
         for (size_t left = bench->capacity - bench->count; left > 0;) {
             const hm_status status = run_once(bench, pair, period, &left);

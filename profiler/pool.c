@@ -57,6 +57,7 @@ static void probe(hm_job *job, void *context) {
     } else {
         state->begun = 0;
         state->excess = -1;
+        state->bench->began = hm_now();
         hm_run_stage(job, 1);
     }
     if (state->excess >= 0) {

@@ -55,6 +55,18 @@ typedef struct hm_profiler_port {
 
 /** Defined in port/linux.c. */
 extern const hm_profiler_port hm_linux_profiler_port;
+
+/** One waking of a thread that watches for stalls. */
+typedef struct hm_turn {
+    hm_time due;
+    hm_time done;
+    /** The CPU time of all the process's threads, or 0. */
+    hm_time process_time;
+} hm_turn;
+
+/** Sleeps for `interval`. Defined in port/linux.c. */
+hm_turn hm_linux_turn(hm_time interval, bool with_process_time);
+
 /** Defined in port/freertos/. It has no members for the hardware: a board may add those. */
 extern const hm_profiler_port hm_freertos_profiler_port;
 

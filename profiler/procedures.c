@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_PAIRED_CPUS = 32, SLOW_WEIGHT = 5, COLD_WEIGHT = 8 };
+enum { MOST_PAIRED_CPUS = 32, SLOW_WEIGHT = 5, COLD_WEIGHT = 8, FEWEST_SHARE = 10 };
 
 typedef struct procedure {
     const char *name;
@@ -142,6 +142,7 @@ hm_result hm_case_measure(hm_profiler *profiler, const hm_case *which) {
     hm_result result = {.skipped = obstacle(profiler, which), .cache_misses = -1};
     const uint32_t pair[] = {which->first, profiler->cpu_count > 1 ? which->second : 0};
     for (uint32_t half = 0; half < 2 && result.skipped == NULL; half++) {
+        const size_t capacity = (profiler->capacity + half) / 2;
         hm_bench bench = {.profiler = profiler,
                           .port = profiler->port != NULL ? profiler->port : &no_port,
                           .which = which,
@@ -149,7 +150,10 @@ hm_result hm_case_measure(hm_profiler *profiler, const hm_case *which) {
                           .cpu_count = profiler->cpu_count > 1 ? 2 : 1,
                           .realtime = profiler->realtime,
                           .samples = profiler->samples + result.count,
-                          .capacity = (profiler->capacity + half) / 2,
+                          .spans = profiler->spans != NULL ? profiler->spans + result.count : NULL,
+                          .is_joint = (entry->flags & HM_JOINT) != 0,
+                          .capacity = capacity,
+                          .fewest = (capacity + FEWEST_SHARE - 1) / FEWEST_SHARE,
                           .time = profiler->time * which->weight / 2,
                           .memory = profiler->memory,
                           .memory_bytes = profiler->memory_bytes,

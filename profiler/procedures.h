@@ -35,7 +35,9 @@ enum {
     HM_SLOW = 0x20,
     /** As `cost` and `basic` in hm_case. On one CPU, a cost is measured there if it can be. */
     HM_COST = 0x40,
-    HM_BASIC = 0x80
+    HM_BASIC = 0x80,
+    /** A stall of either CPU can lengthen a sample. */
+    HM_JOINT = 0x100
 };
 
 /* Operations that are as short as reading the clock are timed HM_BATCH at a time. */
@@ -90,7 +92,14 @@ typedef struct hm_bench {
     uint32_t cpu_count;
     bool realtime;
     hm_time *samples;
+    /** May be NULL. */
+    hm_span *spans;
+    /** For a procedure whose next sample is not just the time up to its adding: when it began. */
+    hm_time began;
+    bool is_joint;
     size_t capacity;
+    /** So many are taken even if that takes longer than `time`. */
+    size_t fewest;
     size_t count;
     hm_time time;
     /** What is left of the profiler's memory. */

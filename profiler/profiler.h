@@ -6,6 +6,13 @@
 
 HM_BEGIN_DECLS
 
+/** When a sample was taken, and on which CPUs. Both are the same if it depends on one. */
+typedef struct hm_span {
+    hm_time from;
+    hm_time until;
+    uint32_t cpus[2];
+} hm_span;
+
 /** The machine, and the storage. Only `clocks_disagree` is written by the profiler. */
 typedef struct hm_profiler {
     /** May be NULL. */
@@ -26,10 +33,15 @@ typedef struct hm_profiler {
      */
     void *memory;
     size_t memory_bytes;
-    /** A case stops early after this long, times its `weight`. Costs always take all samples. */
+    /**
+     * A case stops early after this long, times its `weight`, if it has a tenth of its samples.
+     * Costs always take all.
+     */
     hm_time time;
     /** Added to the operation that each classic procedure times, to check the procedure. */
     hm_time inject;
+    /** NULL, or room for the span of each sample. Those of costs and of cache refills are exact. */
+    hm_span *spans;
 } hm_profiler;
 
 /** One measurement: a procedure, with one choice of its parameters. */

@@ -5,6 +5,8 @@
 enum { MOST_PLAYERS = 2 * HM_PROFILER_CPUS + 2, FEWEST_ROUNDS = 3 };
 
 #define PATIENCE (3000 * HM_MILLISECOND)
+/* For the fewest samples. A machine may be too busy to give any. */
+#define OVERTIME (2000 * HM_MILLISECOND)
 #define LONGEST_REALTIME_SPIN (100 * HM_MILLISECOND)
 #define LONGEST_WITHOUT_REST HM_MILLISECOND
 
@@ -124,8 +126,9 @@ static void lead(hm_player *self) {
     const hm_bench *bench = self->bench;
     hm_time rested = hm_now();
     const hm_time end = rested + bench->time;
-    for (uint32_t round = 0; failure() == NULL && bench->count < bench->capacity &&
-                             (round < FEWEST_ROUNDS || hm_now() < end);
+    for (uint32_t round = 0;
+         failure() == NULL && bench->count < bench->capacity &&
+         (round < FEWEST_ROUNDS || hm_now() < end + (bench->count < bench->fewest ? OVERTIME : 0));
          round++) {
         self->turn(self);
         const hm_time busy = hm_now() - rested;

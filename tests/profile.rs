@@ -24,10 +24,12 @@ fn the_platform_file_and_the_samples_agree_with_the_results() {
     assert_eq!(profile["realtime"], has_rights());
     let file = fs::read_to_string(workspace.path("p.toml")).unwrap();
     assert!(
-        file.contains("statistic = \"p99\"") && file.contains(&format!("cpus = {}\n", allowed_cpus().len()))
+        file.contains("statistic = \"undisturbed\"")
+            && file.contains(&format!("cpus = {}\n", allowed_cpus().len()))
     );
     let parse = |text: &str| hemiola::Platform::parse("p.toml", text).unwrap();
     parse(&file);
+    assert!(file.contains("\n[stalls]\n") && profile["stalls"]["watched_ns"].as_u64() > Some(0));
     let rows: Vec<_> =
         csv::Reader::from_path(workspace.path("s.csv")).unwrap().into_records().flatten().collect();
     for result in results(&profile).iter().filter(|result| result.get("skipped").is_none()) {
@@ -40,16 +42,33 @@ fn the_platform_file_and_the_samples_agree_with_the_results() {
             figures,
             [times.len() as u64, times[0], times[(times.len() - 1) / 2], times[times.len() - 1]]
         );
+        assert!(result["mean_ns"].as_u64().unwrap().abs_diff(times.iter().sum::<u64>() / figures[0]) <= 1);
     }
     for (procedure, cost) in [("job", "job"), ("wake_switch", "context_switch"), ("copy", "copy")] {
-        let p99 = &results(&profile).iter().find(|result| result["name"] == procedure).unwrap()["p99_ns"];
+        let undisturbed = rows.iter().filter(|row| &row[0] == procedure && &row[8] == "0");
+        let longest = undisturbed.map(|row| row[5].parse::<u64>().unwrap()).max();
+        let result = results(&profile).iter().find(|result| result["name"] == procedure).unwrap();
+        let longest = longest.or(result["max_ns"].as_u64()).max(result["median_ns"].as_u64()).unwrap();
         let written = file.lines().find(|line| line.starts_with(&format!("{cost} ="))).unwrap();
         let only = |line: &str| parse(&format!("format = 1\n[costs]\n{line}"));
-        assert_eq!(only(written), only(&format!("{cost} = \"{p99}ns\"")));
+        assert_eq!(only(written), only(&format!("{cost} = \"{longest}ns\"")));
     }
     let classic = results(&profile).iter().filter(|result| result["name"] == "deadlock_break");
     let kinds: Vec<_> = classic.map(|result| [&result["placement"], &result["cache"]]).collect();
     assert_eq!(kinds, [["same", "warm"], ["same", "cold"], ["cross", "warm"], ["cross", "cold"]]);
+}
+
+#[test]
+fn generate_never_sizes_buffers_for_no_overheads() {
+    let workspace = Workspace::new();
+    let model = "format = 1\ncores = 1\ntask = [{ name = 'a', period = '10s', wcet = '1ms', priority = 1 }]";
+    fs::write(workspace.path("m.toml"), model).unwrap();
+    for (target, kind) in [("linux", "measured_costs"), ("freertos", "stated_costs")] {
+        let line = format!("generate m.toml --target {target} -o {target} --json");
+        let result = json(&workspace.hemiola(&[]).args(words(&line)).output().unwrap(), 0);
+        assert_eq!(result["assumptions"][0]["kind"], kind);
+        assert!(result["tasks"][0]["response_ns"].as_u64() > Some(1_000_000));
+    }
 }
 
 #[test]

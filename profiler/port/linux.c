@@ -1,8 +1,10 @@
 /* POSIX's semaphores, mutexes and message queues, and Linux's way to the hardware. */
+#include "../crowd.h"
 #include "../port.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <hemiola/port.h>
 #include <linux/membarrier.h>
 #include <linux/perf_event.h>
 #include <mqueue.h>
@@ -10,6 +12,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -116,9 +119,7 @@ __attribute__((noinline)) static void evict_code(void) {
 
 /* A process cannot flush the kernel's lines, so it crowds them out. */
 static void evict(const void *memory, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += CACHE_LINE) {
-        (void)((const volatile char *)memory)[at];
-    }
+    hm_crowd_out(memory, bytes);
     evict_code();
 }
 
@@ -146,6 +147,21 @@ static uint64_t read_counter(int counter) {
 
 static void close_counter(int counter) {
     close(counter);
+}
+
+hm_turn hm_linux_turn(hm_time interval, bool with_process_time) {
+    /* Linux would let a normal thread's timers be 50 us late. */
+    static _Thread_local bool is_punctual;
+    if (!is_punctual) {
+        is_punctual = prctl(PR_SET_TIMERSLACK, 1UL) == 0;
+    }
+    const hm_time due = hm_now() + interval;
+    hm_sleep_until(due);
+    struct timespec used = {0};
+    if (with_process_time) {
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    }
+    return (hm_turn){due, hm_now(), used.tv_sec * INT64_C(1000000000) + used.tv_nsec};
 }
 
 const hm_profiler_port hm_linux_profiler_port = {.make = make,

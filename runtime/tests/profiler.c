@@ -77,6 +77,32 @@ CASE(every_case_takes_samples) {
     }
 }
 
+CASE(a_case_that_has_no_time_still_takes_a_tenth_of_its_samples) {
+    static hm_time many[1000];
+    hm_profiler profiler = profiler_of(1, false);
+    profiler.samples = many;
+    profiler.capacity = COUNT(many);
+    profiler.memory_bytes = 1 << 16;
+    profiler.time = 0;
+    const hm_case which = find(&profiler, "cache_refill", "4 KiB", false, false);
+    CHECK(hm_case_measure(&profiler, &which).count == 100);
+}
+
+CASE(each_sample_of_a_cost_has_its_span_and_its_cpu) {
+    need_two_cpus();
+    static hm_span spans[SAMPLES];
+    hm_profiler profiler = profiler_of(2, false);
+    profiler.spans = spans;
+    const hm_case which = find(&profiler, "copy", "", true, false);
+    hm_time last = hm_now();
+    CHECK(measure(&profiler, &which).count == SAMPLES);
+    for (size_t i = 0; i < SAMPLES; i++) {
+        CHECK(spans[i].from >= last && spans[i].until - spans[i].from == samples[i]);
+        CHECK(spans[i].cpus[0] == cpu(i >= SAMPLES / 2) && spans[i].cpus[1] == spans[i].cpus[0]);
+        last = spans[i].until;
+    }
+}
+
 CASE(on_one_cpu_what_needs_two_is_skipped_with_the_reason) {
     hm_profiler profiler = profiler_of(1, false);
     hm_case which;

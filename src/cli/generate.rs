@@ -31,7 +31,8 @@ pub struct Arguments {
     /// Write a few C files with no `main`, for a build of your own
     #[arg(long)]
     pub library: bool,
-    /// The target's costs and limits, as `hemiola profile` writes them [default: no overheads]
+    /// The target's costs and limits, as `hemiola profile` writes them [default: measured on Linux, and
+    /// cautious stated costs for a board]
     #[arg(long, value_name = "FILE")]
     pub platform: Option<PathBuf>,
     /// Print one JSON object on one line

@@ -29,7 +29,7 @@ pub struct Arguments {
     pub json: bool,
     #[command(flatten)]
     pub options: Options,
-    /// Which of the latencies is the release latency [default: p99]
+    /// Which of the latencies is the release latency [default: max]
     #[arg(long, help_heading = "For cyclictest")]
     pub statistic: Option<Statistic>,
     /// Take all other costs and limits from this platform

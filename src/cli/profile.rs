@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// The statistic that becomes each cost in the platform file
-    #[arg(long, value_name = "NAME", default_value = "p99")]
+    #[arg(long, value_name = "NAME", default_value = "undisturbed")]
     pub statistic: Statistic,
     /// The data that a job uses, for the platform's cache_refill and interference_percent
     #[arg(long, value_name = "KIB", default_value = "16",

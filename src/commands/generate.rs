@@ -5,13 +5,16 @@ use serde::Serialize;
 use super::planning::{Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
-use super::{Context, Listener, Outcome, open};
+use super::warnings::warnings;
+use super::{Listener, Outcome, open, profile};
 use crate::analysis::Bounds;
 use crate::cli::generate::Arguments;
 use crate::deployment::Deployment;
 use crate::error::Result;
 use crate::generate::{self, Design, Place, Target};
 use crate::input::listed;
+use crate::model::Model;
+use crate::platform::Platform;
 
 #[derive(Serialize)]
 pub struct Generated {
@@ -22,8 +25,9 @@ pub struct Generated {
     pub stack_bytes: u64,
     #[serde(skip)]
     pub project: Project,
+    /// Which costs the bounds include.
     #[serde(skip)]
-    pub context: Context,
+    pub costs: String,
 }
 
 pub struct Project {
@@ -44,9 +48,13 @@ impl Outcome for Generated {
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> {
     let Arguments { target, library: is_library, .. } = *arguments;
     let model = &open::model(&arguments.model, &arguments.import, listener)?;
-    let platform =
-        &target.narrow(open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default());
+    let given = open::platform(arguments.platform.as_deref(), listener)?;
     let place = Place::new(&arguments.output, arguments.user.as_deref(), &arguments.model, arguments.force)?;
+    let (platform, costs) = match given {
+        Some(platform) => (platform, super::platform_line(arguments.platform.as_deref())),
+        None => costs_for(model, target, listener)?,
+    };
+    let platform = &target.narrow(platform);
     let choices = choose(model, platform, Policy::QUICK, listener)?.deployment.choices().clone();
     if model.choices().is_err() {
         listener.tell("note: the open choices were planned just now; `hemiola plan -o` searches for longer, and keeps its plan");
@@ -59,8 +67,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
     let design = Design { deployment, bounds, target, place: &place, is_library };
     let written = generate::files(design)?.write(&place)?;
 
-    let context = Context::new(model, platform, &arguments.platform);
-    context.warnings.iter().for_each(|warning| listener.warn(warning));
+    warnings(model, platform).iter().for_each(|warning| listener.warn(warning));
     if !written.unused.is_empty() {
         let (unused, user) = (listed(written.unused.iter().map(String::as_str)), place.user.display());
         listener.tell(&format!(
@@ -72,6 +79,22 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
         created: written.created,
         stack_bytes: target.stacks(model),
         project: Project { place, kept: written.kept, target, is_library, startup },
-        context,
+        costs,
     })
+}
+
+/// What stands in for a platform file, and a line that says so. Buffers that were sized for no overheads
+/// would be overwritten while they are read.
+fn costs_for(model: &Model, target: &Target, listener: &dyn Listener) -> Result<(Platform, String)> {
+    if target.unmeasured_tick.is_none()
+        && let Some(measured) = profile::for_program(model.cores, listener)?
+    {
+        return Ok((measured, "No --platform: overheads are this machine's, measured just now.".into()));
+    }
+    let stated = Platform { tick: target.unmeasured_tick.unwrap_or(1), ..Platform::stated() };
+    Ok((
+        stated,
+        "No --platform: overheads are cautious stated costs. `hemiola profile` finds the target's own."
+            .into(),
+    ))
 }

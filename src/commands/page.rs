@@ -196,7 +196,7 @@ impl PlatformFacts {
         });
         Self {
             description: platform.description.clone(),
-            statistic: platform.statistic.clone(),
+            statistic: platform.statistic_in_words().into(),
             cost_names: [Costs::NAMES, &["cache_refill"]].concat(),
             meanings: [Costs::MEANINGS, &["what each preemption adds to the preempted job"]].concat(),
             costs: [costs(None, &platform.costs)].into_iter().chain(own).collect(),

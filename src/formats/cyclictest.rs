@@ -16,8 +16,8 @@ const MICROSECONDS: i32 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Statistic {
-    #[default]
     P99,
+    #[default]
     Max,
 }
 
@@ -100,7 +100,7 @@ pub fn platform(
         Statistic::Max => format!("the release latency is the longest of all, {time}"),
         Statistic::P99 => format!(
             "the release latency is the worst thread's 99th percentile, {time}. \
-             `import --statistic max` takes the longest, {}",
+             One release in a hundred is later, and the latest took {}",
             time::exact(longest)
         ),
     });
@@ -223,6 +223,13 @@ mod tests {
             Ok([17_000; 2])
         );
         says(latencies(HISTOGRAM.split("# Total").next().unwrap()).unwrap_err(), &["cut short"]);
+    }
+
+    #[test]
+    fn the_longest_latency_is_the_default() {
+        let (found, _) =
+            platform(inputs(&[HISTOGRAM]), None, Statistic::default(), &Options::default()).unwrap();
+        assert_eq!((found.costs.release_latency, found.statistic.as_str()), (140_000, "max"));
     }
 
     #[test]

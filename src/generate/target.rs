@@ -20,6 +20,8 @@ pub struct Target {
     pub name: &'static str,
     /// How many priority levels it can give a model, if the platform does not say.
     pub(super) levels: Option<usize>,
+    /// The tick to assume if it has no profile. None: it is the system that the tool measures.
+    pub unmeasured_tick: Option<Ns>,
     /// For a task that gives no `stack`.
     pub(super) stack_bytes: u64,
     /// Each resource's buffers begin at a multiple of this. 0 leaves it to their type.
@@ -44,6 +46,7 @@ const LINUX: Target = Target {
     name: "linux",
     // The watchdog has the highest of the 99.
     levels: Some(98),
+    unmeasured_tick: None,
     stack_bytes: 256 << 10,
     cache_line: 64,
     ring_span: 500_000_000,
@@ -70,6 +73,7 @@ const FREERTOS: Target = Target {
     name: "freertos",
     // The included board has 31, and the watchdog the highest.
     levels: Some(30),
+    unmeasured_tick: Some(1_000_000),
     stack_bytes: 4 << 10,
     cache_line: 0,
     ring_span: 100_000_000,

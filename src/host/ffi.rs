@@ -307,6 +307,21 @@ unsafe extern "C" {
     pub static hm_linux_profiler_port: hm_profiler_port;
 }
 #[repr(C)]
+pub struct hm_turn {
+    pub due: hm_time,
+    pub done: hm_time,
+    pub process_time: hm_time,
+}
+unsafe extern "C" {
+    pub safe fn hm_linux_turn(interval: hm_time, with_process_time: bool) -> hm_turn;
+}
+#[repr(C)]
+pub struct hm_span {
+    pub from: hm_time,
+    pub until: hm_time,
+    pub cpus: [u32; 2usize],
+}
+#[repr(C)]
 pub struct hm_profiler {
     pub port: *const hm_profiler_port,
     pub cpus: *const u32,
@@ -319,6 +334,7 @@ pub struct hm_profiler {
     pub memory_bytes: usize,
     pub time: hm_time,
     pub inject: hm_time,
+    pub spans: *mut hm_span,
 }
 #[repr(C)]
 pub struct hm_case {

@@ -76,6 +76,7 @@ impl Machine {
             priority_levels: Some(self.levels),
             tick: ffi::hm_tick().max(1).unsigned_abs(),
             atomic_bytes: size_of::<usize>() as u64,
+            throttle: self.throttle,
             ..Platform::default()
         }
     }
@@ -87,6 +88,7 @@ impl Machine {
                 platform.priority_levels.map_or(self.levels, |levels| levels.min(self.levels)),
             ),
             atomic_bytes: platform.atomic_bytes.min(size_of::<usize>() as u64),
+            throttle: platform.throttle.or(self.throttle),
             ..platform
         }
     }

@@ -12,6 +12,7 @@ mod run;
 mod startup;
 #[cfg(test)]
 mod tests;
+mod watcher;
 
 pub use advice::{Finding, State, advise};
 pub use machine::Machine;

@@ -8,8 +8,9 @@ use std::time::Instant;
 
 use super::load::Load;
 use super::machine::system_text;
+use super::watcher::{self, Sample};
 use super::{Machine, ffi};
-use crate::platform::{CACHE_PROCEDURES, Profile, Samples};
+use crate::platform::{CACHE_PROCEDURES, Profile, Samples, Stalls};
 use crate::time::Ns;
 
 /// The most time for each sample of a case of weight 1, and for each sample of all cases together.
@@ -60,7 +61,10 @@ pub fn profile(
     // Not zeros, which the system would leave unmapped.
     let mut memory = vec![1u8; if only_costs { MEMORY_FOR_COSTS } else { memory_bytes() }];
     let mut samples = vec![-1; request.samples];
+    let mut spans =
+        Vec::from_iter(samples.iter().map(|_| ffi::hm_span { from: -1, until: -1, cpus: [0; 2] }));
     let mut profiler = ffi::hm_profiler {
+        spans: spans.as_mut_ptr(),
         realtime: machine.realtime,
         samples: samples.as_mut_ptr(),
         capacity: samples.len(),
@@ -71,7 +75,7 @@ pub fn profile(
     };
     let load = request.load.then(|| Load::start(&machine.cpus, memory_bytes()));
     let all: u64 = cases.iter().map(|case| u64::from(case.weight)).sum();
-    let (mut done, mut measured) = (0, Vec::new());
+    let (mut done, mut measured, mut stalls) = (0, Vec::new(), Stalls::default());
     for case in &cases {
         let name = text(case.name).unwrap_or_default();
         progress(name, done, all);
@@ -82,8 +86,22 @@ pub fn profile(
         profiler.time = (TIME_EACH * count).min(left / (all - done)) as i64;
         // SAFETY: the buffers have the stated sizes and outlive the call, which joins its threads,
         // and this thread holds `PROFILER`.
-        let result = unsafe { ffi::hm_case_measure(&raw mut profiler, case) };
-        let raw = samples[..result.count].iter().map(|&sample| Ns::try_from(sample).unwrap_or(0));
+        let mut measure = || unsafe { ffi::hm_case_measure(&raw mut profiler, case) };
+        let (result, watched) = if case.cost || name == CACHE_PROCEDURES[0] {
+            watcher::during(machine, measure)
+        } else {
+            (measure(), Vec::new())
+        };
+        watched.iter().for_each(|watched| watched.add_to(&mut stalls));
+        let judged = spans[..result.count].iter().map(|span| watcher::judge(span, &watched));
+        let mut taken: Vec<_> =
+            samples.iter().map(|&time| Ns::try_from(time).unwrap_or(0)).zip(judged).collect();
+        // A refill has no samples to spare.
+        if case.cost && taken.iter().any(|&(_, sample)| sample != Sample::Watched) {
+            taken.retain(|&(_, sample)| sample != Sample::Watched);
+        }
+        let disturbed = (0..taken.len()).filter(|&at| taken[at].1 != Sample::Undisturbed).collect();
+        let raw = taken.iter().map(|&(time, _)| time);
         measured.push(Samples {
             name: name.into(),
             case: label(case),
@@ -91,12 +109,14 @@ pub fn profile(
             cold: case.cold,
             operations: case.operations.into(),
             cache_misses: result.cache_misses.try_into().ok(),
+            disturbed,
             raw: text(result.skipped).map_or_else(|| Ok(raw.collect()), |reason| Err(reason.into())),
         });
         done += u64::from(case.weight);
     }
     let mut limits = machine.limits();
     limits.description += if request.load { ", under load" } else { "" };
+    limits.stalls = (stalls.watched > 0).then_some(stalls);
     Profile { limits, realtime: machine.realtime, emulated: false, inject: request.inject, cases: measured }
 }
 

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use super::{Costs, Platform, cores, measured_file};
+use super::{Costs, Platform, Stalls, cores, measured_file};
 use crate::error::Result;
-use crate::input::{Fields, Problems, Source, parse_toml};
+use crate::input::{Fields, Problems, Source, Value, parse_toml};
 use crate::time;
+use crate::trace::Throttle;
 
 const FORMAT: i64 = 1;
 const KEYS: &[&str] = &[
@@ -19,6 +20,8 @@ const KEYS: &[&str] = &[
     "costs",
     "core_costs",
     "foreign",
+    "throttle",
+    "stalls",
     "measured",
 ];
 /// A thousandfold slowdown.
@@ -48,11 +51,27 @@ fn fill(root: &Fields<'_>, problems: &mut Problems) -> Platform {
         atomic_bytes: count("atomic_bytes", 0).map_or(default.atomic_bytes, |bytes| bytes as u64),
         tick: root.get("tick").and_then(|value| value.positive_duration(problems)).unwrap_or(default.tick),
         costs,
+        throttle: root.get("throttle").and_then(|table| throttle(table, problems)),
+        stalls: root.get("stalls").and_then(|table| Stalls::read(table, problems)),
         measured: root.get("measured").map_or(Vec::new(), |table| measured_file::read(table, problems)),
         ..default
     };
     cores::read(&mut platform, root, problems);
     platform
+}
+
+fn throttle(table: Value<'_>, problems: &mut Problems) -> Option<Throttle> {
+    let fields = table.table("throttle", &["runtime", "period"], problems)?;
+    let [runtime, period] = [("runtime", "\"950ms\""), ("period", "\"1s\"")].map(|(key, example)| {
+        fields.require(key, example, problems).and_then(|value| value.positive_duration(problems))
+    });
+    let (runtime, period) = (runtime?, period?);
+    if runtime > period {
+        problems
+            .add(&fields.span_of("runtime"), "the `runtime` is longer than the `period`")
+            .help("give the most that real-time threads may run in each period, or leave `throttle` out");
+    }
+    (runtime < period).then_some(Throttle { runtime, period })
 }
 
 pub fn cost_keys() -> Vec<&'static str> {
@@ -85,6 +104,10 @@ impl Platform {
                 _ = writeln!(text, "{key} = {limit}");
             }
         }
+        if let Some(Throttle { runtime, period }) = self.throttle {
+            let [runtime, period] = [runtime, period].map(time::exact);
+            _ = writeln!(text, "throttle = {{ runtime = \"{runtime}\", period = \"{period}\" }}");
+        }
         _ = writeln!(
             text,
             "tick = \"{}\"\natomic_bytes = {}\n\n[costs]",
@@ -104,6 +127,7 @@ impl Platform {
             line(setting, "how much longer a job executes while other cores load the memory");
         }
         cores::write(self, &mut text);
+        self.stalls.iter().for_each(|stalls| stalls.write(&mut text));
         measured_file::write(&self.measured, &mut text);
         text
     }
@@ -123,11 +147,14 @@ mod tests {
             priority_levels: Some(30),
             tick: 1_000_000,
             atomic_bytes: 8,
+            throttle: Some(Throttle { runtime: 950_000_000, period: 1_000_000_000 }),
+            stalls: Some(Stalls { count: 3, longest: 1_200_001, total: 2_000_000, watched: 7_000_000_000 }),
             ..Platform::default()
         };
         platform.costs.values_mut().zip(1..).for_each(|(cost, at)| *cost = at * 1001);
         (platform.costs.cache_refill, platform.costs.interference_percent) = (12_345, 17);
-        let figures = [Ok(Distribution::new(&[5, 3, 900]).unwrap()), Err("it needs\n\"two\" CPUs".into())];
+        let figures =
+            [Ok(Distribution::without(&[5, 3, 900], &[2]).unwrap()), Err("it needs\n\"two\" CPUs".into())];
         platform.measured.extend(figures.map(|figures| Measurement {
             name: "queue".into(),
             case: if figures.is_ok() { "100 bytes".into() } else { String::new() },
@@ -136,5 +163,24 @@ mod tests {
             figures,
         }));
         assert_eq!(Platform::parse("p.toml", &platform.to_toml()).unwrap(), platform);
+    }
+
+    #[test]
+    fn a_throttle_cannot_give_more_than_its_period() {
+        let read = |runtime| {
+            Platform::parse(
+                "p",
+                &format!("format = 1\nthrottle = {{ runtime = '{runtime}', period = '1s' }}"),
+            )
+        };
+        assert!(read("2s").unwrap_err().to_string().contains("longer than the `period`"));
+        assert_eq!(read("1s").unwrap().throttle, None);
+    }
+
+    #[test]
+    fn no_stated_cost_is_zero_and_none_passes_for_measured() {
+        let stated = Platform::stated();
+        assert!(stated.costs.values().all(|cost| cost > 0));
+        assert_eq!(Vec::from_iter(stated.assumptions().into_iter().map(|one| one.kind)), ["stated_costs"]);
     }
 }

@@ -212,6 +212,7 @@ impl Open {
                 operations,
                 cache_misses,
                 raw,
+                disturbed: Vec::new(),
             });
         })
     }

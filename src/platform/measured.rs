@@ -26,6 +26,12 @@ pub struct Distribution {
     pub samples: usize,
     /// The sample at each of [`RANKS`].
     pub quantiles: [Ns; RANKS.len()],
+    /// The mean and the standard deviation, unless a file leaves them out.
+    pub moments: Option<(Ns, Ns)>,
+    /// How many samples a measured stall disturbed.
+    pub disturbed: usize,
+    /// The longest of the others, but no less than the median. With no others, the longest of all.
+    pub undisturbed: Ns,
 }
 
 impl Measurement {
@@ -50,10 +56,26 @@ impl Measurement {
 impl Distribution {
     /// None if there are no samples.
     pub fn new(samples: &[Ns]) -> Option<Self> {
+        Self::without(samples, &[])
+    }
+
+    /// `disturbed` are the places of some samples, ascending.
+    pub fn without(samples: &[Ns], disturbed: &[usize]) -> Option<Self> {
         let mut sorted = samples.to_vec();
         sorted.sort_unstable();
-        let at = |rank: usize| sorted[(sorted.len() * rank).div_ceil(1000).saturating_sub(1)];
-        (!sorted.is_empty()).then(|| Self { samples: sorted.len(), quantiles: RANKS.map(at) })
+        let (&longest, count) = (sorted.last()?, sorted.len());
+        let at = |rank: usize| sorted[(count * rank).div_ceil(1000).saturating_sub(1)];
+        let others = (0..count).filter(|place| disturbed.binary_search(place).is_err());
+        let mean = samples.iter().map(|&time| time as f64).sum::<f64>() / count as f64;
+        let squares: f64 = samples.iter().map(|&time| (time as f64 - mean).powi(2)).sum();
+        let deviation = (squares / (count - 1).max(1) as f64).sqrt();
+        Some(Self {
+            samples: count,
+            quantiles: RANKS.map(at),
+            moments: Some((mean.round() as Ns, deviation.round() as Ns)),
+            disturbed: disturbed.len(),
+            undisturbed: others.map(|place| samples[place]).max().unwrap_or(longest).max(at(500)),
+        })
     }
 
     /// The sample at the first of [`RANKS`] that is not below `rank`.
@@ -91,5 +113,13 @@ mod tests {
             (200, 1, 100, 198, 3_600_000_000_001)
         );
         assert_eq!(Distribution::new(&[]), None);
+    }
+
+    #[test]
+    fn a_disturbed_sample_counts_for_all_but_the_longest_undisturbed() {
+        let found = Distribution::without(&[20, 40, 40, 40, 90, 50, 50, 70], &[4]).unwrap();
+        assert_eq!((found.undisturbed, found.max(), found.moments), (70, 90, Some((50, 21))));
+        let undisturbed = |disturbed| Distribution::without(&[1, 5, 9], disturbed).unwrap().undisturbed;
+        assert_eq!([undisturbed(&[]), undisturbed(&[1, 2]), undisturbed(&[0, 1, 2])], [9, 5, 9]);
     }
 }

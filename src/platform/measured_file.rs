@@ -6,7 +6,19 @@ use super::{Distribution, Measurement, RANKS};
 use crate::input::{Fields, Problems, Value};
 use crate::time::Ns;
 
-const KEYS: &[&str] = &["name", "case", "placement", "cache", "samples", "quantiles_ns", "skipped"];
+const KEYS: &[&str] = &[
+    "name",
+    "case",
+    "placement",
+    "cache",
+    "samples",
+    "quantiles_ns",
+    "mean_ns",
+    "stddev_ns",
+    "disturbed",
+    "undisturbed_ns",
+    "skipped",
+];
 
 pub fn read(table: Value<'_>, problems: &mut Problems) -> Vec<Measurement> {
     let Some(table) = table.table("table of measurements", &["results"], problems) else { return Vec::new() };
@@ -39,7 +51,16 @@ fn distribution(fields: &Fields<'_>, problems: &mut Problems) -> Option<Distribu
             .add(&list.span(), format_args!("`quantiles_ns` must be {} times in rising order", RANKS.len()))
             .help("run `hemiola profile` again, or remove this result: no bound depends on it");
     }
-    Some(Distribution { samples: samples as usize, quantiles: quantiles? })
+    let [mean, deviation, disturbed, undisturbed] = ["mean_ns", "stddev_ns", "disturbed", "undisturbed_ns"]
+        .map(|key| fields.integer(key, 0..=i64::MAX, problems).map(i64::unsigned_abs));
+    let quantiles = quantiles?;
+    Some(Distribution {
+        samples: samples as usize,
+        quantiles,
+        moments: mean.zip(deviation),
+        disturbed: disturbed.unwrap_or(0) as usize,
+        undisturbed: undisturbed.unwrap_or(quantiles[RANKS.len() - 1]),
+    })
 }
 
 pub fn write(measurements: &[Measurement], text: &mut String) {
@@ -59,9 +80,18 @@ pub fn write(measurements: &[Measurement], text: &mut String) {
         line.insert("cache", measurement.cache().into());
         match &measurement.figures {
             Ok(figures) => {
-                let times = figures.quantiles.iter().map(|&time| i64::try_from(time).unwrap_or(i64::MAX));
+                let whole = |time: Ns| i64::try_from(time).unwrap_or(i64::MAX);
+                let times = figures.quantiles.into_iter().map(whole);
                 line.insert("samples", (figures.samples as i64).into());
                 line.insert("quantiles_ns", times.collect());
+                if let Some((mean, deviation)) = figures.moments {
+                    line.insert("mean_ns", whole(mean).into());
+                    line.insert("stddev_ns", whole(deviation).into());
+                }
+                if figures.disturbed > 0 {
+                    line.insert("disturbed", (figures.disturbed as i64).into());
+                    line.insert("undisturbed_ns", whole(figures.undisturbed).into());
+                }
             }
             Err(reason) => _ = line.insert("skipped", reason.as_str().into()),
         }

@@ -11,6 +11,7 @@ mod measured_file;
 mod pool;
 mod profile;
 mod samples_file;
+mod stalls;
 mod times;
 
 use std::collections::BTreeMap;
@@ -21,11 +22,16 @@ pub use costs::Costs;
 pub use log::Log;
 pub use measured::{Distribution, Measurement, RANKS};
 pub use profile::{CACHE_PROCEDURES, Profile, Recipe, Samples, Statistic};
+pub use stalls::Stalls;
 
 use crate::error::{Error, Result};
 use crate::input::{Problems, Source, quoted};
 use crate::model::{Assumption, CoreId, Mechanism, MechanismSet, Model, ResourceId};
 use crate::time::Ns;
+use crate::trace::Throttle;
+
+/// The `statistic` of costs that nobody measured.
+const STATED: &str = "stated";
 
 /// The costs and limits of the machine that a model runs on.
 ///
@@ -47,6 +53,10 @@ pub struct Platform {
     pub(crate) costs: Costs,
     pub(crate) core_costs: BTreeMap<CoreId, Costs>,
     pub(crate) foreign: Vec<Foreign>,
+    /// The most that real-time threads may use of each core.
+    pub(crate) throttle: Option<Throttle>,
+    /// What the profiler saw while it measured the costs, if it looked.
+    pub(crate) stalls: Option<Stalls>,
     /// What the profiler found, if it made this platform. No bound depends on it.
     pub(crate) measured: Vec<Measurement>,
 }
@@ -63,6 +73,8 @@ impl Default for Platform {
             costs: Costs { copy_per_kib: 1024, ..Costs::default() },
             core_costs: BTreeMap::new(),
             foreign: Vec::new(),
+            throttle: None,
+            stalls: None,
             measured: Vec::new(),
         }
     }
@@ -82,13 +94,40 @@ impl Platform {
         file::read(&Source::read(path)?)
     }
 
+    /// Cautious costs, for a target that cannot be measured from here.
+    pub(crate) fn stated() -> Self {
+        Self::parse("stated.toml", include_str!("stated.toml")).expect("a test reads it")
+    }
+
+    pub(crate) fn is_stated(&self) -> bool {
+        self.statistic == STATED
+    }
+
+    /// Which of its samples each cost is, as it reads after "the". Empty if they were not measured.
+    pub(crate) fn statistic_in_words(&self) -> &str {
+        match self.statistic.as_str() {
+            STATED => "",
+            name if name == Statistic::Undisturbed.name() => "longest undisturbed",
+            name => name,
+        }
+    }
+
     /// What bounds with these costs rest on.
     pub(crate) fn assumptions(&self) -> Vec<Assumption> {
         if !self.has_overheads() {
             return vec![Assumption::new("zero_overheads", "Scheduling and locking take no time.")];
         }
-        let text = format!("No operation takes longer than its measured cost ({}).", self.statistic);
-        Vec::from_iter((!self.statistic.is_empty()).then(|| Assumption::new("measured_costs", text)))
+        if self.is_stated() {
+            let text = "No operation takes longer than its stated cost: the target was not measured.";
+            return vec![Assumption::new("stated_costs", text)];
+        }
+        let words = self.statistic_in_words();
+        let text = format!("No operation takes longer than its measured cost ({words}).");
+        let costs = (!words.is_empty()).then(|| Assumption::new("measured_costs", text));
+        let stalls = self.stalls.filter(|stalls| stalls.count > 0);
+        let stalls = stalls
+            .map(|stalls| Assumption::new("no_stalls", format!("No CPU stalls. {}", stalls.sentence())));
+        costs.into_iter().chain(stalls).collect()
     }
 
     /// The mechanisms that `resource` can use here.

@@ -26,6 +26,8 @@ pub struct Samples {
     pub cache_misses: Option<u64>,
     /// In the order taken, or why there are none.
     pub raw: std::result::Result<Vec<Ns>, String>,
+    /// The places of those that a measured stall disturbed, ascending.
+    pub disturbed: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,48 +57,52 @@ pub enum Statistic {
     P99,
     #[value(name = "p99.9")]
     P999,
+    /// The longest sample that no measured stall disturbed
+    Undisturbed,
     Max,
 }
 
 impl Statistic {
-    fn name_and_rank(self) -> (&'static str, usize) {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Min => ("min", 0),
-            Self::Median => ("median", 500),
-            Self::P90 => ("p90", 900),
-            Self::P99 => ("p99", 990),
-            Self::P999 => ("p99.9", 999),
-            Self::Max => ("max", 1000),
+            Self::Min => "min",
+            Self::Median => "median",
+            Self::P90 => "p90",
+            Self::P99 => "p99",
+            Self::P999 => "p99.9",
+            Self::Undisturbed => "undisturbed",
+            Self::Max => "max",
         }
     }
 
-    pub fn name(self) -> &'static str {
-        self.name_and_rank().0
+    pub fn of(self, figures: &Distribution) -> Ns {
+        match self {
+            Self::Min => figures.min(),
+            Self::Median => figures.median(),
+            Self::P90 => figures.at(900),
+            Self::P99 => figures.p99(),
+            Self::P999 => figures.at(999),
+            Self::Undisturbed => figures.undisturbed,
+            Self::Max => figures.max(),
+        }
     }
 
-    pub fn of(self, figures: &Distribution) -> Ns {
-        figures.at(self.name_and_rank().1)
+    /// As it reads after "the".
+    pub fn in_words(self) -> &'static str {
+        if self == Self::Undisturbed { "longest undisturbed sample" } else { self.name() }
     }
 }
 
 impl Recipe {
-    pub const USUAL: Self = Self { statistic: Statistic::P99, working_set_kib: 16 };
+    pub const USUAL: Self = Self { statistic: Statistic::Undisturbed, working_set_kib: 16 };
 
     fn figures<'a>(self, measured: &'a [Measurement], name: &str) -> Option<&'a Distribution> {
         let case = format!("{} KiB", self.working_set_kib);
         measured.iter().find(|found| found.name == name && found.case == case)?.figures.as_ref().ok()
     }
 
-    /// A refill has about a hundred samples, so its 99th percentile would be any one stall of the machine.
-    fn refill_statistic(self) -> Statistic {
-        match self.statistic {
-            Statistic::P99 | Statistic::P999 => Statistic::P90,
-            other => other,
-        }
-    }
-
     fn refill(self, measured: &[Measurement]) -> Option<Ns> {
-        self.figures(measured, CACHE_REFILL).map(|figures| self.refill_statistic().of(figures))
+        self.figures(measured, CACHE_REFILL).map(|figures| self.statistic.of(figures))
     }
 
     /// From the medians, since a ratio of two tails says more of chance than of the caches.
@@ -112,10 +118,10 @@ impl Recipe {
     /// Comments for a platform file.
     fn origins(self, measured: &[Measurement]) -> String {
         let origin = |cost: &str, found: Option<u64>, statistic: Statistic| {
-            let how = found.map_or("was not measured".into(), |_| format!("is the {}", statistic.name()));
+            let how = found.map_or("was not measured".into(), |_| format!("is the {}", statistic.in_words()));
             format!("# {cost} {how} for a working set of {} KiB\n", self.working_set_kib)
         };
-        origin(CACHE_REFILL, self.refill(measured), self.refill_statistic())
+        origin(CACHE_REFILL, self.refill(measured), self.statistic)
             + &origin("interference_percent", self.interference_percent(measured), Statistic::Median)
     }
 }
@@ -148,7 +154,7 @@ impl Profile {
             case: case.case.clone(),
             cross: case.cross,
             cold: case.cold,
-            figures: Distribution::new(&self.net(case))
+            figures: Distribution::without(&self.net(case), &case.disturbed)
                 .ok_or_else(|| case.raw.clone().err().unwrap_or("it took no sample".into())),
         };
         self.cases.iter().map(measurement).collect()
@@ -205,7 +211,16 @@ mod tests {
 
     fn samples(name: &str, case: &str, cross: bool, raw: &[Ns]) -> Samples {
         let (name, case) = (name.into(), case.into());
-        Samples { name, case, cross, cold: false, operations: 1, cache_misses: None, raw: Ok(raw.to_vec()) }
+        Samples {
+            name,
+            case,
+            cross,
+            cold: false,
+            operations: 1,
+            cache_misses: None,
+            raw: Ok(raw.to_vec()),
+            disturbed: Vec::new(),
+        }
     }
 
     fn with_all_costs() -> Profile {
@@ -229,7 +244,10 @@ mod tests {
         profile.cases.extend([
             samples("context_switch", "", false, &[30]),
             samples(CACHE_REFILL, "4 KiB", false, &[1020, 1010]),
-            samples(CACHE_REFILL, "16 KiB", false, &[[4020; 9].as_slice(), &[7_000_000]].concat()),
+            Samples {
+                disturbed: vec![1],
+                ..samples(CACHE_REFILL, "16 KiB", false, &[3020, 7_000_000, 4020])
+            },
             samples(MATRIX_PRODUCT, "16 KiB", false, &[1020, 1020, 9000]),
             samples(MATRIX_SLOWDOWN, "16 KiB", true, &[266, 266, 90_000]),
         ]);
@@ -238,7 +256,8 @@ mod tests {
                 Platform::parse("p", &profile.platform_file(recipe).unwrap()).unwrap().costs;
             (context_switch, cache_refill, interference_percent)
         };
-        assert_eq!(costs(Recipe::USUAL), (199, 4000, 25));
+        assert_eq!(costs(Recipe::USUAL), (200, 4000, 25));
+        assert_eq!(costs(Recipe { statistic: Statistic::P99, ..Recipe::USUAL }), (199, 6_999_980, 25));
         assert_eq!(costs(Recipe { statistic: Statistic::Max, working_set_kib: 4 }), (200, 1000, 0));
         let file = profile.platform_file(Recipe { working_set_kib: 64, ..Recipe::USUAL }).unwrap();
         assert!(file.contains("# cache_refill was not measured for a working set of 64 KiB"), "{file}");

@@ -33,11 +33,14 @@ impl Profile {
             "time_ns",
             "raw_ns",
             "operations",
+            "disturbed",
         ])?;
         for case in &self.cases {
             let words = words(case).map(crate::output::csv_text);
-            for ((at, net), &raw) in (0..).zip(self.net(case)).zip(case.raw.iter().flatten()) {
-                let numbers = [at, net, raw, case.operations].map(|number| number.to_string());
+            for ((at, net), &raw) in (0u64..).zip(self.net(case)).zip(case.raw.iter().flatten()) {
+                let disturbed = case.disturbed.binary_search(&(at as usize)).is_ok();
+                let numbers =
+                    [at, net, raw, case.operations, disturbed.into()].map(|number| number.to_string());
                 table.write_record(words.iter().chain(&numbers))?;
             }
         }
@@ -99,6 +102,7 @@ mod tests {
             operations: 2,
             cache_misses: None,
             raw: Ok(vec![3]),
+            disturbed: vec![0],
         };
         Profile { cases: cases.iter().map(samples).collect(), ..Profile::default() }
     }
@@ -108,7 +112,7 @@ mod tests {
         let mut bytes = Vec::new();
         profile(&[("=1+1", "a, \"b\"")]).write_csv(&mut bytes).unwrap();
         let text = String::from_utf8(bytes).unwrap();
-        assert_eq!(text.lines().nth(1), Some("'=1+1,\"a, \"\"b\"\"\",cross,warm,0,2,3,2"));
+        assert_eq!(text.lines().nth(1), Some("'=1+1,\"a, \"\"b\"\"\",cross,warm,0,2,3,2,1"));
     }
 
     #[test]

@@ -20,7 +20,7 @@ impl Render for Generated {
         );
         let files = format!("In {user}, added {added} for you to fill in, and kept {kept}.");
         paragraphs([
-            Some(system::heading_with(all, &self.context)),
+            Some(format!("{}\n{}", system::heading(all), self.costs)),
             Some(system::tasks(all)),
             system::resources(all, false),
             system::queues(all),

@@ -47,18 +47,59 @@ fn advice(settings: &[Setting]) -> String {
     )
 }
 
-fn results(Measured { description, injected_ns, results, written, .. }: &Measured) -> String {
+fn results(Measured { description, injected_ns, stalls, results, written, .. }: &Measured) -> String {
     let counted = results.iter().any(|case| case.cache_misses.is_some());
-    let headers = ["procedure", "cores", "cache", ">count", ">min", ">median", ">p99", ">max", ">misses"];
+    let headers = [
+        "procedure",
+        "cores",
+        "cache",
+        ">count",
+        ">min",
+        ">median",
+        ">mean",
+        ">stddev",
+        ">p99",
+        ">max",
+        ">misses",
+    ];
     let headers = &headers[..headers.len() - usize::from(!counted)];
-    let rows = results.iter().filter_map(|case| {
-        let Figures::Taken { samples, min_ns, median_ns, p99_ns, max_ns } = case.figures else { return None };
-        let mut row = vec![case.title.clone(), case.placement.into(), case.cache.into(), samples.to_string()];
-        row.extend([min_ns, median_ns, p99_ns, max_ns].map(time::rounded_up));
+    let (mut rows, mut disturbed, mut heading) = (Vec::new(), Vec::new(), "");
+    for case in results {
+        let Figures::Taken {
+            samples,
+            min_ns,
+            median_ns,
+            p99_ns,
+            max_ns,
+            mean_ns,
+            stddev_ns,
+            undisturbed_ns,
+            ..
+        } = case.figures
+        else {
+            continue;
+        };
+        // Side by side, a name and its case would leave no room for the figures.
+        if std::mem::replace(&mut heading, &case.name) != case.name && !case.case.is_empty() {
+            rows.push(vec![format!("{}:", case.name)]);
+        }
+        let title = if case.case.is_empty() { case.name.clone() } else { format!("- {}", case.case) };
+        let mut row = vec![title, case.placement.into(), case.cache.into(), samples.to_string()];
+        row.extend([min_ns, median_ns, mean_ns, stddev_ns, p99_ns, max_ns].map(time::rounded_up));
         row.extend(case.cache_misses.map(|misses| format!("{misses:.1}")));
-        Some(row)
-    });
+        rows.push(row);
+        if undisturbed_ns < max_ns {
+            disturbed.push(vec![
+                case.title.clone(),
+                time::rounded_up(max_ns),
+                time::rounded_up(undisturbed_ns),
+            ]);
+        }
+    }
     let mut lines = vec![format!("{description}\n\n{}\n", table(headers, rows))];
+    if !disturbed.is_empty() {
+        lines.push(table(&["a stall made the maximum of", ">max", ">longest undisturbed"], disturbed) + "\n");
+    }
     lines.extend(skipped(results));
     if *injected_ns > 0 {
         lines.push(format!("{} was injected into the classic procedures.", time::exact(*injected_ns)));
@@ -66,9 +107,12 @@ fn results(Measured { description, injected_ns, results, written, .. }: &Measure
     if !counted {
         lines.push("Cache misses were not counted: the machine offers no counter.".into());
     }
+    lines.extend(stalls.map(|stalls| stalls.sentence()));
     lines.push("The timer's least time is taken off the other figures.".into());
     lines.push(match written {
-        Some((path, statistic)) => format!("{} has the {} of each cost.", path.display(), statistic.name()),
+        Some((path, statistic)) => {
+            format!("{} has the {} of each cost.", path.display(), statistic.in_words())
+        }
         None => "Add -o FILE to keep the costs as a platform.".into(),
     });
     lines.join("\n")

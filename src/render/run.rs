@@ -60,8 +60,10 @@ impl Render for Rehearsed {
 fn setting(Ran { judged, platform, duration, .. }: &Ran) -> String {
     let costs = match platform {
         Some(path) => platform_line(Some(path)),
-        None if judged.findings.realtime => "Overheads are the 99th percentiles measured just now.".into(),
-        None => "Overheads are the 99th percentiles measured just now, for normal threads.".into(),
+        None if judged.findings.realtime => {
+            "Overheads are the longest undisturbed samples, measured just now.".into()
+        }
+        None => "Overheads are the longest undisturbed samples, measured just now for normal threads.".into(),
     };
     let cpus: Vec<_> = judged.cores.iter().filter_map(|core| Some(core.cpu?.to_string())).collect();
     let (length, how) = match judged.findings.summary.end {

@@ -204,7 +204,7 @@ fn the_sources_replace_only_their_own_files() {
 #[test]
 fn a_library_and_the_measuring_sources_link_into_a_program_that_has_its_own_build() {
     let folder = Folder::with(include_str!("../../examples/pedal.toml"));
-    folder.run("generate model.toml --library -o library", 0);
+    folder.run("generate model.toml --platform ideal.toml --library -o library", 0);
     folder.run("adopt sources", 0);
     folder.write("main.c", include_str!("program/host.c"));
     folder.write(

@@ -15,10 +15,11 @@ pub struct Printed {
 }
 
 impl Folder {
-    /// A folder that holds `model.toml`.
+    /// A folder that holds `model.toml`, and `ideal.toml`: a platform with no overheads.
     pub fn with(model: impl AsRef<[u8]>) -> Self {
         let folder = Self(TempDir::new().unwrap());
         folder.write("model.toml", model);
+        folder.write("ideal.toml", "format = 1");
         folder
     }
 

@@ -13,7 +13,7 @@ task = [
 resource = [{ name = "level", size = 8, type = "struct level", header = "types.h", mechanism = "dbp" }]
 queue = [{ name = "log", size = 3, stall = "1s" }]
 "#;
-const GENERATE: &str = "generate model.toml -o project";
+const GENERATE: &str = "generate model.toml --platform ideal.toml -o project";
 
 fn generated(model: &str) -> Folder {
     let folder = Folder::with(model);
@@ -124,7 +124,12 @@ fn a_link_in_the_project_is_not_followed() {
 fn anothers_files_are_never_overwritten() {
     let folder = Folder::with(MODEL);
     folder.write("CMakeLists.txt", "mine");
-    assert!(folder.run("generate model.toml -o .", 2).err.contains("was not written by `hemiola generate`"));
+    assert!(
+        folder
+            .run("generate model.toml --platform ideal.toml -o .", 2)
+            .err
+            .contains("was not written by `hemiola generate`")
+    );
     assert!(
         folder
             .run(&format!("{GENERATE} --user project/generated/mine"), 2)
@@ -202,7 +207,8 @@ fn what_a_board_cannot_do_as_analysed_is_refused_with_the_way_out() {
         let folder =
             Folder::with(format!("format = 1\ncores = 1\n{resource}\ntask = [{}]", tasks.join(", ")));
         folder.write("board.toml", "format = 1\ntick = '1ms'");
-        let error = folder.run(&format!("{GENERATE} --target freertos --platform board.toml"), 2).err;
+        let error =
+            folder.run("generate model.toml -o project --target freertos --platform board.toml", 2).err;
         assert!(error.contains(cause), "{error}");
     }
 }

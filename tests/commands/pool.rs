@@ -7,7 +7,7 @@ const MODEL: &str = include_str!("../../examples/thermal/model.toml");
 #[test]
 fn each_stage_gets_a_function_for_the_user_and_a_row() {
     let folder = Folder::with(MODEL);
-    folder.run("generate model.toml -o out", 0);
+    folder.run("generate model.toml --platform ideal.toml -o out", 0);
     let stub = folder.read("out/user/tasks/estimate.c");
     let tables = folder.read("out/generated/tables.c");
     for (stage, row) in
@@ -24,6 +24,6 @@ fn each_stage_gets_a_function_for_the_user_and_a_row() {
 #[test]
 fn stages_that_would_share_a_name_in_c_are_refused() {
     let folder = Folder::with(MODEL.replace("\"tiles\"", "\"a-b\"").replace("\"limits\"", "\"a.b\""));
-    let message = folder.run("generate model.toml -o out", 2).err;
+    let message = folder.run("generate model.toml --platform ideal.toml -o out", 2).err;
     assert!(message.contains("`a.b` and the estimate stage `a-b` would both give `a_b`"), "{message}");
 }

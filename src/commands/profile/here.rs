@@ -47,6 +47,17 @@ pub fn quick(machine: &Machine, listener: &dyn Listener) -> Result<Platform> {
     platform.map_err(|error| error.help("try again when the machine is quiet"))
 }
 
+/// The same for a program with so many `cores`, which may run with other CPUs and rights than this process
+/// has. None if it needs the costs between cores, and there is one CPU.
+pub fn for_program(cores: usize, listener: &dyn Listener) -> Result<Option<Platform>> {
+    let machine = Machine::probe();
+    if cores > 1 && machine.cpus.len() < 2 {
+        return Ok(None);
+    }
+    let Platform { description, statistic, costs, tick, throttle, stalls, .. } = quick(&machine, listener)?;
+    Ok(Some(Platform { description, statistic, costs, tick, throttle, stalls, ..Platform::default() }))
+}
+
 fn admit(chosen: &[String]) -> Result<()> {
     let known = [host::procedures().as_slice(), &GROUPS].concat();
     let Some(unknown) = chosen.iter().find(|name| !known.contains(&name.as_str())) else { return Ok(()) };

@@ -12,10 +12,10 @@ use super::{Listener, Outcome};
 use crate::cli::profile::Arguments;
 use crate::error::Result;
 use crate::output;
-use crate::platform::{Log, Platform, Profile, Recipe, Statistic};
+use crate::platform::{Log, Platform, Profile, Recipe, Stalls, Statistic};
 use crate::time::Ns;
 #[cfg(target_os = "linux")]
-pub use here::quick;
+pub use here::{for_program, quick};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -40,6 +40,8 @@ pub struct Measured {
     pub realtime: bool,
     pub emulated: bool,
     pub injected_ns: Ns,
+    /// Those seen while the costs were measured.
+    pub stalls: Option<Stalls>,
     pub results: Vec<Case>,
     /// The platform file that was written, and what became each of its costs.
     #[serde(skip)]
@@ -51,7 +53,7 @@ pub struct Measured {
 #[derive(Serialize)]
 pub struct Case {
     pub name: String,
-    case: String,
+    pub case: String,
     pub placement: &'static str,
     pub cache: &'static str,
     #[serde(flatten)]
@@ -65,8 +67,20 @@ pub struct Case {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Figures {
-    Taken { samples: usize, min_ns: Ns, median_ns: Ns, p99_ns: Ns, max_ns: Ns },
-    Skipped { skipped: String },
+    Taken {
+        samples: usize,
+        min_ns: Ns,
+        median_ns: Ns,
+        p99_ns: Ns,
+        max_ns: Ns,
+        mean_ns: Ns,
+        stddev_ns: Ns,
+        disturbed: usize,
+        undisturbed_ns: Ns,
+    },
+    Skipped {
+        skipped: String,
+    },
 }
 
 impl Outcome for Profiled {}
@@ -82,6 +96,12 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Profiled> {
     #[cfg(not(target_os = "linux"))]
     Err(crate::Error::new("only Linux can be measured from here")
         .help("give a target's output with --from LOG"))
+}
+
+/// Nothing can be measured from here.
+#[cfg(not(target_os = "linux"))]
+pub fn for_program(_: usize, _: &dyn Listener) -> Result<Option<Platform>> {
+    Ok(None)
 }
 
 /// Writes the files.
@@ -110,7 +130,19 @@ fn finish(arguments: &Arguments, profile: &Profile) -> Result<Profiled> {
         figures: match one.figures {
             Ok(all) => {
                 let [min_ns, median_ns, p99_ns, max_ns] = [all.min(), all.median(), all.p99(), all.max()];
-                Figures::Taken { samples: all.samples, min_ns, median_ns, p99_ns, max_ns }
+                let (mean_ns, stddev_ns) = all.moments.unwrap_or_default();
+                let (samples, disturbed, undisturbed_ns) = (all.samples, all.disturbed, all.undisturbed);
+                Figures::Taken {
+                    samples,
+                    min_ns,
+                    median_ns,
+                    p99_ns,
+                    max_ns,
+                    mean_ns,
+                    stddev_ns,
+                    disturbed,
+                    undisturbed_ns,
+                }
             }
             Err(skipped) => Figures::Skipped { skipped },
         },
@@ -128,6 +160,7 @@ fn finish(arguments: &Arguments, profile: &Profile) -> Result<Profiled> {
         realtime: profile.realtime,
         emulated: profile.emulated,
         injected_ns: profile.inject,
+        stalls: profile.limits.stalls,
         results: results.collect(),
         written: arguments.output.clone().map(|path| (path, recipe.statistic)),
         page: arguments.report.path().map(page),
