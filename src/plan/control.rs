@@ -60,9 +60,10 @@ impl<'a> Control<'a> {
         }
     }
 
-    /// Control of a stage that must leave this much `time`.
+    /// Control of a stage that must leave this much `time`, though it keeps half of what is left.
     pub fn sooner(&self, time: Duration) -> Self {
-        Self { deadline: self.deadline.checked_sub(time).unwrap_or_else(Instant::now), ..*self }
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        Self { deadline: self.deadline - time.min(left / 2), ..*self }
     }
 
     /// Control of a stage whose own progress would mislead.

@@ -161,8 +161,9 @@ fn attempt(
     earlier: Option<&Earlier>,
     control: &Control<'_>,
 ) -> Result<Attempt> {
-    /// An analysis cannot be stopped. One may be under way at the limit, and the result needs some more.
-    const LAST_ANALYSES: u32 = 5;
+    /// An analysis cannot be stopped. One may be under way at the limit, and the result's exact bounds, with
+    /// locks, take about as long as twenty estimates without.
+    const LAST_ANALYSES: u32 = 25;
     platform.admit(model)?;
     options.with_judge(model, platform, |judge| {
         let (start, began) = (search::first_choices(judge)?, Instant::now());
