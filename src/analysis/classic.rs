@@ -5,7 +5,7 @@ use super::delays::{Cause, Delays};
 use super::demand::Window;
 use super::local::{Blocker, Opportunities, charge_resumed_jobs};
 use super::mpcp::request_wait;
-use super::{arrivals, sum};
+use super::sum;
 use crate::model::TaskId;
 
 pub fn blocking(window: &Window<'_>, delays: &mut Delays) {
@@ -20,8 +20,8 @@ pub fn blocking(window: &Window<'_>, delays: &mut Delays) {
 
     // Eq. 3 and 4. The paper's ⌈B / T⌉ + 1 jobs holds only for responses within the period.
     let jobs = |length, other: TaskId| {
-        let period = system.tasks[other].period;
-        arrivals(length, period - 1, period).max(window.pending_within(length, other))
+        let spacing = system.tasks[other].spacing;
+        spacing.arrivals(length, spacing.period - 1).max(window.pending_within(length, other))
     };
     let limit = window.length.max(task.deadline).saturating_mul(2);
     for own in system.mpcp_of(window.task).iter().map(|own| &system.sections[own.section]) {

@@ -34,11 +34,13 @@ pub enum Cause {
     Predecessor(TaskId),
     /// The platform's foreign load.
     Foreign,
+    /// The job is suspended while this mutex's holders run, or others keep them from running.
+    Mutex(ResourceId),
 }
 
 impl Cause {
     /// The kinds of cause, as JSON names them.
-    pub const KINDS: [&str; 13] = [
+    pub const KINDS: [&str; 14] = [
         "execution",
         "backlog",
         "jitter",
@@ -52,6 +54,7 @@ impl Cause {
         "suspension",
         "predecessor",
         "foreign",
+        "mutex",
     ];
 
     /// Its position in [`Self::KINDS`].
@@ -70,6 +73,7 @@ impl Cause {
             Self::Suspension => 10,
             Self::Predecessor(_) => 11,
             Self::Foreign => 12,
+            Self::Mutex(_) => 13,
         }
     }
 }
@@ -110,6 +114,10 @@ impl Delays {
     #[inline]
     pub fn add_each(&mut self, cause: Cause, count: u64, time: Ns) {
         self.add(cause, count.saturating_mul(time));
+    }
+
+    pub fn is_itemized(&self) -> bool {
+        self.entries.is_some()
     }
 
     /// An empty sum of the same kind, for one of several bounds on the same delay.

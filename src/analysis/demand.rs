@@ -1,20 +1,27 @@
 //! All that can keep a task's busy window open.
 
+use super::busy::ModeJob;
 use super::delays::{Cause, Delays};
 use super::handlers::total;
+use super::line::Line;
 use super::local::{Blockers, Opportunities};
+use super::sequences::Each;
 use super::system::{Section, System};
 use super::task::Task;
-use super::{Method, arrivals, classic, less, mpcp, msrp};
+use super::{Method, classic, mpcp, msrp};
 use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
 /// The bounds assumed for every task while one is being bounded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct State {
     pub responses: PerTask<Ns>,
     /// From an arrival until the job can run: its jitter, or its wait for another task.
     pub jitters: PerTask<Ns>,
+    /// If it suspends: for how long, in one of its windows, neither it nor a more urgent job executes.
+    pub stalls: PerTask<Ns>,
+    /// For how long one job keeps its core as it waits for mutexes.
+    pub polls: PerTask<Ns>,
 }
 
 /// A busy window of one task. It opens when nothing at least as urgent is ready on the core.
@@ -28,6 +35,14 @@ pub struct Window<'a> {
     pub length: Ns,
     /// More urgent jobs released after this do not run in it, because the task cannot be preempted.
     pub preemptible_for: Ns,
+    /// If the task has modes.
+    pub mode: Option<ModeJob>,
+    /// The work of the first more urgent tasks with modes, if their sequences are given.
+    pub sequenced: Option<Each>,
+    /// If it is the window of a line. `task` is then the anchor.
+    pub line: Option<&'a Line>,
+    /// When that opens, from the line's arrival.
+    pub opening: Option<i128>,
 }
 
 /// Lists that are reused from one window to the next.
@@ -48,7 +63,7 @@ impl Window<'_> {
     /// A job that arrived up to one response earlier may still be running when an interval opens.
     #[inline]
     pub fn pending_within(&self, length: Ns, other: TaskId) -> u64 {
-        arrivals(length, self.state.responses[other], self.system.tasks[other].period)
+        self.system.tasks[other].spacing.arrivals(length, self.state.responses[other])
     }
 
     /// The most times that `section` is entered by jobs that are pending in the window.
@@ -63,10 +78,12 @@ impl Window<'_> {
         let task = &self.system.tasks[other];
         if other == self.task {
             self.jobs
+        } else if let Some(line) = self.line {
+            self.running_in(line, other)
         } else if task.suspends() {
             self.pending(other)
         } else {
-            arrivals(self.open_to(task), self.state.jitters[other], task.period)
+            task.spacing.arrivals(self.open_to(task), self.state.jitters[other])
         }
     }
 
@@ -84,36 +101,67 @@ impl Window<'_> {
 
     /// The task's own jobs, more urgent ones and the handlers: all but what locks add.
     pub fn work(&self, delays: &mut Delays) {
-        self.work_without(|_| false, delays);
-    }
-
-    /// The same without the more urgent tasks to `skip`, whose jobs the caller counts.
-    #[inline(always)]
-    pub fn work_without(&self, skip: impl Fn(TaskId) -> bool, delays: &mut Delays) {
-        let task = &self.system.tasks[self.task];
-        if self.jobs > 0 {
-            delays.add(Cause::Execution, task.execution);
-            delays.add(Cause::Overheads, task.cost - task.execution);
-            delays.add_each(Cause::Backlog, self.jobs - 1, task.cost);
-            delays.add_each(Cause::Suspension, self.jobs, task.device.time);
-        }
-        for other in self.system.higher(self.task).filter(|&other| !skip(other)) {
-            let higher = &self.system.tasks[other];
-            // A job that suspends can put off all its work to the end of its response: jitter R − C.
-            let jitter = if higher.suspends() {
-                less(self.state.responses[other], higher.cost)
-            } else {
-                self.state.jitters[other]
-            };
-            let jobs = arrivals(self.open_to(higher), jitter, higher.period);
-            delays.add_each(Cause::Interference(other), jobs, higher.cost);
-        }
-        if self.system.has_handlers {
+        let (system, task) = (self.system, &self.system.tasks[self.task]);
+        if let Some(line) = self.line {
+            self.work_in(line, delays);
             self.handlers(delays);
+        } else if let Some(sequenced) = self.sequenced {
+            let modal = || system.higher(self.task).filter(|&other| system.tasks[other].modes.is_some());
+            modal().zip(sequenced).for_each(|(other, work)| delays.add(Cause::Interference(other), work));
+            self.work_without(|other| modal().take(sequenced.len()).any(|one| one == other), delays);
+        } else if system.cores[task.core].has_suspensions()
+            && self.preemptible_for == self.length
+            && system.method == Method::Tight
+        {
+            self.own_work(task, self.jobs, delays);
+            if delays.is_itemized() {
+                self.carried_in(Some(&mut |other, work| delays.add(Cause::Interference(other), work)));
+            } else {
+                delays.total = delays.total.saturating_add(self.carried_in(None));
+            }
+            self.handlers(delays);
+        } else {
+            self.work_without(|_| false, delays);
         }
     }
 
-    fn handlers(&self, delays: &mut Delays) {
+    /// The same without the more urgent tasks to `skip`. Each term holds by itself.
+    #[inline]
+    pub fn work_without(&self, skip: impl Fn(TaskId) -> bool, delays: &mut Delays) {
+        self.own_work(&self.system.tasks[self.task], self.jobs, delays);
+        for other in self.system.higher(self.task).filter(|&other| !skip(other)) {
+            delays.add(Cause::Interference(other), self.interference(other, 0));
+        }
+        self.handlers(delays);
+    }
+
+    /// The work of so many `jobs` of the task being bounded.
+    #[inline]
+    pub(super) fn own_work(&self, task: &Task, jobs: u64, delays: &mut Delays) {
+        let ModeJob { execution, earlier } =
+            self.mode.unwrap_or(ModeJob { execution: (jobs > 0).then_some(task.execution), earlier: None });
+        if let Some(execution) = execution {
+            delays.add(Cause::Execution, execution);
+            delays.add(Cause::Overheads, task.cost - task.execution);
+        }
+        delays.add(Cause::Backlog, earlier.unwrap_or(jobs.saturating_sub(1).saturating_mul(task.cost)));
+        delays.add_each(Cause::Suspension, jobs, task.device.time);
+    }
+
+    /// The work of `other`, which is at least as urgent, if the window opens this much `earlier`.
+    #[inline(always)]
+    pub(super) fn interference(&self, other: TaskId, earlier: Ns) -> Ns {
+        let higher = &self.system.tasks[other];
+        let jitter = higher.carry_in(self.state.responses[other], self.state.jitters[other]);
+        higher.work_in(self.open_to(higher).saturating_add(earlier), jitter)
+    }
+
+    /// Releases, foreign load and stolen time.
+    #[inline]
+    pub(super) fn handlers(&self, delays: &mut Delays) {
+        if !self.system.has_handlers {
+            return;
+        }
         let task = &self.system.tasks[self.task];
         let core = &self.system.cores[task.core];
 
@@ -132,6 +180,9 @@ impl Window<'_> {
 
     /// Spinning, waiting, and blocking by less urgent jobs.
     pub fn blocking(&self, scratch: &mut Scratch, delays: &mut Delays) {
+        if self.system.has_mutexes {
+            self.mutexes(delays);
+        }
         if self.system.method == Method::Classic {
             return classic::blocking(self, delays);
         }

@@ -1,6 +1,6 @@
 //! Work that outranks the sections on a core: releases, foreign load, stolen time and interrupt handlers.
 
-use super::{arrivals, less, sum};
+use super::{Spacing, less, sum};
 use crate::time::{Ns, UNBOUNDED};
 
 /// Beyond this many steps, the handlers are taken to fill their core.
@@ -10,14 +10,14 @@ const MOST_STEPS: usize = 10_000;
 #[derive(Clone, Copy, Debug)]
 pub struct Source {
     pub cost: Ns,
-    pub period: Ns,
+    pub spacing: Spacing,
     pub jitter: Ns,
 }
 
 /// The cost of `sources` in a window that opens with none of them pending.
 #[inline]
 pub fn total<'a>(sources: impl IntoIterator<Item = &'a Source>, length: Ns) -> Ns {
-    sum(sources.into_iter().map(|one| arrivals(length, one.jitter, one.period).saturating_mul(one.cost)))
+    sum(sources.into_iter().map(|one| one.spacing.arrivals(length, one.jitter).saturating_mul(one.cost)))
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,11 +41,9 @@ pub struct Handlers {
 }
 
 impl Handlers {
-    /// `msrp` is the longest MSRP section on the core.
-    pub fn new(releases: Vec<Source>, foreign: Vec<Source>, stolen: Ns, wakes: Ns, msrp: Option<Ns>) -> Self {
+    pub fn new(releases: Vec<Source>, foreign: Vec<Source>, stolen: Ns, wakes: Ns) -> Self {
         let mut handlers = Self { releases, foreign, stolen, wakes, ..Self::default() };
         handlers.burst = handlers.added_to(1, |_| 0);
-        handlers.per_msrp_section = msrp.map_or(0, |length| handlers.added_to(length, |_| 0));
         handlers
     }
 
@@ -60,11 +58,14 @@ impl Handlers {
         self.releases.iter().chain(&self.foreign)
     }
 
+    /// The most that the releases, the foreign load and stolen time take in any interval of this length.
+    pub fn during(&self, length: Ns) -> Ns {
+        total(self.sources(), length.saturating_add(self.burst)).saturating_add(self.stolen)
+    }
+
     /// The most that they take from MSRP sections in any window of this length.
     pub fn within(&self, length: Ns) -> Ns {
-        let reach = length.saturating_add(self.burst);
-        let wakes = if self.wakes > 0 { UNBOUNDED } else { 0 };
-        sum([total(self.sources(), reach), self.stolen, wakes])
+        if self.wakes > 0 { UNBOUNDED } else { self.during(length) }
     }
 
     /// The same for holds of MPCP locks.
@@ -74,6 +75,11 @@ impl Handlers {
 
     fn interrupts_within(&self, length: Ns) -> Ns {
         total(&self.interrupts, length.saturating_add(self.interrupt_burst))
+    }
+
+    /// The most that they delay an MSRP section of this `length`.
+    pub fn added_to_spin(&self, length: Ns) -> Ns {
+        self.added_to(length, |_| 0)
     }
 
     /// The most that they delay a hold of an MPCP lock.

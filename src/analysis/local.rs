@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use super::delays::{Cause, Delays};
 use super::demand::Window;
-use super::less;
+use super::sum;
 use super::system::Section;
 use crate::deployment::is_above_threads;
 use crate::model::{PerTask, ResourceId, TaskId};
@@ -39,22 +39,19 @@ impl Blocker {
 
     /// An MSRP section, with the spin before it.
     pub fn spinning(section: &Section, spin: Ns) -> Self {
-        Self { length: section.length.saturating_add(spin), ..Self::local(section, true) }
+        Self { length: sum([section.length, section.unawaited, spin]), ..Self::local(section, true) }
     }
 
     /// What a less urgent job of `other` can block for outside its sections, if anything.
     pub fn raised(window: &Window<'_>, other: TaskId) -> Option<Self> {
         let (task, lower) = (&window.system.tasks[window.task], &window.system.tasks[other]);
-        let whole = lower.whole_job();
-        let length = match lower.stretch {
-            // All of the job's overheads and spinning may fall between the same two yield points.
-            Some(stretch) if window.system.cores[task.core].cooperative_ceiling >= Some(task.priority) => {
-                less(whole, lower.execution.saturating_sub(stretch))
-            }
-            None if !lower.preemptive && !lower.uses_mpcp() && !task.is_handler => whole,
-            _ => return None,
-        };
-        let (count, cause) = (whole.div_ceil(length), Cause::NonPreemptive(other));
+        let length = window.system.raised(other, task.priority);
+        // Those that can raise themselves again after a wait are charged at every opportunity.
+        let resumes = lower.uses_mutex || (!lower.preemptive && lower.uses_mpcp());
+        if length == 0 || resumes || task.is_handler {
+            return None;
+        }
+        let (count, cause) = (lower.whole_job().div_ceil(length), Cause::NonPreemptive(other));
         Some(Self { task: other, count, length, outranks_mpcp: false, cause })
     }
 }
@@ -74,9 +71,10 @@ pub struct Opportunities {
 }
 
 impl Opportunities {
-    /// The one before the window, and one for each wait for a device.
+    /// The one before the window, and one for each wait for a device or a mutex.
     pub fn without_mpcp(window: &Window<'_>) -> Self {
-        let waits = window.system.tasks[window.task].device.waits;
+        let task = &window.system.tasks[window.task];
+        let waits = task.device.waits.saturating_add(task.mutex_waits);
         Self::only(waits.saturating_mul(window.jobs).saturating_add(1))
     }
 

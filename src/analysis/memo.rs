@@ -41,7 +41,7 @@ impl Memo {
     pub fn new(system: &System<'_>) -> Self {
         // Spinning on a few locks is as quick to add up as the jobs are to count.
         let is_costly = !system.boosted.is_empty() || system.sections.len() > 8 * system.tasks.len();
-        if !is_costly || system.has_handlers || system.method != Method::Tight {
+        if !is_costly || system.has_handlers || system.has_mutexes || system.method != Method::Tight {
             return Self::default();
         }
         let mut entries: PerTask<_> = vec![Entry::default(); system.tasks.len()].into();
@@ -62,7 +62,8 @@ impl Memo {
             window.blocking(scratch, &mut delays);
             delays.total
         };
-        if self.entries.is_empty() || window.jobs != 1 || window.preemptible_for != window.length {
+        let is_plain = window.jobs == 1 && window.preemptible_for == window.length && window.line.is_none();
+        if self.entries.is_empty() || !is_plain {
             return compute();
         }
         let jobs = self.count_jobs(window);

@@ -5,25 +5,34 @@
 mod buffers;
 mod busy;
 mod by_core;
+mod carry_in;
 mod certain;
 mod chains;
 mod classic;
 mod delays;
 mod demand;
 mod handlers;
+mod largest_wcet;
+mod line;
 mod local;
 mod margins;
 mod memo;
+mod modes;
 mod mpcp;
 mod msrp;
+mod mutex;
+mod nesting;
 mod offsets;
 mod queues;
 mod response;
+mod sequences;
 mod spacing;
 mod system;
 mod task;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod twins;
 mod workload;
 
 use std::sync::Arc;
@@ -61,6 +70,8 @@ pub enum Method {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bounds {
     pub(crate) responses: PerTask<Option<Ns>>,
+    /// The bound of each mode of each task. A task's own is the largest of them.
+    pub(crate) modes: PerTask<Vec<Option<Ns>>>,
     pub(crate) buffers: PerResource<Buffers>,
     pub(crate) queues: PerQueue<QueueBound>,
     pub(crate) chains: PerChain<ChainBound>,
@@ -107,21 +118,24 @@ pub enum Late {
 pub type Open = PerResource<MechanismSet>;
 
 /// A quick judgement of a candidate, for searches.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Estimate {
     /// If nothing is late, these are the bounds. Otherwise they only rank candidates.
     pub responses: PerTask<Ns>,
     /// The reaction time and the data age of each chain, likewise. Both are 0 for a chain with no limit,
     /// unless the analyzer is [`Analyzer::with_all_chains`].
     pub latencies: PerChain<[Ns; 2]>,
+    /// The response of each mode of each task, or empty.
+    modes: PerTask<Vec<Ns>>,
     /// Where each task's iteration ended: a start for a candidate whose bounds are no lower.
     windows: PerTask<Ns>,
+    state: demand::State,
 }
 
 impl Estimate {
     /// One that says nothing of chains, and is no start for another.
     pub fn of_responses(responses: PerTask<Ns>) -> Self {
-        Self { responses, latencies: PerChain::new(), windows: PerTask::new() }
+        Self { responses, ..Self::default() }
     }
 }
 
@@ -214,13 +228,30 @@ impl<'a> Analyzer<'a> {
     ) -> Result<Estimate, Late> {
         let estimate = self.condense(deployment, open, Goal::Verdict, start);
         let (tasks, chains) = (&self.model.tasks, &self.model.chains);
-        let task = tasks.keys().find(|&at| estimate.responses[at] > tasks[at].deadline);
+        let task = tasks.keys().find(|&at| self.is_late(&estimate, at));
         let chain = estimate
             .latencies
             .keys()
             .find(|&at| chains[at].against_limits(estimate.latencies[at]).any(|(time, most)| time > most));
         let queue = || self.overflows(&estimate.responses).next().map(|(queue, ..)| Late::Queue(queue));
         task.map(Late::Task).or(chain.map(Late::Chain)).or_else(queue).map_or(Ok(estimate), Err)
+    }
+
+    /// Whether `task` misses its deadline, in any of its modes.
+    pub fn is_late(&self, estimate: &Estimate, task: TaskId) -> bool {
+        let (response, deadline) = self.most_pressed(estimate, task);
+        response > deadline
+    }
+
+    /// The response of `task` and its deadline. Of modes, those of the one that uses most of its deadline.
+    fn most_pressed(&self, estimate: &Estimate, task: TaskId) -> (Ns, Ns) {
+        let about = &self.model.tasks[task];
+        let each = estimate.modes.get(task).into_iter().flatten().zip(about.pattern.modes());
+        let weigh = |a: &(Ns, Ns), b: &(Ns, Ns)| u128::from(a.0) * u128::from(b.1);
+        let most = each
+            .map(|(&response, mode)| (response, mode.deadline))
+            .max_by(|a, b| weigh(a, b).cmp(&weigh(b, a)));
+        most.unwrap_or((estimate.responses[task], about.deadline))
     }
 
     /// Like [`Self::feasible`], but goes on after a miss and says how bad it is.
@@ -231,8 +262,7 @@ impl<'a> Analyzer<'a> {
     /// Each response and limited latency of a chain, with its deadline. Then, for each queue that may overflow
     /// and must not, its need with its capacity.
     pub fn against_deadlines<'e>(&'e self, estimate: &'e Estimate) -> impl Iterator<Item = (Ns, Ns)> + 'e {
-        let tasks =
-            estimate.responses.iter().zip(&self.model.tasks).map(|(&time, task)| (time, task.deadline));
+        let tasks = self.model.tasks.keys().map(|task| self.most_pressed(estimate, task));
         let chains = estimate.latencies.iter().zip(&self.model.chains);
         let overflows = self.overflows(&estimate.responses).map(|(_, needed, capacity)| (needed, capacity));
         tasks.chain(chains.flat_map(|(&times, chain)| chain.against_limits(times))).chain(overflows)
@@ -257,6 +287,23 @@ impl<'a> Analyzer<'a> {
         sum([access, switches, costs.flow(resource, write)])
     }
 
+    /// The least that any of the `possible` mechanisms adds.
+    #[inline]
+    fn least_overhead(
+        &self,
+        costs: &Costs,
+        resource: ResourceId,
+        possible: MechanismSet,
+        scope: Scope,
+        write: bool,
+    ) -> Ns {
+        possible
+            .iter()
+            .map(|mechanism| self.overhead(costs, resource, mechanism, scope, write))
+            .min()
+            .unwrap_or(0)
+    }
+
     fn condense(
         &self,
         deployment: &Deployment<'_>,
@@ -275,7 +322,7 @@ impl<'a> Analyzer<'a> {
             let bound = tracer.bound(chain, route);
             [bound.reaction, bound.age].map(|time| time.unwrap_or(UNBOUNDED))
         });
-        Estimate { latencies: latencies.collect(), responses: solver.reached, windows: solver.windows }
+        Estimate { latencies: latencies.collect(), ..solver.into_estimate() }
     }
 
     fn summarize(&self, deployment: &Deployment<'_>, solver: &Solver<'_>) -> Bounds {
@@ -304,6 +351,11 @@ impl<'a> Analyzer<'a> {
                 && chains.iter().zip(&model.chains).all(|(bound, chain)| bound.meets(chain)),
             memory: bytes.try_fold(0u64, |sum, bytes| sum.checked_add(bytes?)),
             responses: state.responses.iter().copied().map(known).collect(),
+            modes: model
+                .tasks
+                .keys()
+                .map(|task| solver.modes.get(task).into_iter().flatten().copied().map(known).collect())
+                .collect(),
             buffers,
             queues,
             chains,

@@ -56,6 +56,10 @@ fn other_cores<'a>(system: &'a System<'_>, own: &Range<usize>) -> impl Iterator<
 
 /// Sets the longest spin of each request: one section of every other core, by first-come order.
 pub fn set_worst_spins(system: &mut System<'_>) {
+    for core in system.cores.iter_mut().filter(|_| system.has_handlers) {
+        let longest = core.msrp.iter().map(|own| system.sections[own.start].length).max();
+        core.handlers.per_msrp_section = longest.map_or(0, |length| core.handlers.added_to_spin(length));
+    }
     for core in system.cores.keys() {
         for at in 0..system.cores[core].msrp.len() {
             let own = system.cores[core].msrp[at].clone();
@@ -90,8 +94,8 @@ pub fn spinning(window: &Window<'_>, scratch: &mut Scratch, blockers: &mut Block
                 if section.count > 1 && section.task != window.task {
                     scratch.requesters.push((jobs, section.count, window.state.responses[section.task]));
                 }
-            } else if longest_lower.is_none() {
-                longest_lower = Some(section.length);
+            } else {
+                longest_lower = longest_lower.max(Some(section.length.saturating_add(section.unawaited)));
             }
         }
         // What one more request would spin, after the window's own have met the longest sections.

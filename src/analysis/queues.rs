@@ -2,7 +2,7 @@
 
 use super::response::{Goal, Solver};
 use super::system::System;
-use super::{Analyzer, Open, known, may_drop_jobs, sum};
+use super::{Analyzer, Open, Spacing, known, may_drop_jobs, sum};
 use crate::deployment::Deployment;
 use crate::model::{Model, Party, PerCore, PerTask, Queue, QueueId, TaskId, Transfer};
 use crate::time::{Ns, UNBOUNDED};
@@ -120,7 +120,7 @@ impl Analyzer<'_> {
 fn moved(model: &Model, party: &Party, window: Ns, responses: &PerTask<Ns>) -> u64 {
     match window.saturating_add(responses[party.task]) {
         UNBOUNDED => UNBOUNDED,
-        span => (span / model.tasks[party.task].period + 1).saturating_mul(party.count),
+        span => Spacing::of(&model.tasks[party.task]).arrivals(span, 1).saturating_mul(party.count),
     }
 }
 
@@ -213,8 +213,12 @@ impl Traffic<'_> {
         let line =
             |count: u64, span: i128, gap: Ns| (i128::from(count) * span * MESSAGE).div_euclid(gap.into()) + 1;
         let sent = self.queue.senders.iter().map(|&Party { task, count }| {
-            let period = self.model.tasks[task].period;
-            line(count, i128::from(time) + i128::from(self.responses[task]) + i128::from(period), period)
+            let Spacing { period, count: jobs, .. } = Spacing::of(&self.model.tasks[task]);
+            line(
+                count.saturating_mul(jobs),
+                i128::from(time) + i128::from(self.responses[task]) + i128::from(period),
+                period,
+            )
         });
         let less_taken = self
             .visits

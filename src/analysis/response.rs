@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::busy::Worst;
+use super::busy::{Found, Worst};
 use super::delays::{Cause, Delays, Parts};
 use super::demand::{Scratch, State};
 use super::memo::Memo;
 use super::offsets::Phased;
 use super::system::System;
+use super::workload::Wait;
 use super::{Estimate, less};
 use crate::model::{PerTask, TaskId};
 use crate::time::{Ns, UNBOUNDED};
@@ -37,6 +38,8 @@ pub struct Solver<'a> {
     pub state: State,
     /// The responses. For [`Goal::Ranking`], `state` holds them cut off at the deadlines.
     pub reached: PerTask<Ns>,
+    /// The response of each mode of each task. Empty if no task has modes.
+    pub modes: PerTask<Vec<Ns>>,
     /// The length of each task's busy window of one job, so far.
     pub windows: PerTask<Ns>,
     pub missed: bool,
@@ -46,6 +49,11 @@ pub struct Solver<'a> {
     pub(super) scratch: Scratch,
     pub(super) memo: Memo,
     pub(super) terms_left: u64,
+    pub(super) search_terms_left: u64,
+    /// Of the task being bounded: a bound for each mode, or else one.
+    pub(super) found: Vec<Found>,
+    /// Of the task being bounded: see [`State::stalls`].
+    pub(super) stall: Ns,
     /// In the first round the other bounds are still far off, so a window may be left short of its
     /// fixed point. This then says whether one was.
     pub(super) hasty: Option<bool>,
@@ -59,20 +67,43 @@ impl<'a> Solver<'a> {
         if goal == Goal::Bounds && system.sections.len() > MOST_SECTIONS_UNSPLIT {
             solver.iterate_in_parts();
         } else {
-            solver.iterate();
+            solver.iterate(system.by_core(), system.tasks.len());
         }
         solver
     }
 
+    /// Raises only the bounds of `tasks`, from `start`. If one is late so, it is late in any case.
+    pub fn solve_only(system: &'a System<'a>, tasks: &[TaskId], start: &Estimate) -> Result<Self, TaskId> {
+        let mut solver = Self::new(system, Goal::Verdict, Some(start));
+        match solver.iterate(tasks.iter().copied(), tasks.len()) {
+            Some(late) => Err(late),
+            None => Ok(solver),
+        }
+    }
+
+    /// All but the latencies of the chains.
+    pub fn into_estimate(self) -> Estimate {
+        let Self { reached: responses, modes, windows, state, .. } = self;
+        Estimate { responses, modes, windows, state, ..Estimate::default() }
+    }
+
     fn new(system: &'a System<'a>, goal: Goal, start: Option<&Estimate>) -> Self {
-        let least = || system.tasks.iter().map(|task| task.cost.saturating_add(task.jitter)).collect();
-        let responses: PerTask<Ns> = start.map_or_else(least, |start| start.responses.clone());
+        let zeros = || PerTask::from(vec![0; system.tasks.len()]);
+        let least = || State {
+            responses: system.tasks.iter().map(|task| task.cost.saturating_add(task.jitter)).collect(),
+            jitters: system.tasks.iter().map(|task| task.jitter).collect(),
+            stalls: zeros(),
+            polls: zeros(),
+        };
+        let state = start.map_or_else(least, |start| start.state.clone());
+        let modes = system.model.tasks.iter().filter(|_| system.has_modes);
         let mut solver = Self {
             system,
             goal,
-            reached: responses.clone(),
-            state: State { responses, jitters: system.tasks.iter().map(|task| task.jitter).collect() },
-            windows: start.map_or_else(|| vec![0; system.tasks.len()].into(), |start| start.windows.clone()),
+            reached: state.responses.clone(),
+            modes: modes.map(|task| vec![0; task.pattern.modes().len()]).collect(),
+            state,
+            windows: start.map_or_else(zeros, |start| start.windows.clone()),
             missed: false,
             worst: vec![None; system.tasks.len()].into(),
             phased: vec![Phased::default(); if system.model.synchronized { system.tasks.len() } else { 0 }]
@@ -80,6 +111,9 @@ impl<'a> Solver<'a> {
             scratch: Scratch::default(),
             memo: Memo::new(system),
             terms_left: 0,
+            search_terms_left: 0,
+            found: Vec::new(),
+            stall: 0,
             hasty: None,
         };
         if start.is_none()
@@ -96,13 +130,16 @@ impl<'a> Solver<'a> {
         let mut previous: Option<TaskId> = None;
         for task in self.system.by_core() {
             let info = &self.system.tasks[task];
-            if !info.preemptive {
+            let core = &self.system.cores[info.core];
+            // Lines and modes can have shorter responses than this window.
+            if !info.preemptive || core.has_followers || self.system.has_modes {
                 continue;
             }
             // The window holds all that the window of a more urgent task does.
             let before = previous.replace(task).filter(|&other| {
                 self.system.tasks[other].core == info.core
                     && self.system.tasks[other].priority > info.priority
+                    && !core.has_devices
             });
 
             let mut length = before.map_or(0, |other| self.windows[other]).saturating_add(info.cost);
@@ -120,17 +157,21 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn iterate(&mut self) {
+    /// Updates these `count` tasks in turn until all keep their bounds. For a verdict, it gives the first that is late.
+    fn iterate(&mut self, tasks: impl Iterator<Item = TaskId> + Clone, count: usize) -> Option<TaskId> {
         // How many tasks in a row have kept their bounds.
-        let (system, mut settled) = (self.system, 0);
-        for round in (0..).take_while(|_| !system.tasks.is_empty()) {
-            for task in system.by_core() {
+        let mut settled = 0;
+        for round in (0..).take_while(|_| count > 0) {
+            for task in tasks.clone() {
                 settled = if self.update(task, round) { 0 } else { settled + 1 };
-                if settled == system.tasks.len() || (self.missed && self.goal == Goal::Verdict) {
-                    return;
+                if self.missed && self.goal == Goal::Verdict {
+                    return Some(task);
+                } else if settled == count {
+                    return None;
                 }
             }
         }
+        None
     }
 
     /// Each part updates its own tasks for a round, and then they tell each other.
@@ -152,6 +193,11 @@ impl<'a> Solver<'a> {
                     self.state.jitters[task] = part.state.jitters[task];
                     if let Some(phased) = part.phased.get(task) {
                         self.phased[task].clone_from(phased);
+                    }
+                    self.state.stalls[task] = part.state.stalls[task];
+                    self.state.polls[task] = part.state.polls[task];
+                    if let Some(modes) = part.modes.get(task) {
+                        self.modes[task].clone_from(modes);
                     }
                 }
             }
@@ -189,32 +235,60 @@ impl<'a> Solver<'a> {
         }
         self.missed |= response > info.deadline;
         self.reached[task] = response;
+        if let Some(modes) = &info.modes {
+            for ((known, found), mode) in self.modes[task].iter_mut().zip(&self.found).zip(&modes.each) {
+                *known = if response == UNBOUNDED { response } else { found.response.max(*known) };
+                self.missed |= *known > mode.deadline;
+            }
+        }
+        let changed = changed | (info.suspends() && self.update_waits(task, response));
         let assumed = if self.goal == Goal::Ranking { response.min(info.deadline) } else { response };
         changed | (assumed != std::mem::replace(&mut self.state.responses[task], assumed))
+    }
+
+    /// Raises what the less urgent tasks must know of the waits of `task`, and says whether that changed.
+    fn update_waits(&mut self, task: TaskId, response: Ns) -> bool {
+        let (system, info) = (self.system, &self.system.tasks[task]);
+        // A peer of equal priority executes in its windows, and is not traced back with it.
+        let peers = &system.cores[info.core].tasks[..info.rank];
+        let has_peer =
+            peers.iter().rev().nth(1).is_some_and(|&other| system.tasks[other].priority == info.priority);
+        let stall = if has_peer || response > info.deadline { UNBOUNDED } else { self.stall };
+        let length = if self.goal == Goal::Ranking { response.min(info.deadline) } else { response };
+        let polls = if info.mutex_waits > 0 {
+            Worst::preemptive(1, length).window(system, &self.state, task).polls()
+        } else {
+            0
+        };
+        let raise = |known: &mut Ns, time: Ns| std::mem::replace(known, time.max(*known)) < time;
+        raise(&mut self.state.stalls[task], stall) | raise(&mut self.state.polls[task], polls)
     }
 
     /// Notes that a verdict rests on the effort allowed, and not on the system.
     pub(super) fn give_up(&self) {
         if self.goal != Goal::Bounds {
-            self.system.gave_up.store(true, std::sync::atomic::Ordering::Relaxed);
+            self.system.give_up();
         }
+    }
+
+    /// The longest from an arrival of `task` until this wait is over, or its core is busy with it.
+    pub(super) fn wait(&self, task: TaskId, wait: &Wait) -> Ns {
+        let (reader, writer) = (&self.system.tasks[task], &self.system.tasks[wait.writer]);
+        let written = if writer.core != reader.core {
+            self.state.responses[wait.writer].saturating_add(self.system.wake_latency)
+        } else if writer.priority >= reader.priority && !writer.suspends() {
+            // Once released, this writer keeps the window open and counts as interference.
+            self.state.jitters[wait.writer]
+        } else {
+            self.state.responses[wait.writer]
+        };
+        less(written, wait.lead)
     }
 
     /// The longest time from an arrival of `task` until its job can run, and the reason.
     fn jitter(&self, task: TaskId) -> (Ns, Cause) {
         let reader = &self.system.tasks[task];
-        let waits = self.system.waits[task].iter().map(|wait| {
-            let writer = &self.system.tasks[wait.writer];
-            let written = if writer.core != reader.core {
-                self.state.responses[wait.writer].saturating_add(self.system.wake_latency)
-            } else if writer.priority >= reader.priority && !writer.suspends() {
-                // Once released, this writer keeps the window open and counts as interference.
-                self.state.jitters[wait.writer]
-            } else {
-                self.state.responses[wait.writer]
-            };
-            (less(written, wait.lead), wait.cause)
-        });
+        let waits = self.system.waits[task].iter().map(|wait| (self.wait(task, wait), wait.cause));
         waits.fold(
             (reader.jitter, Cause::Jitter),
             |longest, wait| if wait.0 > longest.0 { wait } else { longest },
@@ -235,15 +309,18 @@ impl<'a> Solver<'a> {
             for (at, other) in self.system.tasks.iter_enumerated() {
                 self.state.responses[at] = self.state.responses[at].min(other.deadline);
                 self.state.jitters[at] = self.state.jitters[at].min(other.deadline);
+                self.state.polls[at] = self.state.polls[at].min(other.deadline);
             }
         }
         let (jitter, cause) = self.jitter(task);
-        delays.add(cause, jitter);
         let worst = worst.unwrap_or(Worst::preemptive(1, info.deadline));
-        let window = worst.window(self.system, &self.state, task);
+        let opening = worst.line.and_then(|opening| opening.at).unwrap_or(jitter.into());
+        delays.add(cause, opening.max(0) as Ns);
+        let line = worst.line.map(|opening| self.line(task, opening.anchor));
+        let window = worst.window_in(self.system, &self.state, task, line.as_ref());
         window.work(&mut delays);
         window.blocking(&mut self.scratch, &mut delays);
         self.state = bounded;
-        delays.into_parts((worst.jobs - 1).saturating_mul(info.period), most_terms)
+        delays.into_parts(worst.head_start + (-opening).max(0) as Ns, most_terms)
     }
 }

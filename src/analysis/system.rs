@@ -2,14 +2,18 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::handlers::{Handlers, Source};
+use super::modes::Modes;
+use super::mutex::Mutexes;
 use super::task::Task;
-use super::workload::Wait;
-use super::{Analyzer, Method, Open, mpcp, msrp, sum};
+use super::workload::{Wait, Workload};
+use super::{Analyzer, Method, Open, Spacing, less, mpcp, msrp, sum};
 use crate::deployment::{Deployment, Protocol, Scope};
-use crate::model::{CoreId, MechanismSet, Model, PerCore, PerResource, PerTask, ResourceId, TaskId};
+use crate::model::{
+    CoreId, Mechanism, MechanismSet, Model, PerCore, PerResource, PerTask, ResourceId, TaskId,
+};
 use crate::platform::{Costs, Platform};
 use crate::time::Ns;
 
@@ -22,9 +26,11 @@ pub struct Section {
     pub priority: i64,
     /// In each job.
     pub count: u64,
-    /// With the lock's overheads.
+    /// With the lock's overheads, and those and the spinning of the accesses within it.
     pub length: Ns,
-    /// The lock's ceiling on this core.
+    /// Further spinning within it, which cannot happen while another core spins for it.
+    pub unawaited: Ns,
+    /// The lock's ceiling on this core. For a mutex, the most that its holder can inherit.
     pub ceiling: i64,
     /// MSRP: the longest spin before it. MPCP: the longest time from its grant to the next one.
     pub worst: Ns,
@@ -35,7 +41,7 @@ pub struct Section {
 impl Section {
     /// The longest that a local or MSRP section keeps its core.
     pub fn with_spin(&self) -> Ns {
-        self.length.saturating_add(self.worst)
+        sum([self.length, self.unawaited, self.worst])
     }
 }
 
@@ -69,6 +75,12 @@ pub struct Core {
     pub cooperative_ceiling: Option<i64>,
     /// Whether any of its tasks waits for a device.
     pub has_devices: bool,
+    /// Whether any of its tasks uses a mutex.
+    pub has_mutexes: bool,
+    /// Whether any can suspend for one.
+    pub has_mutex_waits: bool,
+    /// Whether any of its tasks follows another.
+    pub has_followers: bool,
     pub handlers: Handlers,
     /// What each arrival costs it.
     pub release: Ns,
@@ -81,7 +93,11 @@ impl Core {
 
     /// Whether the demand in a window here depends on the responses of other tasks.
     pub fn is_coupled(&self) -> bool {
-        self.has_global_locks() || self.has_devices
+        !self.msrp.is_empty() || self.has_suspensions()
+    }
+
+    pub fn has_suspensions(&self) -> bool {
+        self.has_mpcp || self.has_devices || self.has_mutex_waits
     }
 }
 
@@ -91,6 +107,7 @@ pub struct System<'a> {
     /// The longest on any core.
     pub wake_latency: Ns,
     pub method: Method,
+    pub workload: &'a Workload,
     pub waits: &'a PerTask<Vec<Wait>>,
     pub tasks: PerTask<Task>,
     pub cores: PerCore<Core>,
@@ -98,6 +115,11 @@ pub struct System<'a> {
     pub sections: Vec<Section>,
     /// Each resource's range of `sections`. Empty if it is not a lock.
     pub locks: PerResource<Range<usize>>,
+    /// `None` if a resource is not a lock.
+    pub protocols: PerResource<Option<Protocol>>,
+    pub mutexes: Mutexes,
+    pub has_mutexes: bool,
+    pub has_modes: bool,
     /// The global MPCP sections, by task.
     pub boosted: Vec<Boosted>,
     /// Whether an MPCP lock passes to its next holder in no time.
@@ -106,7 +128,7 @@ pub struct System<'a> {
     pub has_handlers: bool,
     /// Whether any task waits for a flow, or follows another.
     pub has_waits: bool,
-    pub gave_up: &'a AtomicBool,
+    gave_up: &'a AtomicBool,
 }
 
 impl<'a> System<'a> {
@@ -129,11 +151,16 @@ impl<'a> System<'a> {
             platform,
             wake_latency: platform.all_costs().map(|costs| costs.wake_latency).max().unwrap_or(0),
             method: analyzer.method,
+            workload: &analyzer.workload,
             waits: &analyzer.workload.waits,
             tasks: model.tasks.keys().map(|task| Task::new(analyzer, deployment, task)).collect(),
             cores: CoreId::all(model.cores).map(core).collect(),
             sections: Vec::with_capacity(analyzer.workload.uses.iter().map(Vec::len).sum()),
             locks: PerResource::with_capacity(model.resources.len()),
+            protocols: PerResource::with_capacity(model.resources.len()),
+            mutexes: Mutexes::default(),
+            has_mutexes: false,
+            has_modes: analyzer.workload.modes.iter().any(Option::is_some),
             boosted: Vec::new(),
             instant_handover: platform.all_costs().all(is_instant),
             gave_up: &analyzer.gave_up,
@@ -147,10 +174,11 @@ impl<'a> System<'a> {
             task.cost = task.cost.saturating_add(time);
         }
         system.rank_tasks();
+        let possible = |at| open.map_or(MechanismSet::of(deployment.mechanism(at)), |open| open[at]);
+        let inherited = deployment.inherited(|at| possible(at).only() == Some(Mechanism::Inherit));
         for resource in model.resources.keys() {
-            let possible =
-                open.map_or(MechanismSet::of(deployment.mechanism(resource)), |open| open[resource]);
-            system.add_resource(analyzer, deployment.scope(resource), resource, possible);
+            let scope = deployment.scope(resource);
+            system.add_resource(analyzer, (scope, inherited.get(resource)), resource, possible(resource));
         }
         system.index_mpcp();
         if system.has_handlers {
@@ -158,31 +186,56 @@ impl<'a> System<'a> {
                 system.add_handlers(core, stolen.and_then(|stolen| stolen.get(core).copied()).unwrap_or(0));
             }
         }
+        system.nest(|inner, core| {
+            let (resource, costs) = (inner.resource, platform.costs_on(core));
+            analyzer.least_overhead(
+                costs,
+                resource,
+                possible(resource),
+                deployment.scope(resource),
+                inner.write,
+            )
+        });
         msrp::set_worst_spins(&mut system);
         mpcp::set_worst_holds(&mut system);
+        if system.has_mutexes {
+            system.index_mutexes();
+        }
+        if system.has_modes {
+            for ((task, about), declared) in
+                system.tasks.iter_mut().zip(&model.tasks).zip(&analyzer.workload.modes)
+            {
+                task.modes = declared.as_ref().map(|declared| Box::new(Modes::new(declared, about, task)));
+            }
+        }
         system
+    }
+
+    /// Notes that a bound rests on the effort allowed, and not on the system.
+    pub fn give_up(&self) {
+        self.gave_up.store(true, Ordering::Relaxed);
     }
 
     fn add_handlers(&mut self, at: CoreId, stolen: Ns) {
         let core = &mut self.cores[at];
-        let has_sections = core.has_global_locks() || !core.local.is_empty() || core.has_raised_jobs;
+        let has_sections =
+            core.has_global_locks() || !core.local.is_empty() || core.has_raised_jobs || core.has_mutexes;
         let cost = self.platform.costs_on(at).arrival(has_sections);
         let (mut releases, mut wakes): (_, Ns) = (Vec::new(), 0);
         for &task in core.tasks.iter().filter(|_| cost > 0) {
             let task = &mut self.tasks[task];
-            releases.push(Source { cost, period: task.period, jitter: task.jitter });
+            releases.push(Source { cost, spacing: task.spacing, jitter: task.jitter });
             // A device wakes a job as an arrival does.
             task.cost = task.cost.saturating_add(task.device.paid.saturating_mul(cost));
             wakes = wakes.saturating_add(task.device.paid.min(1) * cost);
         }
         let foreign = self.platform.foreign_on(at).map(|one| Source {
             cost: one.time,
-            period: one.period,
+            spacing: Spacing::every(one.period),
             jitter: one.jitter,
         });
-        let spinning = core.msrp.iter().map(|own| self.sections[own.start].length);
         core.release = cost;
-        core.handlers = Handlers::new(releases, foreign.collect(), stolen, wakes, spinning.max());
+        core.handlers = Handlers::new(releases, foreign.collect(), stolen, wakes);
     }
 
     fn rank_tasks(&mut self) {
@@ -191,6 +244,7 @@ impl<'a> System<'a> {
             core.tasks.push(at);
             core.has_raised_jobs |= task.raises_itself();
             core.has_devices |= task.device.time > 0;
+            core.has_followers |= !self.model.tasks[at].after().is_empty();
         }
         for core in &mut self.cores {
             core.tasks.sort_by_key(|&task| Reverse(self.tasks[task].priority));
@@ -206,18 +260,13 @@ impl<'a> System<'a> {
     fn add_resource(
         &mut self,
         analyzer: &Analyzer<'_>,
-        scope: Scope,
+        (scope, inherited): (Scope, Option<&i64>),
         resource: ResourceId,
         possible: MechanismSet,
     ) {
         let uses = &analyzer.workload.uses[resource];
         let overheads = |costs| {
-            [false, true].map(|write| {
-                let each = possible
-                    .iter()
-                    .map(|mechanism| analyzer.overhead(costs, resource, mechanism, scope, write));
-                each.min().unwrap_or(0)
-            })
+            [false, true].map(|write| analyzer.least_overhead(costs, resource, possible, scope, write))
         };
         let (platform, common) = (self.platform, overheads(&self.platform.costs));
         let overheads = |core: CoreId| platform.core_costs.get(&core).map_or(common, overheads);
@@ -230,20 +279,34 @@ impl<'a> System<'a> {
             }
         }
         let first = self.sections.len();
-        if let Some(lock) = possible.only().filter(|mechanism| mechanism.is_lock()) {
+        let lock = possible.only().filter(|mechanism| mechanism.is_lock());
+        let protocol = lock.map(|lock| lock.protocol(scope.raised(inherited)));
+        self.protocols.push(protocol);
+        if let Some(protocol) = protocol {
             self.sections.extend(uses.iter().map(|one| {
                 let Task { core, priority, .. } = self.tasks[one.task];
                 let (task, count) = (one.task, one.reads + one.writes);
                 let length = one.length.on(core).saturating_add(overheads(core)[0]);
-                Section { task, resource, core, priority, count, length, ceiling: 0, worst: 0, next_core: 0 }
+                Section {
+                    task,
+                    resource,
+                    core,
+                    priority,
+                    count,
+                    length,
+                    unawaited: 0,
+                    ceiling: 0,
+                    worst: 0,
+                    next_core: 0,
+                }
             }));
-            self.index_lock(first, lock.protocol(scope));
+            self.index_lock(first, protocol, scope.top().max(inherited.copied().unwrap_or(i64::MIN)));
         }
         self.locks.push(first..self.sections.len());
     }
 
-    /// Tells the cores of the sections from `first` on.
-    fn index_lock(&mut self, first: usize, protocol: Protocol) {
+    /// Tells the cores of the sections from `first` on. No job asks for their lock at a level above `top`.
+    fn index_lock(&mut self, first: usize, protocol: Protocol, top: i64) {
         let lock = &mut self.sections[first..];
         lock.sort_by_key(|section| (section.core, Reverse(section.length)));
         let mut start = first;
@@ -259,8 +322,17 @@ impl<'a> System<'a> {
                     core.msrp.push(own);
                     i64::MAX
                 }
-                // PENDING(bounds): a mutex has no bound yet.
-                Protocol::Mutex { .. } => continue,
+                Protocol::Mutex { inherits } => {
+                    (core.has_mutexes, self.has_mutexes) = (true, true);
+                    for section in &*group {
+                        let task = &mut self.tasks[section.task];
+                        // After each wait it must raise itself again.
+                        let again = if task.raises_itself() { section.count } else { 0 };
+                        let again = again.saturating_mul(self.platform.costs_on(task.core).local_lock);
+                        (task.uses_mutex, task.cost) = (true, task.cost.saturating_add(again));
+                    }
+                    if inherits { top } else { i64::MIN }
+                }
                 Protocol::Mpcp(ceilings) => {
                     let ceiling = ceilings.on(group[0].core);
                     core.has_mpcp = true;
@@ -295,7 +367,7 @@ impl<'a> System<'a> {
     }
 
     /// All tasks, by core and then the most urgent first.
-    pub fn by_core(&self) -> impl Iterator<Item = TaskId> {
+    pub fn by_core(&self) -> impl Iterator<Item = TaskId> + Clone {
         self.cores.iter().flat_map(|core| &core.tasks).copied()
     }
 
@@ -315,7 +387,7 @@ impl<'a> System<'a> {
     }
 
     /// The other tasks on the core of `task` that are at least as urgent.
-    pub fn higher(&self, task: TaskId) -> impl Iterator<Item = TaskId> + Clone {
+    pub fn higher(&self, task: TaskId) -> impl DoubleEndedIterator<Item = TaskId> + Clone {
         let Task { core, rank, .. } = self.tasks[task];
         self.cores[core].tasks[..rank].iter().copied().filter(move |&other| other != task)
     }
@@ -324,6 +396,19 @@ impl<'a> System<'a> {
     pub fn lower(&self, task: TaskId) -> &[TaskId] {
         let Task { core, rank, .. } = self.tasks[task];
         &self.cores[core].tasks[rank..]
+    }
+
+    /// The longest that a job of `task`, outside its sections, keeps out one at a higher `level`.
+    pub fn raised(&self, task: TaskId, level: i64) -> Ns {
+        let task = &self.tasks[task];
+        match task.stretch {
+            // All of the job's overheads and spinning may fall between the same two yield points.
+            Some(stretch) if self.cores[task.core].cooperative_ceiling >= Some(level) => {
+                less(task.whole_job(), task.execution.saturating_sub(stretch))
+            }
+            None if !task.preemptive => task.whole_job(),
+            _ => 0,
+        }
     }
 
     /// What a non-preemptive job on `core` costs before preemption is off.

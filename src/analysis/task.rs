@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Analyzer, sum};
+use super::modes::Modes;
+use super::{Analyzer, Spacing, less, sum};
 use crate::deployment::Deployment;
 use crate::model::{CoreId, Preemption, TaskId};
 use crate::time::Ns;
@@ -14,6 +15,9 @@ pub struct Task {
     pub priority: i64,
     pub is_handler: bool,
     pub period: Ns,
+    pub spacing: Spacing,
+    /// If it has any. Its own `deadline`, `execution` and `cost` are the largest of theirs.
+    pub modes: Option<Box<Modes>>,
     pub deadline: Ns,
     /// From an arrival to the release, without any wait for another task.
     pub jitter: Ns,
@@ -32,6 +36,9 @@ pub struct Task {
     pub top_ceiling: i64,
     /// The most that one job spins if each request meets the longest sections.
     pub spin: Ns,
+    pub uses_mutex: bool,
+    /// How often one job can suspend for a mutex.
+    pub mutex_waits: u64,
 }
 
 /// One job's waits for devices. All zeros if it has none.
@@ -69,7 +76,9 @@ impl Task {
             priority: deployment.urgency(at),
             is_handler: task.is_handler(),
             period: task.period,
-            deadline: task.deadline,
+            spacing: Spacing::of(task),
+            modes: None,
+            deadline: task.longest_deadline(),
             jitter: analyzer.platform.release_jitter(task, core),
             execution,
             cost: sum([
@@ -86,6 +95,8 @@ impl Task {
             mpcp: 0..0,
             top_ceiling: i64::MIN,
             spin: 0,
+            uses_mutex: false,
+            mutex_waits: 0,
         }
     }
 
@@ -97,7 +108,32 @@ impl Task {
     /// Whether a job that has started can be unfinished and yet not ready.
     #[inline]
     pub fn suspends(&self) -> bool {
-        self.uses_mpcp() || self.device.time > 0
+        self.uses_mpcp() || self.device.time > 0 || self.mutex_waits > 0
+    }
+
+    /// The most work that arrives in a half-open window of `length` that is widened by `reach`.
+    #[inline(always)]
+    pub fn work_in(&self, length: Ns, reach: Ns) -> Ns {
+        let jobs = self.spacing.arrivals(length, reach);
+        match &self.modes {
+            Some(modes) if jobs > 1 && jobs < u64::MAX => {
+                modes.before(length + reach - 1).saturating_add(self.cost)
+            }
+            _ => jobs.saturating_mul(self.cost),
+        }
+    }
+
+    /// The cost of its lightest mode.
+    #[inline]
+    pub fn least_cost(&self) -> Ns {
+        self.modes.as_ref().map_or(self.cost, |modes| modes.least_cost)
+    }
+
+    /// The jitter with which it interferes. A job that suspends can put off all its work to the end of
+    /// its `response`, so that is R − C (Chen et al., "Many suspensions, many problems", 2019).
+    #[inline(always)]
+    pub fn carry_in(&self, response: Ns, jitter: Ns) -> Ns {
+        if self.suspends() { less(response, self.least_cost()) } else { jitter }
     }
 
     /// Whether its jobs run above their priority outside their sections.

@@ -242,7 +242,7 @@ fn what_is_certain_holds_for_any_choices() {
 #[test]
 fn a_largest_wcet_is_schedulable_and_little_more_is_not() {
     random_models(150, &light(), |analyzer, deployment, _| {
-        let (model, margins) = (analyzer.model, analyzer.margins(deployment));
+        let (model, margins) = (analyzer.model, analyzer.margins(deployment, || ()));
         let holds_with = |task: TaskId, wcet| {
             let mut changed = model.clone();
             changed.tasks[task].wcet = wcet;

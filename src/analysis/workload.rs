@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use super::by_core::ByCore;
-use super::{Cause, sum};
+use super::line::Lines;
+use super::nesting::Nesting;
+use super::{Cause, modes, sum};
 use crate::model::{Communication, Model, PerResource, PerTask, TaskId};
 use crate::platform::Platform;
 use crate::time::Ns;
@@ -42,6 +44,9 @@ pub struct Workload {
     pub uses: PerResource<Vec<Use>>,
     /// How many implicit tasks keep a private copy.
     pub copies: PerResource<u64>,
+    pub modes: PerTask<Option<modes::Declared>>,
+    pub lines: Lines,
+    pub nesting: Nesting,
 }
 
 impl Workload {
@@ -90,7 +95,8 @@ impl Workload {
         }
         uses.iter_mut().for_each(|list| list.sort_by_key(|one| Reverse(one.length.least)));
         let (mut execution, mut signals, mut stretches) = (PerTask::new(), PerTask::new(), PerTask::new());
-        for (task, followers) in model.tasks.iter().zip(model.followers()) {
+        let followers = model.followers();
+        for (task, followers) in model.tasks.iter().zip(&followers) {
             execution.push(ByCore::new(&task.cores, unequal || !task.wcets.is_empty(), |core| {
                 platform.execution(model, task, core).saturating_add(platform.pool_time(model, task, core))
             }));
@@ -103,6 +109,8 @@ impl Workload {
             let stretch = |core| platform.stretch(model, task, core).unwrap_or(0);
             stretches.push(task.stretch().map(|_| ByCore::new(&task.cores, unequal, stretch)));
         }
-        Self { execution, signals, stretches, waits, uses, copies }
+        let modes = model.tasks.iter().map(|task| modes::Declared::of(model, platform, task)).collect();
+        let (lines, nesting) = (Lines::of(model, &followers), Nesting::of(model));
+        Self { execution, signals, stretches, waits, uses, copies, modes, lines, nesting }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -17,7 +18,7 @@ use crate::error::Result;
 use crate::platform::Platform;
 use crate::time::Ns;
 
-/// Margins take some twenty analyses for each task, so a table has them unasked only up to here.
+/// Margins take several analyses for each task, so a table has them unasked only up to here.
 const MOST_TASKS_WITH_MARGINS: usize = 32;
 /// Nor if following the jobs through their hyperperiods takes more steps than this.
 const MOST_STEPS_WITH_MARGINS: u64 = 500_000;
@@ -75,7 +76,11 @@ fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn L
     let unasked = !arguments.inputs.json
         && model.tasks.len() <= MOST_TASKS_WITH_MARGINS
         && bounds.steps <= MOST_STEPS_WITH_MARGINS;
-    let margins = (arguments.margins || unasked).then(|| analyzer.margins(deployment));
+    let margins = (arguments.margins || unasked).then(|| {
+        let bar = if unasked { ProgressBar::hidden() } else { listener.bar("margins") };
+        bar.set_length(model.tasks.len() as u64);
+        analyzer.margins(deployment, || bar.inc(1))
+    });
     let tasks = parts.iter_enumerated().map(|(at, parts)| Task {
         causes: Causes::new(model, parts, arguments.explain),
         largest_wcet_ns: margins.as_ref().map(|margins| margins.largest_wcets[at]),

@@ -56,9 +56,11 @@ fn subject(model: &Model, cause: Cause) -> Option<Subject> {
         Cause::Interference(task) | Cause::NonPreemptive(task) | Cause::Predecessor(task) => {
             Some(Subject::Task(model.tasks[task].name.clone()))
         }
-        Cause::Flow(at) | Cause::Spinning(at) | Cause::Waiting(at) | Cause::Blocking(at) => {
-            Some(Subject::Resource(model.resources[at].name.clone()))
-        }
+        Cause::Flow(at)
+        | Cause::Spinning(at)
+        | Cause::Waiting(at)
+        | Cause::Blocking(at)
+        | Cause::Mutex(at) => Some(Subject::Resource(model.resources[at].name.clone())),
         Cause::Execution
         | Cause::Backlog
         | Cause::Jitter

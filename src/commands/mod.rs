@@ -11,6 +11,7 @@ pub mod export;
 pub mod files;
 pub mod generate;
 pub mod import;
+pub mod inversions;
 pub mod judged;
 pub mod open;
 pub mod page;

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
+use super::inversions::{self, Inversion};
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::model::{Assumption, CoreId, PerChain, PerQueue, PerResource, PerTask, TaskId};
@@ -23,6 +24,7 @@ pub struct System {
     pub chains: PerChain<Chain>,
     /// The tasks by core, the most urgent first.
     pub order: Vec<TaskId>,
+    pub inversions: Vec<Inversion>,
     pub assumptions: Vec<Assumption>,
 }
 
@@ -35,12 +37,24 @@ pub struct Task {
     pub wcet_ns: Ns,
     pub deadline_ns: Ns,
     pub response_ns: Option<Ns>,
+    /// With modes, the least of any.
     pub slack_ns: Option<i64>,
+    /// If it has any, its deadline is that of the one with the largest response.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<Mode>,
     #[serde(skip)]
     pub is_handler: bool,
     /// Whether its wcet comes from measurements.
     #[serde(skip)]
     pub is_measured: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Mode {
+    pub period_ns: Ns,
+    pub wcet_ns: Ns,
+    pub deadline_ns: Ns,
+    pub response_ns: Option<Ns>,
 }
 
 #[derive(Clone, Serialize)]
@@ -81,25 +95,41 @@ pub struct Chain {
 
 impl Task {
     pub fn may_be_late(&self) -> bool {
-        self.response_ns.is_none_or(|response| response > self.deadline_ns)
+        self.slack_ns.is_none_or(|slack| slack < 0)
+    }
+
+    fn new(deployment: &Deployment<'_>, bounds: &Bounds, at: TaskId) -> Self {
+        let (task, bound) = (&deployment.model.tasks[at], bounds.responses[at]);
+        let modes = task.pattern.modes().iter().zip(&bounds.modes[at]).map(|(mode, &response_ns)| Mode {
+            period_ns: mode.period,
+            wcet_ns: mode.wcet,
+            deadline_ns: mode.deadline,
+            response_ns,
+        });
+        let modes: Vec<_> = modes.collect();
+        let slack = |bound: Option<Ns>, deadline: Ns| Some(deadline as i64 - i64::try_from(bound?).ok()?);
+        let least = modes.iter().map(|mode| slack(mode.response_ns, mode.deadline_ns)).min();
+        let longest = modes.iter().max_by_key(|mode| (mode.response_ns, Reverse(mode.deadline_ns)));
+        Self {
+            name: task.name.clone(),
+            core: deployment.core(at),
+            priority: deployment.priority(at),
+            period_ns: task.period,
+            wcet_ns: task.wcet_on(deployment.core(at)),
+            deadline_ns: longest.map_or(task.deadline, |mode| mode.deadline_ns),
+            response_ns: bound,
+            slack_ns: least.unwrap_or(slack(bound, task.deadline)),
+            modes,
+            is_handler: task.is_handler(),
+            is_measured: task.measured,
+        }
     }
 }
 
 impl System {
     pub fn new(deployment: &Deployment<'_>, bounds: &Bounds) -> Self {
         let model = deployment.model;
-        let tasks = model.tasks.iter_enumerated().zip(&bounds.responses).map(|((at, task), &bound)| Task {
-            name: task.name.clone(),
-            core: deployment.core(at),
-            priority: deployment.priority(at),
-            period_ns: task.period,
-            wcet_ns: task.wcet_on(deployment.core(at)),
-            deadline_ns: task.deadline,
-            response_ns: bound,
-            slack_ns: bound.and_then(|bound| Some(task.deadline as i64 - i64::try_from(bound).ok()?)),
-            is_handler: task.is_handler(),
-            is_measured: task.measured,
-        });
+        let tasks = model.tasks.keys().map(|at| Task::new(deployment, bounds, at));
         let handlers = model.handlers();
         let name = |task: TaskId| model.tasks[task].name.clone();
         let resources = bounds.buffers.iter_enumerated().map(|(at, buffers)| Resource {
@@ -139,6 +169,7 @@ impl System {
             queues: queues.collect(),
             chains: chains.collect(),
             order,
+            inversions: inversions::of(deployment),
             assumptions: super::assumptions::of(deployment, bounds),
         }
     }
@@ -169,7 +200,7 @@ impl<T, R, Q, C> From<System> for Detailed<T, R, Q, C> {
 
 impl<T: Serialize, R: Serialize, Q: Serialize, C: Serialize> Serialize for Detailed<T, R, Q, C> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (system, mut object) = (&self.system, serializer.serialize_struct("System", 8)?);
+        let (system, mut object) = (&self.system, serializer.serialize_struct("System", 9)?);
         object.serialize_field("file", &system.file)?;
         object.serialize_field("schedulable", &system.schedulable)?;
         object.serialize_field("memory_bytes", &system.memory_bytes)?;
@@ -177,6 +208,7 @@ impl<T: Serialize, R: Serialize, Q: Serialize, C: Serialize> Serialize for Detai
         object.serialize_field("resources", &joined(&system.resources.raw, &self.resources.raw))?;
         object.serialize_field("queues", &joined(&system.queues.raw, &self.queues.raw))?;
         object.serialize_field("chains", &joined(&system.chains.raw, &self.chains.raw))?;
+        object.serialize_field("inversions", &system.inversions)?;
         object.serialize_field("assumptions", &system.assumptions)?;
         object.end()
     }

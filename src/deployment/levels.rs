@@ -1,5 +1,7 @@
 //! The order in which a core serves its jobs, and that order as consecutive levels of the system.
 
+use std::collections::BTreeSet;
+
 use super::{Deployment, Protocol, Urgency, is_above_threads};
 use crate::model::{CoreId, PerCore, Preemption, ResourceId, TaskId};
 
@@ -63,13 +65,13 @@ impl Deployment<'_> {
     /// The level at which a user of `resource` on `core` holds it, if it is a lock. A job that is
     /// running at a higher one stays there.
     pub fn section_level(&self, resource: ResourceId, core: CoreId) -> Option<Level> {
-        self.protocol(resource).section_level(core, self.cores[core].has_mpcp)
+        self.protocol(resource).section_level(core, self.cores[core].has_boosts)
     }
 
-    /// A job that leaves an MPCP section goes to the front of its own level, where it would overtake
+    /// A job that leaves an MPCP or `inherit` section goes to the front of its own level, where it would overtake
     /// one that is raised to that level. So on its core a ceiling lies just above.
     fn ceiling(&self, urgency: Urgency, core: CoreId) -> Level {
-        Level::of(urgency, self.cores[core].has_mpcp)
+        Level::of(urgency, self.cores[core].has_boosts)
     }
 
     /// Every level at which a job of `task` can be. One may come more than once.
@@ -83,6 +85,14 @@ impl Deployment<'_> {
     pub fn levels(&self) -> Levels {
         let mut used: PerCore<_> = vec![Vec::new(); self.model.cores].into();
         self.model.tasks.keys().for_each(|task| used[self.core(task)].extend(self.levels_of(task)));
+        // A priority that is inherited across cores must be the same level on each of them.
+        let is_shared = |&(at, _): &(ResourceId, _)| {
+            self.protocol(at) == Protocol::Mutex { inherits: true } && self.scope(at).is_global()
+        };
+        let users = self.model.resources.iter_enumerated().filter(is_shared).flat_map(|(_, one)| one.users());
+        let sharing: BTreeSet<CoreId> = users.map(|task| self.core(task)).collect();
+        let common: BTreeSet<Level> = sharing.iter().flat_map(|&core| &used[core]).copied().collect();
+        sharing.iter().for_each(|&core| used[core] = common.iter().copied().collect());
         for levels in &mut used {
             levels.sort_unstable();
             levels.dedup();

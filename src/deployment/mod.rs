@@ -3,6 +3,7 @@
 //! This is the one place that works out a lock's scope, its ceilings and the order in which a core
 //! serves its jobs. Making one costs a pass over the resources' users, so a search can afford it.
 
+mod inheritance;
 mod levels;
 mod protocol;
 
@@ -33,6 +34,8 @@ pub struct Deployment<'a> {
     pub platform: &'a Platform,
     choices: Cow<'a, Choices>,
     scopes: PerResource<Scope>,
+    /// See [`Self::inherited`].
+    inherited: PerResource<Urgency>,
     cores: PerCore<Core>,
 }
 
@@ -40,8 +43,8 @@ pub struct Deployment<'a> {
 struct Core {
     /// The highest priority of its cooperative tasks.
     cooperative_ceiling: Option<Urgency>,
-    /// Whether a job here can suspend on a global MPCP lock.
-    has_mpcp: bool,
+    /// Whether a job here can be raised while it is not running: by a global MPCP lock, or by inheritance.
+    has_boosts: bool,
 }
 
 impl<'a> Deployment<'a> {
@@ -67,13 +70,19 @@ impl<'a> Deployment<'a> {
             platform,
             choices,
             scopes: PerResource::with_capacity(model.resources.len()),
+            inherited: PerResource::new(),
             cores,
         };
+        let mut inherits = false;
         for (at, resource) in model.resources.iter_enumerated() {
             this.scopes.push(Scope::of(resource.users().map(|task| (this.urgency(task), this.core(task)))));
-            if let Protocol::Mpcp(_) = this.protocol(at) {
-                resource.users().for_each(|task| this.cores[this.choices.core[task]].has_mpcp = true);
+            if let protocol @ (Protocol::Mpcp(_) | Protocol::Mutex { inherits: true }) = this.protocol(at) {
+                inherits |= matches!(protocol, Protocol::Mutex { .. });
+                resource.users().for_each(|task| this.cores[this.choices.core[task]].has_boosts = true);
             }
+        }
+        if inherits {
+            this.inherited = this.inherited(|at| this.mechanism(at) == Mechanism::Inherit);
         }
         for (at, _) in model.tasks.iter_enumerated().filter(|(_, task)| task.stretch().is_some()) {
             let ceiling = &mut this.cores[this.choices.core[at]].cooperative_ceiling;
@@ -128,7 +137,7 @@ impl<'a> Deployment<'a> {
 
     #[inline]
     pub fn protocol(&self, resource: ResourceId) -> Protocol {
-        self.mechanism(resource).protocol(self.scope(resource))
+        self.mechanism(resource).protocol(self.scope(resource).raised(self.inherited.get(resource)))
     }
 
     #[inline]

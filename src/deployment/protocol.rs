@@ -75,6 +75,23 @@ impl Scope {
         }
     }
 
+    /// The highest urgency of any user.
+    pub fn top(self) -> Urgency {
+        match self {
+            Self::Local { ceiling } => ceiling,
+            Self::Global(ceilings) => ceilings.top,
+        }
+    }
+
+    /// The same, if a user can have `inherited` this urgency.
+    #[inline]
+    pub fn raised(self, inherited: Option<&Urgency>) -> Self {
+        match (self, inherited) {
+            (Self::Local { ceiling }, Some(&inherited)) => Self::Local { ceiling: ceiling.max(inherited) },
+            _ => self,
+        }
+    }
+
     pub fn is_global(self) -> bool {
         matches!(self, Self::Global(_))
     }

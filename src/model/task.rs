@@ -219,6 +219,16 @@ impl Task {
         }
     }
 
+    pub fn has_nested_accesses(&self) -> bool {
+        self.accesses.last().is_some_and(|access| access.within.is_some())
+    }
+
+    /// The resources whose sections hold `access`, from the innermost out.
+    pub fn outers(&self, access: &Access) -> impl Iterator<Item = ResourceId> {
+        let positions = std::iter::successors(access.within, |&outer| self.accesses[outer].within);
+        positions.map(|outer| self.accesses[outer].resource)
+    }
+
     /// How often one job writes `resource`.
     pub fn writes_of(&self, resource: ResourceId) -> u64 {
         let writes = self.accesses.iter().filter(|access| access.write && access.resource == resource);

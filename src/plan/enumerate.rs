@@ -151,8 +151,7 @@ impl Orders<'_> {
         if model.resources.iter().any(|resource| resource.flow) || model.tasks.iter().any(is_special) {
             return false;
         }
-        let responses =
-            self.judge.analyzer.estimate(&self.judge.deploy(&self.choices), Some(self.relaxed)).responses;
-        model.tasks.keys().any(|task| !open.contains(&task) && responses[task] > model.tasks[task].deadline)
+        let estimate = self.judge.analyzer.estimate(&self.judge.deploy(&self.choices), Some(self.relaxed));
+        model.tasks.keys().any(|task| !open.contains(&task) && self.judge.analyzer.is_late(&estimate, task))
     }
 }

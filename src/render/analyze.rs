@@ -21,6 +21,7 @@ impl Render for Analyzed {
             system::resources(all, self.is_explained),
             system::queues(all),
             system::chains(all),
+            system::inversions(all),
             system::assumptions(all),
             Some(verdict(self)),
         ]);

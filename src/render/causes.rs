@@ -25,6 +25,7 @@ fn words(term: &Term) -> String {
         Cause::NonPreemptive(_) => "blocking by",
         Cause::Suspension => "waiting for devices",
         Cause::Predecessor(_) => "waiting for",
+        Cause::Mutex(_) => "waiting for the mutex",
         Cause::Foreign => "the platform's foreign load",
     };
     match &term.subject {

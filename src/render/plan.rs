@@ -26,6 +26,7 @@ impl Render for Planned {
             self.offsets.as_deref().filter(|offsets| !offsets.is_empty()).map(offsets),
             self.changes.as_deref().filter(|changes| self.passes() && !changes.is_empty()).map(changes),
             self.trade_off.as_ref().map(|one| trade_off(all.cores, one)),
+            system::inversions(all),
             system::assumptions(all),
             Some(verdict(self)),
         ]);

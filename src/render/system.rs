@@ -5,11 +5,12 @@ use crate::commands::system::{Resource, System, Task};
 use crate::commands::{Context, platform_line};
 use crate::input::{counted, listed, quoted};
 use crate::model::{Mechanism, QueueId, TaskId};
-use crate::time::rounded_up;
+use crate::time::{exact, rounded_up};
 
 /// With more resources than this, a result counts them by mechanism.
 const MOST_RESOURCES_LISTED: usize = 20;
 const MOST_ASSUMPTIONS_LISTED: usize = 12;
+const MOST_INVERSIONS_LISTED: usize = 8;
 const LOCAL_LOCK: &str = "local lock";
 
 pub fn heading(system: &System) -> String {
@@ -35,9 +36,9 @@ pub fn tasks(system: &System) -> String {
 /// Each task's choices and bound, followed by the columns `more`, whose cells `cells` gives.
 pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(TaskId) -> Vec<String>) -> String {
     let headers = [&["task", ">core", ">prio", ">wcet", ">bound", ">deadline", ">slack"], more].concat();
-    let rows = system.order.iter().map(|&at| {
+    let rows = system.order.iter().flat_map(|&at| {
         let task = &system.tasks[at];
-        let row = vec![
+        let mut row = vec![
             task.name.clone(),
             task.core.to_string(),
             priority(task),
@@ -46,7 +47,21 @@ pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(TaskId) -> Vec<
             rounded_up(task.deadline_ns),
             slack(task.response_ns, task.deadline_ns),
         ];
-        [row, cells(at)].concat()
+        if !task.modes.is_empty() {
+            row[5..].fill(String::new());
+        }
+        let modes = task.modes.iter().map(|mode| {
+            vec![
+                format!("  every {}", exact(mode.period_ns)),
+                String::new(),
+                String::new(),
+                rounded_up(mode.wcet_ns),
+                bound(mode.response_ns),
+                rounded_up(mode.deadline_ns),
+                slack(mode.response_ns, mode.deadline_ns),
+            ]
+        });
+        [[row, cells(at)].concat()].into_iter().chain(modes)
     });
     table(&headers, rows)
 }
@@ -116,6 +131,28 @@ pub fn unbounded_chains(system: &System) -> String {
         Some(format!("\n{} has no bound: {}.", quoted(&chain.name), chain.why_no_bound.as_ref()?))
     });
     lines.collect()
+}
+
+/// The priority inversions, first those whose waiters have the least slack.
+pub fn inversions(system: &System) -> Option<String> {
+    let mut all: Vec<_> = system.inversions.iter().collect();
+    all.sort_by_key(|one| system.tasks[one.task].slack_ns);
+    let (mut lines, mut fixed) = (Vec::new(), Vec::new());
+    for one in all.iter().take(MOST_INVERSIONS_LISTED) {
+        let [waiter, resource, holder] = [&one.waiter, &one.resource, &one.holder].map(|name| quoted(name));
+        let between = match one.between_count {
+            ..=4 => listed(one.between.iter().map(String::as_str)),
+            count => format!("{} and {} other tasks", quoted(&one.between[0]), count - 1),
+        };
+        lines.push(format!("\n  {waiter} waits for {resource} while its holder {holder} is preempted by {between} on core {}.", one.core));
+        if !fixed.contains(&resource) {
+            lines.push(format!("\n    To end it, {}.", one.fix));
+            fixed.push(resource);
+        }
+    }
+    let more = all.len().saturating_sub(MOST_INVERSIONS_LISTED);
+    lines.extend((more > 0).then(|| format!("\n  {more} more are in --json.")));
+    (!all.is_empty()).then(|| format!("Priority inversions, which the bounds include:{}", lines.concat()))
 }
 
 /// What the result rests on. Zero overheads are left out, since its heading says so.

@@ -190,7 +190,7 @@ impl<'a> Tracer<'a> {
     /// If the reader cannot start while the writer has a job to do: how long after its arrival that holds.
     fn ready_first(&self, link: &Link) -> Option<Ns> {
         let [from, to] = [link.writer, link.reader].map(|task| &self.solver.system.tasks[task]);
-        (from.core == to.core && from.priority > to.priority && !from.suspends())
+        (from.core == to.core && from.priority > to.priority && !from.suspends() && !from.uses_mutex)
             .then(|| self.solver.state.jitters[link.writer])
     }
 

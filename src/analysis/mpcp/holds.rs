@@ -37,7 +37,7 @@ pub fn set_worst_holds(system: &mut System<'_>) {
             let handlers = about.tasks.iter().map(|&task| &system.tasks[task]).filter(|task| task.is_handler);
             let sources = handlers.map(|task| Source {
                 cost: task.whole_job(),
-                period: task.period,
+                spacing: task.spacing,
                 jitter: task.jitter,
             });
             let (sources, masked) = (sources.collect(), spinners.first().map_or(0, |&at| with_spin(at)));

@@ -25,6 +25,7 @@ const CAUSES = {
   blocking: ["blocked", "blocking"],
   non_preemptive: ["blocked", "non-preemptive jobs"],
   waiting: ["suspended", "remote sections"],
+  mutex: ["suspended", "waiting for mutexes"],
   flow: ["suspended", "waiting for flows"],
   suspension: ["suspended", "waiting for devices"],
   predecessor: ["suspended", "the task that it follows"],

@@ -1,0 +1,150 @@
+//! The largest wcet of one task at which all deadlines hold.
+//!
+//! No bound falls as a wcet grows. So if a few tasks are late while all others keep the bounds that they
+//! have at a smaller wcet, the wcet is too large, and that takes little time to show. The search comes
+//! down from above with such trials, and analyses the whole model only for a wcet that passes them.
+
+use super::by_core::ByCore;
+use super::modes::Modes;
+use super::response::{Goal, Solver};
+use super::system::System;
+use super::{Analyzer, Estimate, Late};
+use crate::deployment::Deployment;
+use crate::model::TaskId;
+use crate::time::Ns;
+
+/// The result is too small by less than one part in this many.
+const PRECISION: u64 = 1000;
+
+impl Analyzer<'_> {
+    /// `now` is the estimate for the model as it is, if all its deadlines hold.
+    pub(super) fn largest_wcet(
+        &self,
+        deployment: &Deployment<'_>,
+        task: TaskId,
+        now: Option<&Estimate>,
+    ) -> Option<Ns> {
+        let (about, core) = (&self.model.tasks[task], deployment.core(task));
+        // A wcet includes its accesses, so it cannot shrink below them.
+        let least = self.platform.access_time(self.model, about, core).max(1);
+        let (wcet, mut low) = (about.wcet_on(core).max(least), self.clone());
+        let (good, bad, start) = match now {
+            Some(now) => (wcet, about.longest_deadline().max(wcet) + 1, now.clone()),
+            None => {
+                low.set_wcet(deployment, task, least);
+                (least, wcet.max(least + 1), low.feasible(deployment)?)
+            }
+        };
+        let system = low.system(deployment, None, None, Goal::Verdict);
+        let search =
+            Search { analyzer: low.clone(), deployment, system, task, good, bad, start, watched: vec![task] };
+        Some(search.run())
+    }
+
+    /// The modes of a task keep their proportions, and `wcet` is that of the heaviest.
+    fn set_wcet(&mut self, deployment: &Deployment<'_>, task: TaskId, wcet: Ns) {
+        let (model, platform, core) = (self.model, self.platform, deployment.core(task));
+        let about = &model.tasks[task];
+        let execution = |wcet| {
+            let alone = platform.slowed(model, wcet, core).max(platform.access_time(model, about, core));
+            ByCore::same(alone.saturating_add(platform.pool_time(model, about, core)))
+        };
+        self.workload.execution[task] = execution(wcet);
+        if let Some(modes) = &mut self.workload.modes[task] {
+            let share = |own: Ns| (u128::from(wcet) * u128::from(own)).div_ceil(about.wcet.into()) as Ns;
+            modes.executions = about.pattern.modes().iter().map(|mode| execution(share(mode.wcet))).collect();
+        }
+    }
+}
+
+struct Search<'a> {
+    /// With the wcet last tried.
+    analyzer: Analyzer<'a>,
+    deployment: &'a Deployment<'a>,
+    /// For the trials. All but the task's own cost stays as it is at the first wcet.
+    system: System<'a>,
+    task: TaskId,
+    /// All deadlines hold with this wcet, and `start` has the bounds.
+    good: Ns,
+    start: Estimate,
+    /// With this one, some do not.
+    bad: Ns,
+    /// The tasks that have been late, the latest first.
+    watched: Vec<TaskId>,
+}
+
+impl Search<'_> {
+    fn run(mut self) -> Ns {
+        let mut retreat = 1;
+        let own_core = self.system.cores[self.deployment.core(self.task)].tasks.clone();
+        while !is_near(self.good, self.bad) {
+            let mut wcet = self.descend(&self.watched.clone(), self.bad - 1);
+            // Other cores are reached only through the responses on this one.
+            let others = self.watched.iter().filter(|one| !own_core.contains(one));
+            let wider: Vec<_> = own_core.iter().chain(others).copied().collect();
+            if let Err(late) = self.trial(&wider, wcet, &self.start.clone()) {
+                self.bad = wcet;
+                if self.watch(late) {
+                    continue;
+                }
+                wcet = self.descend(&wider, wcet - 1);
+            }
+            // Where the trials do not see what is late, the steps down grow until they are a bisection.
+            let step = (wcet / PRECISION).max(1).saturating_mul(retreat - 1);
+            wcet -= step.min((wcet - self.good) / 2);
+            if wcet == self.good {
+                continue;
+            }
+            self.analyzer.set_wcet(self.deployment, self.task, wcet);
+            match self.analyzer.verdict(self.deployment, None, Some(&self.start)) {
+                Ok(estimate) => {
+                    (self.good, self.start, retreat) = (wcet, estimate, retreat.min(2).max(retreat / 4))
+                }
+                Err(late) => {
+                    self.bad = wcet;
+                    if !matches!(late, Late::Task(late) if self.watch(late)) {
+                        retreat = retreat.saturating_mul(8);
+                    }
+                }
+            }
+        }
+        self.good
+    }
+
+    /// Says whether `late` is new.
+    fn watch(&mut self, late: TaskId) -> bool {
+        let is_new = !self.watched.contains(&late);
+        self.watched.retain(|&one| one != late);
+        self.watched.insert(0, late);
+        is_new
+    }
+
+    /// The largest wcet up to `top` that passes the trial of `tasks`. It lowers `bad` to just above.
+    fn descend(&mut self, tasks: &[TaskId], top: Ns) -> Ns {
+        let (mut passes, mut start, mut wcet) = (self.good, self.start.clone(), top);
+        while wcet > passes {
+            match self.trial(tasks, wcet, &start) {
+                Ok(estimate) => (passes, start) = (wcet, estimate),
+                Err(_) => self.bad = wcet,
+            }
+            wcet = if is_near(passes, self.bad) { passes } else { passes + (self.bad - passes) / 2 };
+        }
+        passes
+    }
+
+    /// Bounds only `tasks` again, from `start`. Fails with one that is late.
+    fn trial(&mut self, tasks: &[TaskId], wcet: Ns, start: &Estimate) -> Result<Estimate, TaskId> {
+        self.analyzer.set_wcet(self.deployment, self.task, wcet);
+        let (workload, info) = (&self.analyzer.workload, &mut self.system.tasks[self.task]);
+        let execution = workload.execution[self.task].least;
+        (info.cost, info.execution) = (execution.saturating_add(info.cost - info.execution), execution);
+        if let Some(declared) = &workload.modes[self.task] {
+            info.modes = Some(Box::new(Modes::new(declared, &self.analyzer.model.tasks[self.task], info)));
+        }
+        Solver::solve_only(&self.system, tasks, start).map(Solver::into_estimate)
+    }
+}
+
+fn is_near(good: Ns, bad: Ns) -> bool {
+    bad <= good + (good / PRECISION).max(1)
+}
