@@ -172,3 +172,82 @@ impl Descent<'_> {
         self.model.set_offsets(&offsets);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{ChainId, CoreId, Mechanism};
+    use crate::plan::{Objective, Plan};
+
+    fn planned(text: &str) -> (Model, Result<Plan>) {
+        let model = Model::parse("test", &format!("format = 1\n{text}")).unwrap();
+        let options = Options { objective: Objective::Latency, ..Options::default() };
+        let plan = crate::plan::plan(&model, &Platform::default(), &options, &Control::unlimited());
+        (model, plan)
+    }
+
+    #[test]
+    fn the_proved_latency_is_the_least_of_all_plans() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for round in 0..6 {
+            let mut text = format!("cores = 2\nsynchronized = {}\n", round % 3 > 0);
+            text += "chain = [{ name = 'c', tasks = ['t0', 't1', 't2'] }]\n";
+            text += "resource = [{ name = 'r', size = 9, mechanism = ['mpcp', 'dbp'] }, { name = 's', size = 4, mechanism = 'atomic' }]\n";
+            for (at, keys) in
+                ["writes = 'r'", "reads = 'r'\nwrites = 's'", "reads = 's'\ncore = 0"].iter().enumerate()
+            {
+                let (period, wcet, offset) = (100 * random.u64(1..4), random.u64(20..60), random.u64(..100));
+                text += &format!(
+                    "[[task]]\nname = 't{at}'\nperiod = '{period}ns'\nwcet = '{wcet}ns'\noffset = '{offset}ns'\n"
+                );
+                text += &format!("preemptive = {}\n{keys}\n", random.u8(..3) > 0);
+            }
+            let (model, plan) = planned(&text);
+            let (plan, platform) = (plan.unwrap(), Platform::default());
+            let all = (0..27 * 8).filter_map(|number: usize| {
+                let choices = Choices {
+                    core: [number & 1, number >> 1 & 1, 0].map(CoreId).into_iter().collect(),
+                    priority: [1, 3, 9].map(|digit| (number / 8 / digit % 3) as i64).into_iter().collect(),
+                    mechanism: vec![[Mechanism::Mpcp, Mechanism::Dbp][number >> 2 & 1], Mechanism::Atomic]
+                        .into(),
+                };
+                let bounds = Bounds::of(&crate::deployment::Deployment::new(&model, &platform, choices));
+                bounds.chains[ChainId(0)].reaction.filter(|_| bounds.schedulable)
+            });
+            assert!(plan.is_optimal() && plan.offsets.is_empty(), "{text}");
+            assert_eq!(plan.bounds.chains[ChainId(0)].reaction, all.min(), "{text}");
+        }
+    }
+
+    #[test]
+    fn open_offsets_line_up_a_chain_and_are_written() {
+        // With the open offsets at zero, no plan meets the chain's deadline.
+        let (model, plan) = planned(
+            "cores = 1
+            synchronized = true
+            resource = [{ name = 'r', size = 4 }, { name = 's', size = 4 }]
+            chain = [{ name = 'chain', tasks = ['a', 'b', 'c'], deadline = '20ms' }]
+            task = [
+                { name = 'a', priority = 3, period = '10ms', wcet = '1ms', deadline = '3ms', communication = 'let', writes = 'r' },
+                { name = 'b', priority = 2, period = '10ms', wcet = '1ms', deadline = '4ms', communication = 'let', reads = 'r', writes = 's', offset = '1ms' },
+                { name = 'c', priority = 1, period = '10ms', wcet = '1ms', deadline = '2ms', communication = 'let', reads = 's' },
+            ]",
+        );
+        let plan = plan.unwrap();
+        assert!(plan.score.is_some() && !plan.proved);
+        let text = model.with_offsets(&plan.offsets).text_with(&plan.choices).unwrap();
+        let written = Model::parse("written", std::str::from_utf8(&text).unwrap()).unwrap();
+        assert_eq!(Vec::from_iter(written.tasks.iter().map(|task| task.offset / 1_000_000)), [8, 1, 5]);
+        assert_eq!(crate::analyze(&written, &Platform::default()).unwrap(), plan.bounds);
+        assert_eq!(plan.bounds.chains[ChainId(0)].reaction, Some(19_000_000));
+    }
+
+    #[test]
+    fn a_model_with_no_linked_chain_is_refused() {
+        let tasks = "task = [{ name = 'a', period = '1ms', wcet = '1us' }, { name = 'b', period = '1ms', wcet = '1us' }]";
+        for chain in ["", "chain = [{ name = 'c', tasks = ['a', 'b'] }]"] {
+            let error = planned(&format!("cores = 1\n{tasks}\n{chain}")).1.unwrap_err();
+            assert!(error.to_string().contains("no chain whose latency can be bounded"), "{error}");
+        }
+    }
+}

@@ -114,7 +114,9 @@ pub fn nearer_to_deadline_order(judge: &Judge<'_>, mut found: Found, control: &C
         }
         analyses = analyses.checked_sub(1).filter(|_| !control.must_stop())?;
         let as_good = |other: &Found| {
-            other.score.memory <= found.score.memory && other.score.slack >= found.score.slack
+            other.score.memory <= found.score.memory
+                && other.score.slack >= found.score.slack
+                && judge.cost(&other.score) <= judge.cost(&found.score)
         };
         let other = judge.accept(Choices { priority, ..found.choices.clone() }).filter(as_good);
         Some(other.map(|other| *found = other).is_some())

@@ -5,7 +5,7 @@
 //! can open is tried. All else that delays a job counts as it does without offsets.
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use super::busy::Worst;
 use super::delays::{Cause, Delays, Parts};
@@ -20,7 +20,7 @@ use crate::time::{Ns, UNBOUNDED};
 /// A hyperperiod with more jobs than this, of a task and those above it, is not followed.
 const MOST_JOBS: u64 = 1_000_000;
 /// How many terms may be added up for one task, and for all of a model together.
-const MOST_TERMS: [u64; 2] = [20_000_000, 400_000_000];
+const MOST_TERMS: [u64; 2] = [8_000_000, 100_000_000];
 /// A response is followed to this many deadlines or periods.
 const HORIZON: u64 = 16;
 /// No time is followed beyond this, so that a few of them add up within an [`Instant`].
@@ -178,6 +178,10 @@ impl<'a> Sweep<'a> {
         self.hyperperiod = hyperperiod(periods.clone())
             .filter(|span| sum(periods.map(|period| span / period)) <= MOST_JOBS)
             .ok_or(Stop::Exhausted)?;
+        // Each job takes at least three steps.
+        if self.jobs().saturating_mul(3 * self.terms_per_step()) > self.terms_left {
+            return Err(Stop::Exhausted);
+        }
         let (mut widest, mut found) = ((1, self.cost), None);
         loop {
             let mut blocking = Delays::default();
@@ -191,14 +195,22 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// How many of the task's jobs get a bound of their own.
+    fn jobs(&self) -> u64 {
+        self.own.map_or(1, |own| self.hyperperiod / own.grid.period as Ns)
+    }
+
+    fn terms_per_step(&self) -> u64 {
+        self.system.tasks[self.task].rank as u64 + 4
+    }
+
     fn block(&self, (jobs, length): (u64, Ns), scratch: &mut Scratch, delays: &mut Delays) {
         let window = Worst::preemptive(jobs, length.saturating_add(self.tie));
         window.window(self.system, self.state, self.task).blocking(scratch, delays);
     }
 
     fn all_windows(&mut self) -> Result<(Vec<Ns>, Longest), Stop> {
-        let jobs = self.own.map_or(1, |own| self.hyperperiod / own.grid.period as Ns);
-        let (mut responses, mut longest) = (vec![0; jobs as usize], Longest::default());
+        let (mut responses, mut longest) = (vec![0; self.jobs() as usize], Longest::default());
         // No window stays open for longer without a job of the task.
         let reach = self.least_length(1, self.hyperperiod, |sweep, length| {
             let mut delays = Delays::default();
@@ -299,7 +311,7 @@ impl<'a> Sweep<'a> {
         most: Ns,
         demand: impl Fn(&Self, Ns) -> Ns,
     ) -> Result<Ns, Stop> {
-        let terms = self.system.tasks[self.task].rank as u64 + 4;
+        let terms = self.terms_per_step();
         loop {
             self.terms_left = self.terms_left.checked_sub(terms).ok_or(Stop::Exhausted)?;
             match demand(self, length) {
