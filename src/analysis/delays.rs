@@ -91,7 +91,7 @@ pub struct Parts {
     pub head_start: Ns,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Delays {
     pub total: Ns,
     entries: Option<Vec<(Cause, Ns)>>,

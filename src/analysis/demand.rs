@@ -5,10 +5,11 @@ use super::delays::{Cause, Delays};
 use super::handlers::total;
 use super::line::Line;
 use super::local::{Blockers, Opportunities};
+use super::mpcp::Waiting;
 use super::sequences::Each;
 use super::system::{Section, System};
 use super::task::Task;
-use super::{Method, classic, mpcp, msrp};
+use super::{Method, by_instance, classic, mpcp, msrp};
 use crate::model::{PerTask, TaskId};
 use crate::time::Ns;
 
@@ -188,11 +189,29 @@ impl Window<'_> {
         }
         let Scratch { blockers, msrp, mpcp } = scratch;
         blockers.gather(self);
-        msrp::spinning(self, msrp, blockers, delays);
-        if self.system.tasks[self.task].uses_mpcp() {
-            mpcp::waiting_and_blocking(self, mpcp, blockers, delays);
-        } else {
-            blockers.charge(self, Opportunities::without_mpcp(self), delays);
+        let mut apart = delays.alternative();
+        msrp::spinning(self, msrp, blockers, &mut apart);
+        mpcp.sequences.clear();
+        let Waiting { delays: mut together, opportunities, is_outranked } =
+            if self.system.tasks[self.task].uses_mpcp() {
+                mpcp::waiting_and_blocking(self, mpcp, blockers, &mut apart)
+            } else {
+                let opportunities = Opportunities::without_mpcp(self);
+                blockers.charge(self, opportunities, &mut apart);
+                Waiting { delays: delays.alternative(), opportunities, is_outranked: false }
+            };
+        // With spinning alone, or one blocker in all, each instance already counts once.
+        if self.system.spin_locks.is_empty()
+            || blockers.only_longest
+            || !(blockers.drop_spinners() || is_outranked)
+        {
+            return delays.add_all(apart);
         }
+        let all = opportunities.any.saturating_add(opportunities.extra);
+        by_instance::charge(self, all, &mpcp.sequences, &mut together);
+        if together.total < apart.total {
+            blockers.charge(self, opportunities, &mut together);
+        }
+        delays.add_lesser(apart, together);
     }
 }

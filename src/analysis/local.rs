@@ -150,6 +150,13 @@ impl Blockers {
         }
     }
 
+    /// Forgets the sections that outrank MPCP, and says whether there were any.
+    pub fn drop_spinners(&mut self) -> bool {
+        let before = self.found.len();
+        self.found.retain(|blocker| !blocker.outranks_mpcp);
+        self.found.len() < before
+    }
+
     /// Whether a blocker of this length could matter.
     #[inline]
     pub fn wants(&self, length: Ns) -> bool {

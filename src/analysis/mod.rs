@@ -5,6 +5,7 @@
 mod buffers;
 mod busy;
 mod by_core;
+mod by_instance;
 mod carry_in;
 mod certain;
 mod chains;

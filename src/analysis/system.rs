@@ -117,6 +117,8 @@ pub struct System<'a> {
     pub locks: PerResource<Range<usize>>,
     /// `None` if a resource is not a lock.
     pub protocols: PerResource<Option<Protocol>>,
+    /// The global MSRP locks, if [`super::by_instance`] applies: no section nests or masks a handler.
+    pub spin_locks: Vec<ResourceId>,
     pub mutexes: Mutexes,
     pub has_mutexes: bool,
     pub has_modes: bool,
@@ -158,6 +160,7 @@ impl<'a> System<'a> {
             sections: Vec::with_capacity(analyzer.workload.uses.iter().map(Vec::len).sum()),
             locks: PerResource::with_capacity(model.resources.len()),
             protocols: PerResource::with_capacity(model.resources.len()),
+            spin_locks: Vec::new(),
             mutexes: Mutexes::default(),
             has_mutexes: false,
             has_modes: analyzer.workload.modes.iter().any(Option::is_some),
@@ -198,6 +201,13 @@ impl<'a> System<'a> {
         });
         msrp::set_worst_spins(&mut system);
         mpcp::set_worst_holds(&mut system);
+        if system.cores.iter().any(Core::has_suspensions)
+            && analyzer.workload.nesting.order.is_empty()
+            && !system.tasks.iter().any(|task| task.is_handler)
+        {
+            let spins = |&at: &ResourceId| system.protocols[at] == Some(Protocol::Msrp);
+            system.spin_locks = model.resources.keys().filter(spins).collect();
+        }
         if system.has_mutexes {
             system.index_mutexes();
         }

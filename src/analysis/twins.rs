@@ -280,6 +280,18 @@ fn inheritance_passes_through_nested_mutexes_and_raises_the_ceilings_within() {
 }
 
 #[test]
+fn a_section_that_both_blocks_and_holds_up_a_holder_counts_once() {
+    let tasks = [
+        "name = 'i', core = 0, priority = 4, period = '1us', wcet = '10ns', reads = { resource = 'm', length = '1ns' }",
+        "name = 'low', core = 0, priority = 1, period = '1us', wcet = '50ns', reads = { resource = 's', length = '50ns' }",
+        "name = 'holder', core = 1, priority = 3, period = '1us', wcet = '3ns', reads = { resource = 'm', length = '3ns' }",
+        "name = 'spinner', core = 1, priority = 2, period = '1us', wcet = '2ns', reads = { resource = 's', length = '2ns' }",
+    ];
+    let model = model(2, &tasks, &["name = 'm', mechanism = 'mpcp'", "name = 's', mechanism = 'msrp'"]);
+    assert_eq!(responses(&model)[0], 10 + 50 + 3 + 2);
+}
+
+#[test]
 fn a_spinner_waits_for_the_spinning_within_a_section() {
     let with = |core: usize| {
         let tasks = [

@@ -77,6 +77,8 @@ pub struct Scratch {
     /// For one core, by rising ceiling: how many sequences have at most that ceiling, and how many of
     /// those remain with no less urgent holder.
     ladder: Vec<(i64, u64, u64)>,
+    /// How many hold sequences each core has.
+    pub sequences: PerCore<u64>,
     packing: Packing,
     openings: Openings,
 }
@@ -88,6 +90,16 @@ struct Totals {
     by_sequence: Delays,
     /// What both `by_hold` and `by_sequence` leave out.
     common: Delays,
+    /// They also leave out the sections that outrank MPCP.
+    outranking: Delays,
+}
+
+/// The waiting without the sections that outrank MPCP.
+pub struct Waiting {
+    pub delays: Delays,
+    pub opportunities: Opportunities,
+    /// Whether such sections can add to it.
+    pub is_outranked: bool,
 }
 
 /// Charges the task's suspensions, and the local blocking that they give the opportunity for.
@@ -96,13 +108,20 @@ pub fn waiting_and_blocking(
     scratch: &mut Scratch,
     blockers: &mut Blockers,
     delays: &mut Delays,
-) {
+) -> Waiting {
     let system = window.system;
     let empty = || delays.alternative();
-    let mut bounds = Totals { by_request: empty(), by_hold: empty(), by_sequence: empty(), common: empty() };
+    let mut bounds = Totals {
+        by_request: empty(),
+        by_hold: empty(),
+        by_sequence: empty(),
+        common: empty(),
+        outranking: empty(),
+    };
     let mut opportunities = Opportunities::without_mpcp(window);
     scratch.visits.resize_with(system.cores.len(), Vec::new);
     scratch.holders.resize_with(system.tasks.len(), Vec::new);
+    scratch.sequences.resize(system.cores.len(), 0);
     scratch.packing.clear();
     scratch.openings.count = 0;
     for own in system.mpcp_of(window.task) {
@@ -113,12 +132,14 @@ pub fn waiting_and_blocking(
             scratch.add_core(window, core, &mut bounds);
         }
     }
-    let Totals { mut by_request, mut by_hold, mut by_sequence, common: mut by_section } = bounds;
+    let Totals { mut by_request, mut by_hold, mut by_sequence, common: mut by_section, outranking } = bounds;
     for (item, copies) in scratch.packing.solve() {
         by_hold.add_each(Cause::Waiting(item.label), copies, item.weight);
     }
     scratch.openings.charge(&mut by_sequence);
     by_section.add_lesser(by_hold, by_sequence);
+    let waiting = Waiting { delays: by_section.clone(), opportunities, is_outranked: outranking.total > 0 };
+    by_section.add_all(outranking);
     if opportunities.extra == 0 {
         blockers.charge(window, opportunities, delays);
     } else {
@@ -127,4 +148,5 @@ pub fn waiting_and_blocking(
         blockers.charge(window, opportunities, &mut by_section);
     }
     delays.add_lesser(by_section, by_request);
+    waiting
 }

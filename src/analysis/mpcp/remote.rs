@@ -63,13 +63,14 @@ impl Scratch {
                 self.holders[task].clear();
             }
         }
+        self.sequences[core] = sequences;
         // Each sequence can find one section under way that outranks it.
         for section in system.cores[core].spinners.iter().map(|&at| &system.sections[at]) {
             if sequences == 0 {
                 break;
             }
             let met = window.instances(section).min(sequences);
-            bounds.common.add_each(Cause::Waiting(section.resource), met, section.with_spin());
+            bounds.outranking.add_each(Cause::Waiting(section.resource), met, section.with_spin());
             sequences -= met;
         }
         if system.has_handlers {
