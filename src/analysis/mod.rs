@@ -32,6 +32,7 @@ mod system;
 mod task;
 #[cfg(test)]
 mod tests;
+mod throttle;
 #[cfg(test)]
 mod twins;
 mod workload;

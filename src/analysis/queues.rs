@@ -2,6 +2,7 @@
 
 use super::response::{Goal, Solver};
 use super::system::System;
+use super::throttle::Stops;
 use super::{Analyzer, Open, Spacing, known, may_drop_jobs, sum};
 use crate::deployment::Deployment;
 use crate::model::{Model, Party, PerCore, PerTask, Queue, QueueId, TaskId, Transfer};
@@ -79,11 +80,12 @@ impl Analyzer<'_> {
     ///
     /// Retries lengthen responses, and longer responses meet more rivals, so both rise from below
     /// until they agree.
-    pub(super) fn system(
+    pub(super) fn with_retries(
         &self,
         deployment: &Deployment<'_>,
         open: Option<&Open>,
         stolen: Option<&PerCore<Ns>>,
+        stops: &Stops,
         goal: Goal,
     ) -> System<'_> {
         let model = self.model;
@@ -92,12 +94,12 @@ impl Analyzer<'_> {
         if !model.queues.iter().any(contended)
             || self.platform.all_costs().all(|costs| costs.queue_retry == 0)
         {
-            return System::new(self, deployment, open, stolen, &PerTask::new());
+            return System::new(self, deployment, open, stolen, stops, &PerTask::new());
         }
         let mut times: PerTask<_> = vec![0; model.tasks.len()].into();
         let mut round = 0;
         loop {
-            let system = System::new(self, deployment, open, stolen, &times);
+            let system = System::new(self, deployment, open, stolen, stops, &times);
             let solver = Solver::solve(&system, goal, None);
             let mut grew = false;
             for (at, time) in times.iter_mut_enumerated() {

@@ -8,6 +8,7 @@ use super::handlers::{Handlers, Source};
 use super::modes::Modes;
 use super::mutex::Mutexes;
 use super::task::Task;
+use super::throttle::{self, Stops};
 use super::workload::{Wait, Workload};
 use super::{Analyzer, Method, Open, Spacing, less, mpcp, msrp, sum};
 use crate::deployment::{Deployment, Protocol, Scope};
@@ -140,6 +141,7 @@ impl<'a> System<'a> {
         deployment: &Deployment<'_>,
         open: Option<&Open>,
         stolen: Option<&PerCore<Ns>>,
+        stops: &Stops,
         retrying: &PerTask<Ns>,
     ) -> Self {
         let (model, platform) = (analyzer.model, analyzer.platform);
@@ -170,6 +172,7 @@ impl<'a> System<'a> {
             has_waits: analyzer.workload.waits.iter().any(|waits| !waits.is_empty()),
             has_handlers: platform.all_costs().any(|costs| costs.arrival(true) > 0)
                 || !platform.foreign.is_empty()
+                || stops.iter().any(|&count| count > 0)
                 || stolen.into_iter().flatten().any(|&time| time > 0)
                 || model.tasks.iter().any(|task| task.is_handler()),
         };
@@ -186,7 +189,11 @@ impl<'a> System<'a> {
         system.index_mpcp();
         if system.has_handlers {
             for core in system.cores.keys() {
-                system.add_handlers(core, stolen.and_then(|stolen| stolen.get(core).copied()).unwrap_or(0));
+                system.add_handlers(
+                    core,
+                    stops,
+                    stolen.and_then(|stolen| stolen.get(core).copied()).unwrap_or(0),
+                );
             }
         }
         system.nest(|inner, core| {
@@ -226,7 +233,7 @@ impl<'a> System<'a> {
         self.gave_up.store(true, Ordering::Relaxed);
     }
 
-    fn add_handlers(&mut self, at: CoreId, stolen: Ns) {
+    fn add_handlers(&mut self, at: CoreId, stops: &Stops, stolen: Ns) {
         let core = &mut self.cores[at];
         let has_sections =
             core.has_global_locks() || !core.local.is_empty() || core.has_raised_jobs || core.has_mutexes;
@@ -244,6 +251,7 @@ impl<'a> System<'a> {
             spacing: Spacing::every(one.period),
             jitter: one.jitter,
         });
+        let foreign = foreign.chain(throttle::source(self.platform, stops, at));
         core.release = cost;
         core.handlers = Handlers::new(releases, foreign.collect(), stolen, wakes);
     }
