@@ -21,8 +21,7 @@ static void preempt(hm_player *self) {
 }
 
 static void lead(hm_player *self) {
-    walk(self->context);
-    /* The shorter of two, so that an interrupt here cannot hide the cost. */
+    /* The last round has warmed it. The shorter of two, so that an interrupt cannot hide the cost. */
     const hm_time warm = hm_earlier(walk(self->context), walk(self->context));
     hm_cue(&self[1]);
     if (hm_await(&self[1])) {
