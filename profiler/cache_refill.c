@@ -21,7 +21,8 @@ static void preempt(hm_player *self) {
 }
 
 static void lead(hm_player *self) {
-    /* The last round has warmed it. The shorter of two, so that an interrupt cannot hide the cost. */
+    /* The last round has warmed it. The shorter of two, so that an interrupt cannot hide the cost.
+     */
     const hm_time warm = hm_earlier(walk(self->context), walk(self->context));
     hm_cue(&self[1]);
     if (hm_await(&self[1])) {
