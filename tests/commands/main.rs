@@ -2,6 +2,7 @@
 
 mod adopt;
 mod analyze;
+mod chains;
 mod check;
 mod compare;
 mod files;
