@@ -8,15 +8,18 @@ function chainStanding(chain) {
   const { deadline_ns: deadline, reaction_ns: reaction, observed_reaction_ns: observed } = chain;
   const above = (seen, bound) => bound !== null && seen > bound;
   if (above(observed, deadline)) return status("bad", "missed its deadline");
-  if (deadline !== null && (reaction === null || reaction > deadline)) return status("bad", "may be late");
+  const { age_limit_ns: limit, age_ns: age } = chain;
+  if (above(chain.observed_age_ns, limit)) return status("bad", "exceeded its age limit");
+  const mayExceed = (bound, most) => most !== null && (bound === null || bound > most);
+  if (mayExceed(reaction, deadline) || mayExceed(age, limit)) return status("bad", "may be late");
   if (above(observed, reaction) || above(chain.observed_age_ns, chain.age_ns))
     return status("doubtful", "above bound");
-  return deadline !== null && status("good", "in time");
+  return (deadline !== null || limit !== null) && status("good", "in time");
 }
 
 function chainCard(chain, tasks) {
   const { deadline_ns: deadline, observed_reaction_ns: reaction, observed_age_ns: age } = chain;
-  const whole = 1.02 * largest([deadline, reaction, age, chain.reaction_ns, chain.age_ns]);
+  const whole = 1.02 * largest([deadline, reaction, age, chain.reaction_ns, chain.age_ns, chain.age_limit_ns]);
   const row = (label, ns, observed, limit) => {
     const marks = [
       limit && upright("deadline", limit / whole, -1, 17),
@@ -34,14 +37,19 @@ function chainCard(chain, tasks) {
   };
   const facts = [
     deadline === null ? "It has no deadline." : `The deadline is ${time(deadline)}.`,
-    chain.reaction_ns === null && "No bound is known.",
+    chain.age_limit_ns && `The age limit is ${time(chain.age_limit_ns)}.`,
+    chain.why_no_bound && `No bound is known: ${chain.why_no_bound}.`,
     reaction != null && `The longest reaction observed was ${time(reaction)}.`,
     age != null && `The oldest data observed was ${time(age)}.`,
+  ];
+  const rows = [
+    row("reaction", chain.reaction_ns, reaction, deadline),
+    row("data age", chain.age_ns, age, chain.age_limit_ns),
   ];
   return card(
     [chain.name, " ", chainStanding(chain)],
     html("ol", { class: "path" }, chain.path.map(link)),
-    bars([row("reaction", chain.reaction_ns, reaction, deadline), row("data age", chain.age_ns, age)], whole),
+    bars(rows, whole),
     note(facts.filter(Boolean).join(" ")),
   );
 }
