@@ -19,7 +19,8 @@ function chainStanding(chain) {
 
 function chainCard(chain, tasks) {
   const { deadline_ns: deadline, observed_reaction_ns: reaction, observed_age_ns: age } = chain;
-  const whole = 1.02 * largest([deadline, reaction, age, chain.reaction_ns, chain.age_ns, chain.age_limit_ns]);
+  const times = [deadline, reaction, age, chain.reaction_ns, chain.age_ns, chain.age_limit_ns];
+  const whole = 1.02 * largest(times);
   const row = (label, ns, observed, limit) => {
     const marks = [
       limit && upright("deadline", limit / whole, -1, 17),
