@@ -25,31 +25,7 @@ struct Mix {
 impl Window<'_> {
     /// The interference under the best mix. `each` is told every task's part of it, if it is given.
     pub fn carried_in(&self, each: Option<&mut dyn FnMut(TaskId, Ns)>) -> Ns {
-        // By rising stalls and falling work. Most windows never need a second.
-        let (mut first, mut others) = (Mix::default(), Vec::new());
-        for (other, bit) in self.traceable() {
-            let untraced =
-                |mix: Mix| Mix { work: mix.work.saturating_add(self.interference(other, mix.stalls)), ..mix };
-            let traced = |mix: Mix| {
-                let stalls = mix.stalls.saturating_add(self.state.stalls[other]);
-                let work = mix.work.saturating_add(self.traced(other, stalls));
-                Mix { stalls, work, traced: mix.traced | bit }
-            };
-            let before = std::mem::replace(&mut first, Mix::default());
-            first = untraced(before);
-            let second = (bit != 0).then(|| traced(before)).filter(|second| second.work < first.work);
-            if others.is_empty() {
-                others.extend(second);
-                continue;
-            }
-            for at in 0..others.len() {
-                others.extend((bit != 0).then(|| traced(others[at])));
-                others[at] = untraced(others[at]);
-            }
-            others.extend(second);
-            self.keep_best(first, &mut others);
-        }
-        let best = others.last().copied().unwrap_or(first);
+        let best = self.best_mix();
         if let Some(each) = each {
             let mut stalls: Ns = 0;
             for (other, bit) in self.traceable() {
@@ -64,6 +40,47 @@ impl Window<'_> {
         best.work
     }
 
+    fn best_mix(&self) -> Mix {
+        // Tracing back whichever task that helps is often the best mix, and always near it.
+        let (mut greedy, mut least): (_, Ns) = (Mix::default(), 0);
+        for (other, bit) in self.traceable() {
+            let (task, plain) = (&self.system.tasks[other], self.interference(other, greedy.stalls));
+            let is_least = plain <= task.cost || (greedy.stalls == 0 && !task.suspends());
+            let lowest = if is_least { plain } else { self.traced(other, 0).min(plain) };
+            least = least.saturating_add(lowest);
+            let untraced = Mix { work: greedy.work.saturating_add(plain), ..greedy };
+            let traced = (bit != 0 && lowest < plain).then(|| self.tracing(greedy, other, bit));
+            greedy = traced.filter(|traced| traced.work < untraced.work).unwrap_or(untraced);
+        }
+        if greedy.work <= least {
+            return greedy;
+        }
+        let mut mixes = vec![Mix::default()];
+        for (other, bit) in self.traceable() {
+            let (known, lowest) = (mixes.len(), self.traced(other, 0));
+            for at in 0..known {
+                let (before, plain) = (mixes[at], self.interference(other, mixes[at].stalls));
+                mixes[at].work = before.work.saturating_add(plain);
+                mixes.extend((bit != 0 && lowest < plain).then(|| self.tracing(before, other, bit)));
+            }
+            // The tasks that are left add at least `least`.
+            least = least.saturating_sub(lowest);
+            mixes.retain(|mix| mix.work.saturating_add(least) < greedy.work);
+            match mixes.len() {
+                0 => return greedy,
+                1 => {}
+                _ => self.keep_best(&mut mixes),
+            }
+        }
+        mixes[mixes.len() - 1]
+    }
+
+    /// `mix`, with `other` traced back.
+    fn tracing(&self, mix: Mix, other: TaskId, bit: u128) -> Mix {
+        let stalls = mix.stalls.saturating_add(self.state.stalls[other]);
+        Mix { stalls, work: mix.work.saturating_add(self.traced(other, stalls)), traced: mix.traced | bit }
+    }
+
     /// The more urgent tasks from the least urgent up, each with its bit if it can be traced back.
     fn traceable(&self) -> impl Iterator<Item = (TaskId, u128)> {
         let mut next = 1u128;
@@ -76,22 +93,24 @@ impl Window<'_> {
     }
 
     /// The work of `other` in a window that opens `stalls` earlier, with none of its jobs pending.
+    #[inline]
     fn traced(&self, other: TaskId, stalls: Ns) -> Ns {
         self.system.tasks[other].work_in(self.length.saturating_add(stalls), self.state.jitters[other])
     }
 
-    fn keep_best(&self, first: Mix, others: &mut Vec<Mix>) {
-        others.sort_unstable_by_key(|mix| (mix.stalls, mix.work));
-        let mut least = first.work;
-        others.retain(|mix| {
+    /// Leaves them by rising stalls and falling work.
+    fn keep_best(&self, mixes: &mut Vec<Mix>) {
+        mixes.sort_unstable_by_key(|mix| (mix.stalls, mix.work));
+        let mut least = UNBOUNDED;
+        mixes.retain(|mix| {
             let is_better = mix.work < least;
             least = least.min(mix.work);
             is_better
         });
-        if others.len() > MOST_MIXES {
+        if mixes.len() > MOST_MIXES {
             self.system.give_up();
-            let mut place = others.len();
-            others.retain(|_| {
+            let mut place = mixes.len();
+            mixes.retain(|_| {
                 place -= 1;
                 place.is_multiple_of(2)
             });

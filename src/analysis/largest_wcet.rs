@@ -36,8 +36,7 @@ impl Analyzer<'_> {
             }
         };
         let system = low.system(deployment, None, None, Goal::Verdict);
-        let search =
-            Search { analyzer: low.clone(), deployment, system, task, good, bad, start, watched: vec![task] };
+        let search = Search { analyzer: low.clone(), deployment, system, task, good, bad, start };
         Some(search.run())
     }
 
@@ -69,71 +68,58 @@ struct Search<'a> {
     start: Estimate,
     /// With this one, some do not.
     bad: Ns,
-    /// The tasks that have been late, the latest first.
-    watched: Vec<TaskId>,
 }
 
 impl Search<'_> {
     fn run(mut self) -> Ns {
-        let mut retreat = 1;
-        let own_core = self.system.cores[self.deployment.core(self.task)].tasks.clone();
+        // Other cores are reached only through the responses on this one.
+        let mut suspects = self.system.cores[self.deployment.core(self.task)].tasks.clone();
+        let tasks = &self.system.tasks;
+        suspects.retain(|&one| tasks[one].priority <= tasks[self.task].priority);
+        // The least urgent is the likeliest to be late, and spares the others their descents.
+        let (mut untried, mut retreat) = (suspects.clone(), 0);
         while !is_near(self.good, self.bad) {
-            let mut wcet = self.descend(&self.watched.clone(), self.bad - 1);
-            // Other cores are reached only through the responses on this one.
-            let others = self.watched.iter().filter(|one| !own_core.contains(one));
-            let wider: Vec<_> = own_core.iter().chain(others).copied().collect();
-            if let Err(late) = self.trial(&wider, wcet, &self.start.clone()) {
-                self.bad = wcet;
-                if self.watch(late) {
-                    continue;
-                }
-                wcet = self.descend(&wider, wcet - 1);
+            let mut wcet = self.bad - 1;
+            while let Some(suspect) = untried.pop() {
+                wcet = self.descend(&[suspect], wcet).0;
             }
             // Where the trials do not see what is late, the steps down grow until they are a bisection.
-            let step = (wcet / PRECISION).max(1).saturating_mul(retreat - 1);
-            wcet -= step.min((wcet - self.good) / 2);
+            wcet -= (wcet / PRECISION).max(1).saturating_mul(retreat).min((wcet - self.good) / 2);
+            let (wcet, start) = self.descend(&suspects, wcet);
             if wcet == self.good {
-                continue;
+                // Only a descent comes down so far, and it has shown that little more is too much.
+                break;
             }
             self.analyzer.set_wcet(self.deployment, self.task, wcet);
-            match self.analyzer.verdict(self.deployment, None, Some(&self.start)) {
-                Ok(estimate) => {
-                    (self.good, self.start, retreat) = (wcet, estimate, retreat.min(2).max(retreat / 4))
-                }
-                Err(late) => {
+            match self.analyzer.verdict(self.deployment, None, Some(&start)) {
+                Ok(estimate) => (self.good, self.start) = (wcet, estimate),
+                Err(Late::Task(late)) if !suspects.contains(&late) => {
                     self.bad = wcet;
-                    if !matches!(late, Late::Task(late) if self.watch(late)) {
-                        retreat = retreat.saturating_mul(8);
-                    }
+                    suspects.push(late);
+                    untried.push(late);
                 }
+                Err(_) => (self.bad, retreat) = (wcet, retreat.saturating_mul(8).max(4)),
             }
         }
         self.good
     }
 
-    /// Says whether `late` is new.
-    fn watch(&mut self, late: TaskId) -> bool {
-        let is_new = !self.watched.contains(&late);
-        self.watched.retain(|&one| one != late);
-        self.watched.insert(0, late);
-        is_new
-    }
-
-    /// The largest wcet up to `top` that passes the trial of `tasks`. It lowers `bad` to just above.
-    fn descend(&mut self, tasks: &[TaskId], top: Ns) -> Ns {
+    /// The largest wcet up to `top` that passes the trial of `tasks`, with its bounds. It lowers `bad` to
+    /// just above.
+    fn descend(&mut self, tasks: &[TaskId], top: Ns) -> (Ns, Estimate) {
         let (mut passes, mut start, mut wcet) = (self.good, self.start.clone(), top);
         while wcet > passes {
             match self.trial(tasks, wcet, &start) {
-                Ok(estimate) => (passes, start) = (wcet, estimate),
-                Err(_) => self.bad = wcet,
+                Some(estimate) => (passes, start) = (wcet, estimate),
+                None => self.bad = wcet,
             }
             wcet = if is_near(passes, self.bad) { passes } else { passes + (self.bad - passes) / 2 };
         }
-        passes
+        (passes, start)
     }
 
-    /// Bounds only `tasks` again, from `start`. Fails with one that is late.
-    fn trial(&mut self, tasks: &[TaskId], wcet: Ns, start: &Estimate) -> Result<Estimate, TaskId> {
+    /// Bounds only `tasks` again, from `start`. `None` if one is late.
+    fn trial(&mut self, tasks: &[TaskId], wcet: Ns, start: &Estimate) -> Option<Estimate> {
         self.analyzer.set_wcet(self.deployment, self.task, wcet);
         let (workload, info) = (&self.analyzer.workload, &mut self.system.tasks[self.task]);
         let execution = workload.execution[self.task].least;

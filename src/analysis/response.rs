@@ -72,13 +72,11 @@ impl<'a> Solver<'a> {
         solver
     }
 
-    /// Raises only the bounds of `tasks`, from `start`. If one is late so, it is late in any case.
-    pub fn solve_only(system: &'a System<'a>, tasks: &[TaskId], start: &Estimate) -> Result<Self, TaskId> {
+    /// Raises only the bounds of `tasks`, from `start`. `None` if one is late so, and so in any case.
+    pub fn solve_only(system: &'a System<'a>, tasks: &[TaskId], start: &Estimate) -> Option<Self> {
         let mut solver = Self::new(system, Goal::Verdict, Some(start));
-        match solver.iterate(tasks.iter().copied(), tasks.len()) {
-            Some(late) => Err(late),
-            None => Ok(solver),
-        }
+        solver.iterate(tasks.iter().copied(), tasks.len());
+        (!solver.missed).then_some(solver)
     }
 
     /// All but the latencies of the chains.
@@ -157,21 +155,18 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// Updates these `count` tasks in turn until all keep their bounds. For a verdict, it gives the first that is late.
-    fn iterate(&mut self, tasks: impl Iterator<Item = TaskId> + Clone, count: usize) -> Option<TaskId> {
+    /// Updates these `count` tasks in turn until all keep their bounds.
+    fn iterate(&mut self, tasks: impl Iterator<Item = TaskId> + Clone, count: usize) {
         // How many tasks in a row have kept their bounds.
         let mut settled = 0;
         for round in (0..).take_while(|_| count > 0) {
             for task in tasks.clone() {
                 settled = if self.update(task, round) { 0 } else { settled + 1 };
-                if self.missed && self.goal == Goal::Verdict {
-                    return Some(task);
-                } else if settled == count {
-                    return None;
+                if settled == count || (self.missed && self.goal == Goal::Verdict) {
+                    return;
                 }
             }
         }
-        None
     }
 
     /// Each part updates its own tasks for a round, and then they tell each other.

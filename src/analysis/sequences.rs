@@ -1,7 +1,7 @@
 //! The worst sequences of modes of the more urgent tasks, by search.
 //!
 //! The knapsack of [`super::modes`] also counts sequences that let the window close early. This follows
-//! only those that keep it open, so its result is exact (Biondi et al., ECRTS 2014, for one task).
+//! only those that keep it open, so its result is exact.
 
 use std::collections::BTreeMap;
 
