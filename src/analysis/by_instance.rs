@@ -9,9 +9,17 @@ use super::demand::Window;
 use super::sum;
 use super::system::Section;
 use crate::model::PerCore;
+use crate::time::Ns;
 
 /// `opportunities` are those for blocking, and `sequences` the hold sequences on each core, if any.
-pub fn charge(window: &Window<'_>, opportunities: u64, sequences: &PerCore<u64>, delays: &mut Delays) {
+/// It stops once `delays` have reached `useless`.
+pub fn charge(
+    window: &Window<'_>,
+    opportunities: u64,
+    sequences: &PerCore<u64>,
+    useless: Ns,
+    delays: &mut Delays,
+) {
     let (system, task) = (window.system, &window.system.tasks[window.task]);
     // The window's work holds the sections of its own jobs.
     let is_work = |section: &&Section| section.core == task.core && section.priority >= task.priority;
@@ -22,7 +30,13 @@ pub fn charge(window: &Window<'_>, opportunities: u64, sequences: &PerCore<u64>,
         let instances = group.iter().filter(|one| most > 0 && !is_work(one)).map(|one| window.instances(one));
         sum(instances).min(most)
     };
-    for &resource in &system.spin_locks {
+    let mut here = system.cores[task.core].msrp.iter().map(|own| system.sections[own.start].resource);
+    let mut anywhere = system.spin_locks.iter().copied();
+    let locks: &mut dyn Iterator<Item = _> = if sequences.is_empty() { &mut here } else { &mut anywhere };
+    for resource in locks {
+        if delays.total >= useless {
+            return;
+        }
         let lock = system.lock(resource);
         let groups = || lock.chunk_by(|a, b| a.core == b.core);
         let own =

@@ -208,7 +208,7 @@ impl Window<'_> {
             return delays.add_all(apart);
         }
         let all = opportunities.any.saturating_add(opportunities.extra);
-        by_instance::charge(self, all, &mpcp.sequences, &mut together);
+        by_instance::charge(self, all, &mpcp.sequences, apart.total, &mut together);
         if together.total < apart.total {
             blockers.charge(self, opportunities, &mut together);
         }
