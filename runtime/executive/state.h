@@ -255,6 +255,8 @@ struct hm_job {
 #if HM_HAS_RIG
     /* Whether its body is known to be hm_synthetic_job(). */
     bool synthetic;
+    /* CPU time that its copying in has burned beyond what its stamps show. */
+    hm_time charged;
 #endif
     /* Whether an overrun has stopped the task. */
     bool halted;

@@ -210,7 +210,9 @@ void hm_rig_lay_out(hm_executive *executive, char **storage) {
 
 void hm_rig_prolong(hm_job *job, hm_time execution) {
     if (job->synthetic && !job->opaque) {
-        burn_until(&(work){.job = job}, execution);
+        work work = {.job = job};
+        burn_until(&work, execution);
+        job->charged += job->open->write ? 0 : work.charged;
     }
 }
 
@@ -266,7 +268,8 @@ void hm_synthetic_job(hm_job *job, void *context) {
     if (spec->mode_count > 0) {
         pick_mode(job);
     }
-    work work = {.job = job};
+    work work = {.job = job, .charged = job->charged};
+    job->charged = 0;
     /* The job's work begins with copying in, and ends with copying out. */
     hm_time planned = done(&work);
     hm_time copying_out = 0;

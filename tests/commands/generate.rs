@@ -68,6 +68,16 @@ fn only_an_event_is_given_its_jitter() {
 }
 
 #[test]
+fn the_clock_spreads_a_burst_as_its_largest_gap_demands_and_calls_need_not() {
+    for (keys, row) in [("arrival = 'sporadic'", ".gap = 1 * APP_MS"), ("event = true", ".gap = 7 * APP_US")]
+    {
+        let keys = format!("priority = 2, burst = {{ count = 3, gap = '7us' }}, max_gap = '3ms', {keys},");
+        let folder = generated(&MODEL.replace("priority = 2,", &keys).replace("\"1ms\"", "\"100us\""));
+        assert!(folder.read("project/generated/tables.c").contains(row), "{row}");
+    }
+}
+
+#[test]
 fn a_type_of_another_size_does_not_compile() {
     let folder = generated(&MODEL.replace("size = 8", "size = 12"));
     let complaint = complaints(&folder, "c", "project/generated/tables.c").unwrap();
@@ -194,6 +204,10 @@ fn what_a_board_cannot_do_as_analysed_is_refused_with_the_way_out() {
     let task =
         |name: &str, more: &str| format!("{{ name = '{name}', period = '250us', wcet = '9us', {more} }}");
     let handler = |name: &str, more: &str| task(name, &format!("interrupt = true, {more}"));
+    let modes = |more: &str| {
+        let modes = "{ period = '2ms', wcet = '9us' }, { period = '2.5ms', wcet = '9us' }";
+        format!("{{ name = 'a', priority = 1, modes = [{modes}], {more} }}")
+    };
     for (tasks, cause) in [
         (vec![task("a", "priority = 1")], "a tick of 1ms cannot give `a` its period of 250us"),
         (vec![handler("a", "priority = 1"), handler("b", "priority = 2")], "one timer already releases `a`"),
@@ -201,9 +215,26 @@ fn what_a_board_cannot_do_as_analysed_is_refused_with_the_way_out() {
             vec![handler("a", "priority = 1, writes = 'r'"), handler("b", "priority = 2, event = true")],
             "would also mask `b`",
         ),
+        (vec![handler("a", "priority = 1, burst = { count = 2 }")], "cannot give `a` its `burst`"),
+        (vec![modes("interrupt = true")], "timer is periodic, so it cannot give `a` its `modes`"),
+        (vec![modes("preemptive = true")], "cannot give `a` in its `modes` a period of 2.5ms"),
+        (
+            vec![task("a", "priority = 1, event = true, burst = { count = 300 }")],
+            "the `burst` of `a` is more",
+        ),
+        (
+            vec![
+                handler("a", "priority = 1, writes = 'r'"),
+                task(
+                    "b",
+                    "priority = 1, event = true, reads = { resource = 'r', length = '1us', reads = 's' }",
+                ),
+            ],
+            "its nested `reads` and `writes` cannot lock `s`",
+        ),
         (vec![handler("a", "priority = 1, event = true, overrun = 'skip'")], "which jobs of `a` to skip"),
     ] {
-        let resource = "resource = [{ name = 'r', size = 8, mechanism = 'msrp' }]";
+        let resource = "resource = [{ name = 'r', size = 8, mechanism = 'msrp' }, { name = 's', size = 8, mechanism = 'msrp' }]";
         let folder =
             Folder::with(format!("format = 1\ncores = 1\n{resource}\ntask = [{}]", tasks.join(", ")));
         folder.write("board.toml", "format = 1\ntick = '1ms'");

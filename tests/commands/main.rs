@@ -16,6 +16,8 @@ mod pool;
 mod profile_log;
 #[cfg(target_os = "linux")]
 mod program;
+#[cfg(target_os = "linux")]
+mod project;
 mod report;
 mod simulate;
 mod startup;

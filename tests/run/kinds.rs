@@ -1,4 +1,4 @@
-//! Handlers, followers and devices in a run, and the choice of its CPUs and priorities.
+//! Each kind of task and of sharing in a run, and the choice of its CPUs and priorities.
 
 use std::fs;
 use std::process::Stdio;
@@ -26,6 +26,20 @@ task = [
     assert_eq!([0, 1, 2, 3].map(|task| result["tasks"][task]["jobs"].as_u64()), [40, 40, 10, 4].map(Some));
     let trace = fs::read_to_string(workspace.path("t.jsonl")).unwrap();
     assert_eq!(trace.matches(r#""type":"wait","task":2"#).count(), 10);
+}
+
+#[test]
+fn bursts_modes_joins_mutexes_nests_and_copies_run_and_violate_nothing() {
+    if !need(allowed_cpus().len() > 1, "two CPUs") {
+        return;
+    }
+    let (workspace, model) = (Workspace::new(), include_str!("../../runtime/tests/freertos/systems.toml"));
+    let output = run(&workspace, &[], model, BRIEFLY).output().unwrap();
+    let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(result["verdict"] != "violated" && result["torn_reads"] == 0, "{result}");
+    let jobs = |task: usize| result["tasks"][task]["jobs"].as_u64().unwrap();
+    assert!((7..10).contains(&jobs(0)), "the jobs of `crank` are of both modes");
+    assert_eq!([1, 2, 3, 4, 5, 6].map(jobs), [jobs(0), jobs(0), jobs(0), 15, 8, 4]);
 }
 
 #[test]

@@ -13,6 +13,7 @@ foreach(suite port ceiling msrp mpcp nesting mutex broadcast startup pool_order 
 endforeach()
 add_suite(freertos/kernel)
 add_suite(kinds)
+add_suite(sections)
 add_suite(freertos/handlers)
 add_suite(freertos/board)
 
