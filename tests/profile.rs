@@ -4,6 +4,8 @@
 mod machine;
 
 use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use machine::{Workspace, allowed_cpus, has_rights, json, stderr, stdout};
 use serde_json::Value;
@@ -56,6 +58,25 @@ fn the_platform_file_and_the_samples_agree_with_the_results() {
     let classic = results(&profile).iter().filter(|result| result["name"] == "deadlock_break");
     let kinds: Vec<_> = classic.map(|result| [&result["placement"], &result["cache"]]).collect();
     assert_eq!(kinds, [["same", "warm"], ["same", "cold"], ["cross", "warm"], ["cross", "cold"]]);
+}
+
+#[test]
+fn a_stall_is_recorded_and_is_no_cost() {
+    const STALL: Duration = Duration::from_millis(60);
+    let workspace = Workspace::new();
+    let line = words("profile release_latency --samples 2000 --json");
+    let mut child =
+        workspace.hemiola(&[]).args(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        for signal in ["STOP", "CONT"] {
+            Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+            std::thread::sleep(STALL);
+        }
+    }
+    let profile = json(&child.wait_with_output().unwrap(), 0);
+    let latency = results(&profile).last().unwrap();
+    let is_stall = |time: &Value| Duration::from_nanos(time.as_u64().unwrap()) > STALL / 2;
+    assert!(is_stall(&profile["stalls"]["longest_ns"]) && !is_stall(&latency["undisturbed_ns"]), "{profile}");
 }
 
 #[test]
