@@ -42,7 +42,7 @@ fn dispatch(Arguments { command, force }: &Arguments) -> Result<Status> {
             sweep::run(given, &Console)?.try_fold(Status::Holds, |_, charts| show(&charts?, false))
         }
         Command::Simulate(given) => show_each(simulate::run(given, &Console)?, &given.inputs),
-        Command::Report(given) => show(&report::run(given, &Console)?, false),
+        Command::Report(given) => show(&report::run(given, &Console)?, given.json),
         Command::Import(given) => show(&import::run(given, &Console)?, given.json),
         Command::Export(given) => show(&export::run(given, &Console)?, false),
         Command::Init(given) => show(&authoring::init(given)?, false),

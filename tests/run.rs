@@ -10,7 +10,7 @@ mod pool;
 mod startup;
 
 use std::fs;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
 use machine::{Workspace, allowed_cpus, has_rights, json, need, stderr, stdout};
@@ -35,13 +35,22 @@ fn run(workspace: &Workspace, wrapper: &[&str], model: &str, flags: &[&str]) -> 
     command
 }
 
+/// The result of a run that a noisy machine may have disturbed, or have left in doubt.
+#[track_caller]
+fn unviolated(output: &Output) -> Value {
+    let result = json(output, i32::from(!stdout(output).contains(r#""passed":true"#)));
+    let is_in_doubt = result["lacking"].as_array().unwrap().iter().all(|lack| lack["kind"] == "unattributed");
+    assert!(result["verdict"] != "violated" && result["schedulable"] == true && is_in_doubt, "{result}");
+    result
+}
+
 const BRIEFLY: &[&str] = &["--duration", "200ms", "--json"];
 
 #[test]
 fn a_run_with_a_page_traces_its_sections_too() {
     let workspace = Workspace::new();
     let flags = [BRIEFLY, &["--trace", "t.jsonl", "--report", "run.html"]].concat();
-    let result = json(&run(&workspace, &[], MODEL, &flags).output().unwrap(), 0);
+    let result = unviolated(&run(&workspace, &[], MODEL, &flags).output().unwrap());
     let [trace, page] = ["t.jsonl", "run.html"].map(|name| fs::read_to_string(workspace.path(name)).unwrap());
     let events: Vec<Value> = trace.lines().map(|line| line.parse().unwrap()).collect();
     let data = page.split_once("application/json\">").unwrap().1.split_once("</script>").unwrap().0;
@@ -61,10 +70,9 @@ fn a_run_with_a_page_traces_its_sections_too() {
 fn every_job_runs_and_is_in_the_trace() {
     let workspace = Workspace::new();
     let output = run(&workspace, &[], MODEL, BRIEFLY).args(["--trace", "t.jsonl"]).output().unwrap();
-    let result = json(&output, 0);
+    let result = unviolated(&output);
     assert_eq!(result["realtime"], has_rights());
     assert_eq!((&result["torn_reads"], &result["overrun_reads"]), (&0.into(), &0.into()));
-    assert_ne!(result["verdict"], "violated");
 
     let trace = fs::read_to_string(workspace.path("t.jsonl")).unwrap();
     let lines: Vec<Value> = trace.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -91,7 +99,7 @@ fn each_mechanism_runs_across_cores() {
         MODEL.replace("cores = 1", "cores = 2").replace("1, core = 0", "1, core = 1").replace("64", "4");
     for mechanism in ["msrp", "mpcp", "dbp", "tccp", "hybrid", "atomic"] {
         let result =
-            json(&run(&workspace, &[], &model.replace("msrp", mechanism), BRIEFLY).output().unwrap(), 0);
+            unviolated(&run(&workspace, &[], &model.replace("msrp", mechanism), BRIEFLY).output().unwrap());
         assert_eq!(result["resources"][0]["mechanism"], mechanism);
         assert_eq!(result["tasks"][1]["jobs"], 10);
     }
@@ -106,9 +114,9 @@ fn flows_give_the_values_due_with_each_mechanism() {
     for mechanism in ["dbp", "tccp", "hybrid"] {
         let model = include_str!("../examples/flows.toml")
             .replace("flow = true", &format!("flow = true, mechanism = \"{mechanism}\""));
-        let result = json(&run(&workspace, &[], &model, BRIEFLY).output().unwrap(), 0);
+        let result = unviolated(&run(&workspace, &[], &model, BRIEFLY).output().unwrap());
         assert_eq!((&result["torn_reads"], &result["tasks"][2]["jobs"]), (&0.into(), &20.into()));
-        assert!(result["overrun_reads"] == 0 || result["verdict"] == "disturbed", "{result}");
+        assert!(result["overrun_reads"] == 0 || result["verdict"] != "held", "{result}");
     }
 }
 
@@ -130,15 +138,15 @@ fn the_engine_controller_is_measured_planned_and_run() {
 fn without_rights_it_runs_proves_nothing_and_says_how_to_get_them() {
     let workspace = Workspace::new();
     let Some(wrapper) = machine::without_rights() else { return };
-    let output = run(&workspace, wrapper, MODEL, BRIEFLY).output().unwrap();
-    let result = json(&output, 0);
+    let output = run(&workspace, wrapper, MODEL, BRIEFLY).arg("--allow-disturbed").output().unwrap();
+    let result = unviolated(&output);
     assert_eq!((&result["realtime"], &result["verdict"]), (&false.into(), &"disturbed".into()));
-    assert_eq!(result["tasks"][0]["jobs"], 40);
+    assert_eq!((&result["tasks"][0]["jobs"], output.status.code()), (&40.into(), Some(0)));
     assert!(stderr(&output).contains("RLIMIT_RTPRIO is 0") && stderr(&output).contains("limits.conf"));
 
-    let strict = run(&workspace, wrapper, MODEL, &["--duration", "50ms", "--strict"]).output().unwrap();
-    assert_eq!(strict.status.code(), Some(1));
-    assert!(stdout(&strict).contains("proves nothing") && !stdout(&strict).contains("SCHED_FIFO"));
+    let plain = run(&workspace, wrapper, MODEL, &["--duration", "50ms"]).output().unwrap();
+    assert_eq!(plain.status.code(), Some(1));
+    assert!(stdout(&plain).contains("proves nothing") && !stdout(&plain).contains("SCHED_FIFO"));
 }
 
 #[test]
@@ -169,7 +177,7 @@ fn memory_that_cannot_be_locked_is_reported() {
     let wrapper = if machine::works(&wrapper) { &wrapper[..] } else { &wrapper[..2] };
     if need(has_rights(), "real-time rights") {
         let output = run(&workspace, wrapper, MODEL, BRIEFLY).output().unwrap();
-        assert_eq!(json(&output, 0)["memory_locked"], false);
+        assert_eq!(unviolated(&output)["memory_locked"], false);
         assert!(stderr(&output).contains("ulimit -l"));
     }
 }
@@ -180,7 +188,7 @@ fn cores_map_onto_the_allowed_cpus_and_too_many_are_refused() {
     let last = *allowed_cpus().last().unwrap();
     let wrapper = ["taskset", "-c", &last.to_string()];
     assert_eq!(
-        json(&run(&workspace, &wrapper, MODEL, BRIEFLY).output().unwrap(), 0)["cores"][0]["cpu"],
+        unviolated(&run(&workspace, &wrapper, MODEL, BRIEFLY).output().unwrap())["cores"][0]["cpu"],
         last
     );
     let output = run(&workspace, &wrapper, &MODEL.replace("cores = 1", "cores = 2"), &[]).output().unwrap();
@@ -245,7 +253,7 @@ fn signal(child: &Child, name: &str) {
 
 fn interrupt(child: Child) -> Value {
     signal(&child, "INT");
-    json(&child.wait_with_output().unwrap(), 0)
+    unviolated(&child.wait_with_output().unwrap())
 }
 
 #[test]

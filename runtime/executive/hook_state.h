@@ -28,6 +28,19 @@ typedef struct hm_reading {
     hm_time work;
 } hm_reading;
 
+/* Each task keeps its own, so that they hold whatever becomes of its events. */
+typedef struct hm_maxima {
+    uint64_t jobs;
+    uint64_t missed;
+    uint64_t skipped;
+    /* Of the job with the longest response. */
+    hm_time arrival;
+    hm_time response;
+    hm_time execution;
+} hm_maxima;
+
+enum { HM_COPY_NONE, HM_COPY_WANTED, HM_COPY_MADE };
+
 typedef struct hm_job_trace {
     hm_ring ring;
     /* The counter at one instant of this job. */
@@ -39,6 +52,12 @@ typedef struct hm_job_trace {
     /* The job's work at its last yield point, and the most between two. */
     hm_time yielded;
     hm_time longest_stretch;
+    /* Its core's `queued` as the job started. */
+    hm_time queued;
+    /* The maxima for the trace's writer, with the arrival of the last job that they count. */
+    hm_maxima copy;
+    hm_time copied_arrival;
+    _Atomic(uint32_t) copying;
     /* Its thread's page faults, when they were last counted. */
     uint32_t faults;
     bool end_reported;
@@ -47,6 +66,8 @@ typedef struct hm_job_trace {
 typedef struct hm_core_trace {
     /* How many jobs are running code that does not stamp, or were preempted in it. */
     _Atomic(uint32_t) blind;
+    /* 1 + the part of the sentinel's stalls in which the CPU ran something. 0 if none can tell. */
+    _Atomic(hm_time) queued;
     bool has_sentinel;
     hm_thread sentinel;
     /* The sentinel's events. */

@@ -171,17 +171,6 @@ typedef struct hm_device {
     hm_time waited;
 } hm_device;
 
-/* Each task keeps its own, so that they hold whatever becomes of its events. */
-typedef struct hm_maxima {
-    uint64_t jobs;
-    uint64_t missed;
-    uint64_t skipped;
-    /* Of the job with the longest response. */
-    hm_time arrival;
-    hm_time response;
-    hm_time execution;
-} hm_maxima;
-
 typedef struct hm_meter {
     /* The core's unaccounted time, and the thread's CPU time, as the open span began. */
     hm_time own;

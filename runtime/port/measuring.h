@@ -28,7 +28,10 @@ typedef struct hm_record {
     hm_time arrival;
     hm_time start;
     hm_time finish;
-    /* How long the caller ran from `start` to `finish`. */
+    /*
+     * How long the caller ran from `start` to `finish`. For a stall, 1 + how long its CPU ran
+     * something else, or 0 if that is not known.
+     */
     hm_figure own;
     /* For a job, how long it did not run in its waits. */
     hm_figure waiting;
@@ -82,6 +85,10 @@ void hm_runner_switch(hm_runner *runner, const void *thread);
 void hm_probes_write_header(hm_output *output, bool serial, hm_time sampling);
 bool hm_probes_write_round(void);
 void hm_probes_write_end(void);
+
+/** The writer's too: a thread of the program ran for `ran` since `from`, and so looked like a
+ * stall. */
+void hm_probes_write_own(uint32_t cpu, hm_time from, hm_time ran);
 
 /*
  * What the port gives the marks, beside hm_measure_begin() and hm_measure_end(). None may wait.

@@ -2,6 +2,7 @@
 #include "../executive/prepare.h"
 #include "../executive/tables.h"
 #include "../trace/stolen.h"
+#include "interim.h"
 #include "program_end.h"
 #include "tally.h"
 #include "tracer.h"
@@ -157,9 +158,11 @@ static void follow(run *run) {
     for (uint32_t q = 0; q < run->program->queue_count; q++) {
         run->outlets[q].visited = hm_zero(run->executive);
     }
+    hm_interim interim = {0};
     hm_progress progress;
     while ((progress = hm_executive_progress(run->executive)).ending == HM_RUNNING) {
         consume(run);
+        hm_report_interim(&interim, &run->tracer, run->executive);
         const bool is_behind = !run->system.recorder && drain(run);
         if (progress.elapsed > SETTLED) {
             hm_tally_say_synthetic(&run->tally);

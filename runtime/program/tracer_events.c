@@ -64,6 +64,11 @@ void hm_tracer_event(hm_tracer *tracer, const hm_event *event) {
     case HM_EVENT_WAITED:
         HM_TRACE(tracer, "waited", task, HM_NUMBER("length_ns", event->execution));
         break;
+    case HM_EVENT_KERNEL:
+        HM_TRACE(tracer, "own", HM_NUMBER("core", core_of(tracer, event)),
+                 INSTANT("from_ns", event->start), INSTANT("until_ns", event->finish),
+                 HM_NUMBER("length_ns", event->execution), task);
+        break;
     case HM_EVENT_FAULTS:
         HM_TRACE(tracer, "faults", task, HM_NUMBER("count", event->count));
         break;

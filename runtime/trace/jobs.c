@@ -3,6 +3,7 @@
 #include "../executive/access.h"
 #include "../executive/hooks.h"
 #include "../port/counter.h"
+#include "stolen.h"
 
 #define CALIBRATION (5 * HM_MILLISECOND)
 
@@ -113,6 +114,7 @@ void hm_trace_job_start(hm_job *job) {
     job->trace.longest_stretch = 0;
     if (job->opaque) {
         hm_trace_blind(job);
+        job->trace.queued = atomic_load_explicit(&job->core->trace.queued, memory_order_relaxed);
         if (!HM_COUNTER_IS_CLOCK && job->executive->system->trace_accesses) {
             job->trace.counted_at = read_together(&job->trace.counter);
         }
@@ -136,6 +138,35 @@ static void record_faults(hm_job *job) {
     }
 }
 
+/*
+ * A system call that cannot be preempted keeps the sentinel waiting, just as another program does.
+ * But only the call is charged to the job.
+ */
+static void record_kernel_time(hm_job *job) {
+    const hm_event *record = &job->record;
+    const hm_time taken_off = record->cpu - record->execution;
+    const hm_time queued =
+        atomic_load_explicit(&job->core->trace.queued, memory_order_relaxed) - job->trace.queued;
+    /* Spinning and a pool's items are charged too. */
+    if (job->trace.queued > 0 && record->waits == 0 && job->team == NULL &&
+        taken_off > job->executive->system->sampling / HM_STALL_PART) {
+        record_for(job, &(hm_event){.kind = HM_EVENT_KERNEL,
+                                    .start = record->start,
+                                    .finish = record->finish,
+                                    .execution = queued < taken_off ? queued : taken_off});
+    }
+}
+
+static void copy_maxima(hm_job *job) {
+    hm_job_trace *trace = &job->trace;
+    /* These pair with the store and the load in write_interim_maxima(). */
+    if (atomic_load_explicit(&trace->copying, memory_order_acquire) == HM_COPY_WANTED) {
+        trace->copy = job->maxima;
+        trace->copied_arrival = job->record.arrival;
+        atomic_store_explicit(&trace->copying, HM_COPY_MADE, memory_order_release);
+    }
+}
+
 void hm_trace_job_end(hm_job *job, bool is_late) {
     const hm_system *system = job->executive->system;
     if (job->spec->suspends > 0 && system->realtime) {
@@ -147,7 +178,11 @@ void hm_trace_job_end(hm_job *job, bool is_late) {
     }
     if (system->witness && system->realtime) {
         record_faults(job);
+        if (job->opaque) {
+            record_kernel_time(job);
+        }
     }
+    copy_maxima(job);
     if (hm_ring_push(&job->trace.ring, &job->record)) {
         job->record.torn_reads = 0;
         job->record.overrun_reads = 0;

@@ -25,6 +25,7 @@ void hm_probes_start(void *storage, uint32_t count, uint32_t events) {
     for (uint32_t p = 0; p < count; p++) {
         probes[p].ring = &records[(size_t)p * events];
         probes[p].least_gap = ULONG_MAX;
+        probes[p].looked = HM_NEVER;
     }
     hm_measured.probes = probes;
     hm_measured.capacity = count;

@@ -98,17 +98,19 @@ static void open_job(hm_probe *probe, hm_time now, hm_time arrival) {
     if (job->number > 0 && gap < atomic_load_explicit(&probe->least_gap, memory_order_relaxed)) {
         probe->least_gap = gap;
     }
+    probe->last_start = job->number > 0 && arrival == HM_NEVER ? job->start : HM_NEVER;
     job->arrival = arrival;
     job->start = now;
     job->waiting = 0;
-    job->number++;
+    probe->started = ++job->number;
     job->cpu = hm_probe_cpu();
     for (uint32_t u = atomic_load_explicit(&probe->use_count, memory_order_relaxed); u-- > 0;) {
         probe->uses[u].in_this_job = 0;
     }
     probe->ran = 0;
     probe->waits = 0;
-    probe->open_use = NULL;
+    probe->depth = 0;
+    probe->forgotten = 0;
     probe->is_waiting = false;
     probe->is_open = true;
 }
@@ -205,6 +207,11 @@ static void end_job(hm_runner *runner, hm_probe *probe, const hm_use *unused) {
     job->finish = end.at;
     job->own = figure_of(end.ran);
     raise_to(&probe->longest, job->own);
+    const hm_time arrival = job->arrival != HM_NEVER ? job->arrival : job->start;
+    raise_to(&probe->longest_response, figure_of(end.at - arrival));
+    if (probe->last_start != HM_NEVER) {
+        raise_to(&probe->longest_cycle, figure_of(end.at - probe->last_start));
+    }
     raise_to(&probe->longest_waiting, job->waiting);
     raise_to(&probe->most_waits, probe->waits);
     probe->jobs = job->number;
@@ -242,22 +249,28 @@ static hm_use *use_of(hm_probe *probe, const hm_use *wanted) {
 
 static void begin_use(hm_runner *runner, hm_probe *probe, const hm_use *wanted) {
     hm_use *use = use_of(probe, wanted);
-    probe->open_use = wanted->kind == HM_USE_READ || wanted->kind == HM_USE_WRITE ? use : NULL;
     if (use != NULL) {
         raise_to(&use->most, ++use->in_this_job);
     }
-    if (probe->open_use != NULL) {
-        probe->section = stamp(runner, probe);
+    if (wanted->kind == HM_USE_READ || wanted->kind == HM_USE_WRITE) {
+        probe->forgotten += probe->depth - probe->forgotten == HM_OPEN_USES;
+        probe->open_uses[probe->depth++ % HM_OPEN_USES] = (hm_open_use){use, stamp(runner, probe)};
     }
 }
 
 static void end_use(hm_runner *runner, hm_probe *probe, const hm_use *unused) {
     (void)unused;
-    if (probe->open_use != NULL) {
-        hm_record section = span_of(HM_RECORD_SECTION, probe->section, stamp(runner, probe));
-        section.number = (hm_figure)(probe->open_use - probe->uses);
-        raise_to(&probe->open_use->longest, section.own + 1);
-        probe->open_use = NULL;
+    if (probe->depth == probe->forgotten) {
+        if (probe->forgotten > 0) {
+            hm_measured.lacks_uses = true;
+        }
+        return;
+    }
+    const hm_open_use *last = &probe->open_uses[--probe->depth % HM_OPEN_USES];
+    if (last->use != NULL) {
+        hm_record section = span_of(HM_RECORD_SECTION, last->since, stamp(runner, probe));
+        section.number = (hm_figure)(last->use - probe->uses);
+        raise_to(&last->use->longest, section.own + 1);
         hm_probe_push(probe, &section);
     }
 }

@@ -78,8 +78,10 @@ static void describe(hm_probe *probe, uint32_t number, uint32_t uses) {
          HM_JSON("priority", &priority[probe->priority >= 0]), HM_NUMBER("uses", uses),
          HM_NUMBER("jobs", peak(&probe->jobs)), HM_NUMBER("execution_ns", peak(&probe->longest)),
          HM_NUMBER("waiting_ns", peak(&probe->longest_waiting)),
-         HM_NUMBER("waits", peak(&probe->most_waits)),
-         HM_NUMBER("gap_ns", peak(&probe->least_gap)));
+         HM_NUMBER("waits", peak(&probe->most_waits)), HM_NUMBER("gap_ns", peak(&probe->least_gap)),
+         HM_NUMBER("response_ns", peak(&probe->longest_response)),
+         HM_NUMBER("cycle_ns", peak(&probe->longest_cycle)), SINCE_ZERO("at_ns", probe->looked),
+         SINCE_ZERO("open_ns", probe->seen_open > 0 ? probe->open_since : HM_NEVER));
     for (uint32_t u = 0; u < uses; u++) {
         hm_use *use = &probe->uses[u];
         MARK("use", HM_NUMBER("probe", number), HM_NUMBER("use", u),
@@ -99,7 +101,8 @@ static void write_record(const hm_record *record, uint32_t number) {
              SINCE_ZERO("arrival_ns", record->arrival), from, until, own,
              HM_NUMBER("waiting_ns", record->waiting));
     } else if (record->kind == HM_RECORD_STALL) {
-        MARK("stall", HM_NUMBER("cpu", record->cpu), from, until);
+        MARK("stall", HM_NUMBER("cpu", record->cpu), from, until,
+             HM_NUMBER("queued_ns", (int64_t)record->own - 1));
     } else {
         MARK("span", probe,
              HM_NUMBER("use", record->kind == HM_RECORD_WAIT ? -1 : (int64_t)record->number), from,
@@ -119,6 +122,20 @@ static bool write_records(hm_probe *probe, uint32_t number) {
     return written != first;
 }
 
+/* A job that is open as measuring ends never gets its end, so no later look counts. */
+static void look_at(hm_probe *probe) {
+    const hm_time now = hm_probe_now();
+    const hm_figure started = probe->started;
+    const hm_figure open = started != probe->jobs ? started : 0;
+    if (open != probe->seen_open) {
+        probe->seen_open = open;
+        probe->open_since = hm_probe_now();
+    }
+    if (hm_measured.is_on) {
+        probe->looked = now;
+    }
+}
+
 static bool write_all(bool reminds) {
     bool was_waiting = false;
     for (uint32_t p = 0; p < hm_probes_count(); p++) {
@@ -126,6 +143,7 @@ static bool write_all(bool reminds) {
         /* These pair with the stores in probe_of() and use_of(). */
         const bool is_attached = atomic_load_explicit(&probe->is_attached, memory_order_acquire);
         const uint32_t uses = atomic_load_explicit(&probe->use_count, memory_order_acquire);
+        look_at(probe);
         if (is_attached && (reminds || probe->described != uses + 1)) {
             describe(probe, p, uses);
             probe->described = uses + 1;
@@ -143,6 +161,12 @@ bool hm_probes_write_round(void) {
     const bool reminds = now - reminded >= REMINDER;
     reminded = reminds ? now : reminded;
     return write_all(reminds);
+}
+
+void hm_probes_write_own(uint32_t cpu, hm_time from, hm_time ran) {
+    const hm_time now = hm_probe_now();
+    MARK("own", HM_NUMBER("cpu", cpu), SINCE_ZERO("from_ns", from), SINCE_ZERO("until_ns", now),
+         HM_NUMBER("length_ns", ran));
 }
 
 void hm_probes_write_end(void) {

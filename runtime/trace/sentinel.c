@@ -6,6 +6,7 @@
 #include "../executive/hooks.h"
 #include "../executive/stamp.h"
 #include "../executive/tables.h"
+#include "../port/scheduler.h"
 #include "stolen.h"
 
 static void sample(hm_core *core, hm_time due, hm_time own_cost) {
@@ -29,10 +30,21 @@ static void sample(hm_core *core, hm_time due, hm_time own_cost) {
     }
 }
 
+/* A host's stall delays the timer. Whatever runs on the CPU delays the thread after that. */
+static void note_delay(hm_core *core, hm_time *delay) {
+    const hm_time before = *delay;
+    *delay = hm_run_delay();
+    if (before >= 0 && *delay - before > core->executive->system->sampling / HM_STALL_PART) {
+        atomic_fetch_add_explicit(&core->trace.queued, *delay - before, memory_order_relaxed);
+    }
+}
+
 static void sentinel_main(void *argument) {
     hm_core *core = argument;
     hm_executive *executive = core->executive;
     const hm_time interval = executive->system->sampling;
+    hm_time delay = hm_run_delay();
+    atomic_store_explicit(&core->trace.queued, delay >= 0, memory_order_relaxed);
     hm_report_ready(executive, hm_level_above_tasks(executive->system));
     hm_time cheapest = HM_NEVER;
     hm_time cpu = hm_cpu_time();
@@ -40,6 +52,7 @@ static void sentinel_main(void *argument) {
            atomic_load_explicit(&core->opaque_tasks, memory_order_relaxed) > 0) {
         const hm_time due = hm_now() + interval;
         hm_sleep_until(due);
+        note_delay(core, &delay);
         const hm_time before = cpu;
         cpu = hm_cpu_time();
         cheapest = cpu - before < cheapest ? cpu - before : cheapest;

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::flags::{percent, target_parser};
 use crate::adopt::ALL;
 use crate::generate::{TARGETS, Target};
+use crate::model::Mechanism;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,9 +64,18 @@ pub struct FirstModel {
     /// Leave the cores, priorities and mechanisms to `plan`
     #[arg(long)]
     pub drop_mapping: bool,
+    /// The protocol of the program's locks between threads [default: plain, which has none]
+    #[arg(long, value_name = "NAME", value_parser = lock(), conflicts_with = "drop_mapping")]
+    pub mutex: Option<Mechanism>,
     /// The C header that declares the marked types, for `generate`
     #[arg(long, value_name = "FILE")]
     pub header: Option<String>,
+}
+
+fn lock() -> impl TypedValueParser<Value = Mechanism> {
+    let locks = || Mechanism::ALL.into_iter().filter(|mechanism| mechanism.is_lock());
+    PossibleValuesParser::new(locks().map(Mechanism::name))
+        .map(move |name| locks().find(|lock| lock.name() == name).unwrap_or(Mechanism::Plain))
 }
 
 fn percentile(text: &str) -> Result<u64, &'static str> {

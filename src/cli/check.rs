@@ -7,7 +7,8 @@ use super::flags::{PASSING, Report, Rule, percent};
 const EXAMPLES: &str = "\
 Examples:
   hemiola check model.toml run.jsonl
-  hemiola check model.toml serial.log --update --margin 50";
+  hemiola check model.toml serial.log --until 60s        a target that never ends
+  hemiola check model.toml run.jsonl --update --margin 50";
 
 /// Hold the trace of a program against its model, and write the measured times into that
 #[derive(clap::Args)]
@@ -22,9 +23,12 @@ pub struct Arguments {
     /// The costs and limits [default: those that the program was built with]
     #[arg(long, value_name = "FILE")]
     pub platform: Option<PathBuf>,
-    /// First write the measured times into the model, marked as measured
+    /// First raise the model's times to the measured ones, and mark them as measured
     #[arg(long)]
     pub update: bool,
+    /// Let --update lower times too
+    #[arg(long, requires = "update")]
+    pub reset: bool,
     /// What --update adds to the longest times that were seen
     #[arg(long, value_name = "PERCENT", default_value = "25", requires = "update", value_parser = percent::<10_000>)]
     pub margin: u64,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Report, duration, percent};
+use super::flags::{PASSING, Report, Rule, duration, percent};
 use crate::platform::Statistic;
 use crate::time::Ns;
 
@@ -14,7 +14,7 @@ Examples:
 
 /// Set two platforms or two runs side by side
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{PASSING}"))]
 pub struct Arguments {
     /// A platform file, or a trace
     pub old: PathBuf,
@@ -32,6 +32,8 @@ pub struct Arguments {
     /// The statistic of measurements and responses to compare
     #[arg(long, value_name = "NAME", default_value = "median")]
     pub statistic: Statistic,
+    #[command(flatten)]
+    pub rule: Rule,
     /// Print one JSON object on one line
     #[arg(long)]
     pub json: bool,

@@ -64,6 +64,9 @@ pub struct Rule {
     /// Fail a disturbed run, even if it missed no deadline
     #[arg(long, conflicts_with = "allow_disturbed")]
     pub strict: bool,
+    /// Judge only the jobs that arrive before this time. The trace must cover them all, and needs no end
+    #[arg(long, value_name = "TIME", value_parser = positive_duration)]
+    pub until: Option<Ns>,
 }
 
 /// Reads the value of a flag such as `--time-limit 10s`.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::duration;
+use super::flags::{PASSING, Rule, duration};
 use crate::time::Ns;
 
 const EXAMPLES: &str = "\
@@ -14,7 +14,7 @@ Examples:
 
 /// Write a model, a trace or a platform as an HTML page, or export a trace
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{PASSING}"))]
 pub struct Arguments {
     /// A model, a trace or a platform
     #[arg(value_name = "FILE")]
@@ -37,6 +37,11 @@ pub struct Arguments {
     /// Export the trace in the Best Trace Format
     #[arg(long, value_name = "FILE")]
     pub btf: Option<PathBuf>,
+    #[command(flatten)]
+    pub rule: Rule,
+    /// Print one JSON object on one line
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub import: crate::formats::Options,
 }

@@ -38,6 +38,7 @@ pub fn model(arguments: &FirstModel) -> Result<Imported> {
         percentile: arguments.percentile,
         cores: arguments.cores.map(usize::from),
         is_open: arguments.drop_mapping,
+        mutex: arguments.mutex,
         header: arguments.header.clone(),
     };
     let (model, account) = adopt::model(&trace.display().to_string(), &Marks::read(trace)?, &options)?;

@@ -9,7 +9,7 @@ use super::page::Content;
 use super::startup::Startup;
 use super::update::Update;
 use super::warnings::warnings;
-use super::{Listener, Outcome, open};
+use super::{Listener, Outcome, assumptions, open};
 use crate::analysis::Analyzer;
 use crate::cli::check::Arguments;
 use crate::cli::flags::Rule;
@@ -20,7 +20,7 @@ use crate::output;
 use crate::platform::Platform;
 use crate::time::Ns;
 use crate::timeline::Schedule;
-use crate::trace::{Findings, Recording, measured_times};
+use crate::trace::{Findings, LackKind, Recording, Revision, measured_times};
 
 #[derive(Serialize)]
 pub struct Checked {
@@ -36,8 +36,6 @@ pub struct Checked {
     #[serde(skip)]
     pub page: Option<Result<Content>>,
     #[serde(skip)]
-    pub rule: Rule,
-    #[serde(skip)]
     warnings: Vec<String>,
 }
 
@@ -52,7 +50,7 @@ pub enum Overheads {
 
 impl Outcome for Checked {
     fn passes(&self) -> bool {
-        self.rule.passes(self.judged.facts())
+        self.judged.ruling.passed
     }
 
     fn warnings(&self) -> &[String] {
@@ -66,10 +64,10 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
     let platform = open::platform(arguments.platform.as_deref(), listener)?;
     let updated = arguments.update.then(|| update(arguments, &given, platform.clone())).transpose()?;
     let model = updated.as_ref().unwrap_or(&given);
-    let recording = &mut Recording::open(trace, model, platform)?;
+    let recording = &mut Recording::open_until(trace, model, platform, arguments.rule.until)?;
     let mut schedule = page.map(|_| Schedule::new(&recording.header, Some(&recording.deployment())));
-    let findings = judge(trace, recording, schedule.as_mut())?;
-    let (judged, warnings) = result(recording, findings);
+    let findings = recording.judge(|event| schedule.iter_mut().for_each(|schedule| schedule.add(event)))?;
+    let (judged, warnings) = result(recording, findings, arguments.rule);
     Ok(Checked {
         judged,
         trace: trace.clone(),
@@ -79,20 +77,18 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
             None if recording.platform.costs == Platform::default().costs => Overheads::BuiltWithout,
             None => Overheads::BuiltWith,
         },
-        update: updated.as_ref().map(|updated| Update::new(&given, updated, arguments.margin)),
+        update: updated
+            .as_ref()
+            .map(|updated| Update::new(&given, updated, arguments.margin, arguments.reset)),
         page: page.zip(schedule.as_mut()).map(|(path, schedule)| content(path, recording, schedule, &[])),
-        rule: arguments.rule,
         warnings,
     })
 }
 
 /// What a trace file showed, and the warnings that go with it.
-pub fn result(recording: &Recording<'_>, findings: Findings) -> (Judged, Vec<String>) {
+pub fn result(recording: &Recording<'_>, findings: Findings, rule: Rule) -> (Judged, Vec<String>) {
     let Recording { model, platform, bounds, header, .. } = recording;
     let mut warnings = warnings(model, platform);
-    if findings.summary.end.is_none() {
-        warnings.push("the trace has no end: the program crashed, was killed or is still running".into());
-    }
     let resources = header.resources.iter().zip(&bounds.buffers);
     let short =
         resources.filter(|(built, needed)| built.buffers.is_some_and(|built| Some(built) < needed.count));
@@ -102,7 +98,11 @@ pub fn result(recording: &Recording<'_>, findings: Findings) -> (Judged, Vec<Str
             "these bounds need more buffers for {short} than the program has: generate it again"
         ));
     }
-    (Judged::new(&recording.deployment(), bounds, Startup::in_force(model), findings).with_usage(), warnings)
+    let mut judged = Judged::new(&recording.deployment(), bounds, Startup::in_force(model), findings, rule);
+    if recording.is_of_marks() {
+        judged.rows.system.assumptions.extend(assumptions::of_marks(recording, &judged.findings));
+    }
+    (judged.with_usage(), warnings)
 }
 
 /// That of a trace file's page.
@@ -114,21 +114,6 @@ pub fn content(
 ) -> Result<Content> {
     let deployment = &recording.deployment();
     Ok(Content::of_system(path, &Analyzer::of(deployment), deployment, Some(schedule.timeline(around)?)))
-}
-
-fn judge(
-    trace: &Path,
-    recording: &mut Recording<'_>,
-    mut schedule: Option<&mut Schedule>,
-) -> Result<Findings> {
-    let findings = recording.judge(|event| schedule.iter_mut().for_each(|schedule| schedule.add(event)))?;
-    let (tasks, steps) = (&findings.summary.tasks, &findings.summary.steps);
-    if !tasks.is_empty() && steps.failures() == 0 && tasks.iter().all(|task| task.observed.is_none()) {
-        return Err(
-            Error::new(format!("{} holds no job", trace.display())).help("run the program for longer")
-        );
-    }
-    Ok(findings)
 }
 
 /// Writes the measured times into the model's file.
@@ -143,9 +128,27 @@ fn update(arguments: &Arguments, model: &Model, platform: Option<Platform>) -> R
             Error::new("--update reads the trace twice, so it needs a file").help("save the trace first")
         );
     }
-    let mut recording = Recording::open(trace, model, platform)?;
-    let findings = judge(trace, &mut recording, None)?;
-    let times = measured_times(&recording.deployment(), &findings, arguments.margin);
+    let mut recording = Recording::open_until(trace, model, platform, arguments.rule.until)?;
+    if recording.header.source == "simulate" {
+        return Err(Error::new(format!("{} is simulated, so it has measured nothing", trace.display()))
+            .help("give --update the trace of the program itself"));
+    }
+    let findings = recording.judge(|_| {})?;
+    // The job that is missing may have been the longest.
+    let unfit = findings.lacks.iter().find(|lack| match lack.kind {
+        LackKind::Cut | LackKind::Stopped => true,
+        LackKind::EventsLost => arguments.reset,
+        LackKind::NeverSeen
+        | LackKind::NotAsModelled
+        | LackKind::Unattributed
+        | LackKind::NothingToCompare => false,
+    });
+    if let Some(lack) = unfit {
+        return Err(Error::new(format!("{} is not complete, so the model was not updated", trace.display()))
+            .help(&lack.text));
+    }
+    let revision = Revision { margin: arguments.margin, lowers: arguments.reset };
+    let times = measured_times(&recording.deployment(), &findings, revision);
     if times.iter().all(Option::is_none) {
         return Err(Error::new("no job in the trace ran your own code, so there is nothing to write")
             .help("fill in the files in user/tasks, then build and run the program again"));

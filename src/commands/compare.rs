@@ -1,20 +1,20 @@
 //! `hemiola compare`.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::page::{Content, Distributions, Spread};
-use super::{Listener, Outcome};
+use super::passing::{Facts, Ruling};
+use super::report;
+use super::{Listener, Outcome, assumptions};
 use crate::cli::compare::Arguments;
 use crate::error::{Error, Result};
 use crate::input::{closest, quoted};
-use crate::model::PerTask;
+use crate::model::{Assumption, PerTask};
 use crate::platform::compare::{Figures, Key, Pair, Tolerance, Unit, pair_up};
 use crate::platform::{Distribution, Platform, RANKS, Statistic};
-use crate::trace::{Event, Reader, Summary};
+use crate::trace::{Event, LackKind, Plain, Totals, Verdict};
 
 #[derive(Serialize)]
 pub struct Compared {
@@ -23,6 +23,12 @@ pub struct Compared {
     pub statistic: &'static str,
     pub regressions: usize,
     pub rows: Vec<Row>,
+    /// Of two traces, that on the new one, given that both are complete. A regression violates it.
+    #[serde(flatten)]
+    pub ruling: Ruling,
+    pub assumptions: Vec<Assumption>,
+    #[serde(skip)]
+    pub is_of_runs: bool,
     /// In percent. Without one, no row is judged.
     #[serde(skip)]
     pub tolerance: Option<u64>,
@@ -46,14 +52,14 @@ pub struct Row {
 
 impl Outcome for Compared {
     fn passes(&self) -> bool {
-        self.regressions == 0
+        self.ruling.passed
     }
 }
 
 pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Compared> {
     let (statistic, page) = (arguments.statistic, arguments.report.path());
-    let old = Side::read(&arguments.old, statistic, listener)?;
-    let new = Side::read(&arguments.new, statistic, listener)?;
+    let old = Side::read(&arguments.old, arguments)?;
+    let new = Side::read(&arguments.new, arguments)?;
     let tolerance =
         arguments.tolerance.map(|percent| Tolerance { percent, noise: arguments.noise.unwrap_or(0) });
     let row = |pair: Pair| Row {
@@ -63,6 +69,8 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Compared> {
     };
     let rows: Vec<_> =
         chosen(pairs(&old, &new, statistic, listener)?, &arguments.only)?.into_iter().map(row).collect();
+    let ruling = ruling(arguments, &old, &new, &rows);
+    let (is_of_runs, assumptions) = (matches!(new.kind, Kind::Run(..)), assumptions_of(&old, &new));
     let distributions = Some(Distributions { old: old.spreads, new: new.spreads, ranks: &RANKS });
     Ok(Compared {
         old: old.label,
@@ -70,9 +78,43 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Compared> {
         statistic: statistic.name(),
         regressions: rows.iter().filter(|row| row.regressed).count(),
         rows,
+        ruling,
+        assumptions,
+        is_of_runs,
         tolerance: arguments.tolerance,
         page: page.map(|path| Content { distributions, ..Content::at(path) }),
     })
+}
+
+fn ruling(arguments: &Arguments, old: &Side, new: &Side, rows: &[Row]) -> Ruling {
+    let mut facts = Facts { verdict: Verdict::Held, missed: 0, realtime: true, schedulable: true };
+    let mut lacks = Vec::new();
+    for side in [old, new] {
+        let Kind::Run(_, totals) = &side.kind else { continue };
+        let of_file = |kind: LackKind, text| kind.because(format!("{}: {text}", side.label.file));
+        lacks.extend(totals.lacks.iter().map(|lack| of_file(lack.kind, &lack.text)));
+        facts =
+            Facts { realtime: facts.realtime && totals.realtime, ..arguments.rule.apply_to(totals).facts };
+    }
+    let is_shared = |row: &Row| row.pair.old.is_some() && row.pair.new.is_some();
+    let has_nothing = !rows.iter().any(is_shared);
+    lacks.extend(
+        has_nothing.then(|| LackKind::NothingToCompare.because("The two files have no figure in common.")),
+    );
+    // Figures of a trace that is not complete may differ for that reason alone.
+    let has_regressed = lacks.is_empty() && rows.iter().any(|row| row.regressed);
+    facts.verdict = facts.verdict.min(Verdict::of(has_regressed, !lacks.is_empty(), !facts.realtime));
+    arguments.rule.apply(facts, lacks)
+}
+
+fn assumptions_of(old: &Side, new: &Side) -> Vec<Assumption> {
+    let runs = [old, new].into_iter().filter_map(|side| match &side.kind {
+        Kind::Run(_, totals) => Some((&side.label.file, totals)),
+        Kind::Platform(_) => None,
+    });
+    let maxima =
+        runs.clone().filter(|(_, totals)| totals.is_summarised).map(|(file, _)| assumptions::of_maxima(file));
+    runs.take(1).map(|_| assumptions::without_model()).chain(maxima).collect()
 }
 
 struct Side {
@@ -83,18 +125,16 @@ struct Side {
 
 enum Kind {
     Platform(Box<Platform>),
-    Run(Figures),
+    Run(Figures, Box<Totals>),
 }
 
 impl Side {
-    fn read(path: &Path, statistic: Statistic, listener: &dyn Listener) -> Result<Self> {
+    fn read(path: &Path, arguments: &Arguments) -> Result<Self> {
         let file = path.display().to_string();
-        // A platform may come through a pipe, which can be read only once.
-        let mut input = File::open(path).ok().filter(|_| path.is_file()).map(BufReader::new);
-        if let Some(input) =
-            input.take_if(|input| input.fill_buf().is_ok_and(|start| start.starts_with(b"{")))
-        {
-            return Self::run(file, input, statistic, listener);
+        if matches!(report::kind_of(path), report::Kind::Trace) {
+            return Self::run(file, Plain::open(path, arguments.rule.until)?, arguments.statistic);
+        } else if arguments.rule.until.is_some() {
+            return Err(Error::new(format!("--until needs traces, and {file} is none")));
         }
         let platform = Platform::read(path)?;
         Ok(Self {
@@ -104,23 +144,19 @@ impl Side {
         })
     }
 
-    fn run(file: String, input: impl BufRead, statistic: Statistic, listener: &dyn Listener) -> Result<Self> {
-        let reader = Reader::new(&file, input)?;
-        let header = reader.header().clone();
-        let mut summary = Summary::new(&header);
+    fn run(file: String, plain: Plain, statistic: Statistic) -> Result<Self> {
+        let header = plain.header.clone();
         let mut responses = PerTask::from(vec![Vec::new(); header.tasks.len()]);
-        for event in reader {
-            let event = event?;
-            summary.add(&event);
-            if let Event::Job(job) = event {
-                responses[job.task].push(job.response());
-            }
-        }
-        if summary.end.is_none() || summary.dropped > 0 {
-            listener.warn(&format!("{file} was cut short or has dropped events, so it lacks some jobs"));
-        }
+        let all = plain.total(
+            |_| (),
+            |event| {
+                if let Event::Job(job) = event {
+                    responses[job.task].push(job.response());
+                }
+            },
+        )?;
         let (mut figures, mut spreads) = (Figures::new(), Vec::new());
-        for ((task, totals), responses) in header.tasks.iter().zip(&summary.tasks).zip(&responses) {
+        for ((task, totals), responses) in header.tasks.iter().zip(&all.summary.tasks).zip(&responses) {
             let key = |detail: &str, unit| Key {
                 group: "tasks",
                 name: task.name.clone(),
@@ -136,7 +172,11 @@ impl Side {
             figures.extend(totals.observed.map(|longest| (key("longest response", Unit::Time), longest)));
             figures.push((key("missed deadlines", Unit::Count), totals.missed));
         }
-        Ok(Self { label: Label { file, description: header.source }, kind: Kind::Run(figures), spreads })
+        Ok(Self {
+            label: Label { file, description: header.source },
+            kind: Kind::Run(figures, all.into()),
+            spreads,
+        })
     }
 }
 
@@ -152,7 +192,7 @@ fn pairs(old: &Side, new: &Side, statistic: Statistic, listener: &dyn Listener) 
             }
             Ok(pair_up(old.figures(new, statistic), new.figures(old, statistic)))
         }
-        (Kind::Run(old), Kind::Run(new)) => Ok(pair_up(old.clone(), new.clone())),
+        (Kind::Run(old, _), Kind::Run(new, _)) => Ok(pair_up(old.clone(), new.clone())),
         _ => Err(Error::new("cannot compare a platform with a trace").help("give two of the same kind")),
     }
 }

@@ -2,31 +2,30 @@
 
 use serde::{Serialize, Serializer};
 
-use super::passing::Facts;
+use super::passing::{Facts, Ruling};
 use super::startup::Startup;
 use super::steps::Started;
 use super::system::{Detailed, System};
 use crate::analysis::Bounds;
+use crate::cli::flags::Rule;
 use crate::deployment::Deployment;
 use crate::model::{CoreId, Model, PerCore, PerQueue, TaskId};
 use crate::time::Ns;
-use crate::trace::{
-    Cause, Ending, Findings, Memory, Shared, TOLERANCE, TOLERANCE_PERCENT, Use, Verdict, longest_busy,
-};
+use crate::trace::{Cause, Ending, Findings, Memory, Shared, TOLERANCE_PERCENT, Use, longest_busy};
 
 #[derive(Serialize)]
 pub struct Judged {
     #[serde(flatten)]
     pub rows: Detailed<Task, (), Option<Queue>, Chain>,
     pub cores: PerCore<Core>,
-    realtime: bool,
     elapsed_ns: Option<Ns>,
     ending: Option<Ending>,
     torn_reads: u64,
     overrun_reads: u64,
     dropped_events: u64,
     wcet_tolerance: Tolerance,
-    verdict: Verdict,
+    #[serde(flatten)]
+    pub ruling: Ruling,
     /// Only `run` knows this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_locked: Option<bool>,
@@ -37,9 +36,6 @@ pub struct Judged {
     pub startup: Option<Started>,
     #[serde(skip)]
     pub findings: Findings,
-    /// Whether a job or a chain missed its deadline.
-    #[serde(skip)]
-    pub has_missed: bool,
     /// How long a core could stay busy.
     #[serde(skip)]
     pub watchdog: Ns,
@@ -55,6 +51,8 @@ pub struct Task {
     halted_ns: Option<Ns>,
     pub execution_ns: Option<Ns>,
     pub over_wcet: u64,
+    too_soon: u64,
+    premature: u64,
     #[serde(serialize_with = "by_cause")]
     pub above_bound: [u64; Cause::ALL.len()],
     /// Those of its pool.
@@ -130,6 +128,7 @@ pub struct Chain {
 pub struct Core {
     taken_ns: Ns,
     longest_taken_ns: Ns,
+    own_ns: Ns,
     /// Only `run` knows this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu: Option<u32>,
@@ -153,6 +152,7 @@ impl Judged {
         bounds: &Bounds,
         startup: Option<Startup>,
         findings: Findings,
+        rule: Rule,
     ) -> Self {
         let (model, summary) = (deployment.model, &findings.summary);
         let mut queues = PerQueue::from(vec![None; model.queues.len()]);
@@ -164,12 +164,18 @@ impl Judged {
         let cores = summary.stolen.iter().map(|stolen| Core {
             taken_ns: stolen.total,
             longest_taken_ns: stolen.longest,
+            own_ns: stolen.own,
             cpu: None,
         });
+        let mut system = System::new(deployment, bounds);
+        system.assumptions.extend(super::assumptions::of_findings(model, &findings));
+        let (verdict, missed, realtime) = (findings.verdict(), findings.missed(model), findings.realtime);
+        let facts = Facts { verdict, missed, realtime, schedulable: system.schedulable };
+        // Start-up steps need no rights.
+        let rule = Rule { allow_disturbed: rule.allow_disturbed || model.tasks.is_empty(), ..rule };
         Self {
-            rows: Detailed { tasks, queues, ..System::new(deployment, bounds).into() },
+            rows: Detailed { tasks, queues, ..system.into() },
             cores: cores.collect(),
-            realtime: findings.realtime,
             elapsed_ns: summary.end.map(|(at, _)| at),
             ending: summary.end.map(|(_, ending)| ending),
             torn_reads: summary.torn_reads,
@@ -177,14 +183,13 @@ impl Judged {
             dropped_events: summary.dropped,
             wcet_tolerance: Tolerance {
                 percent: TOLERANCE_PERCENT,
-                ns: TOLERANCE,
+                ns: findings.tolerance,
                 unseen_ns: findings.doubt,
             },
-            verdict: findings.verdict(),
+            ruling: rule.apply(facts, findings.reasons_for_doubt(model)),
             memory_locked: None,
             ram_bytes: None,
             startup: startup.map(|startup| Started::new(model, startup, &summary.steps)),
-            has_missed: findings.has_missed(model),
             watchdog: summary.watchdog.unwrap_or_else(|| longest_busy(model, bounds)),
             findings,
         }
@@ -212,11 +217,6 @@ impl Judged {
             .map(|seen| Chain { observed_reaction_ns: seen.reaction, observed_age_ns: seen.age })
             .collect();
         Self { ram_bytes: Some(self.findings.summary.memory), ..self }
-    }
-
-    pub fn facts(&self) -> Facts {
-        let (realtime, schedulable) = (self.realtime, self.rows.system.schedulable);
-        Facts { verdict: self.verdict, missed: self.has_missed.into(), realtime, schedulable }
     }
 
     pub fn access(&self, one: &Use) -> Access {
@@ -273,6 +273,8 @@ impl Task {
             halted_ns: totals.halted,
             execution_ns: (totals.jobs > 0).then_some(found.longest_execution),
             over_wcet: found.over_wcet,
+            too_soon: found.too_soon,
+            premature: found.premature,
             above_bound: found.above_bound,
             stages: stages.collect(),
             usage: None,

@@ -9,23 +9,23 @@ use serde::Serialize;
 use super::causes::Causes;
 use super::judged::Judged;
 use super::page::Content;
+use super::passing::Ruling;
 use super::planning::{Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
-use super::{Listener, Outcome, check, open};
+use super::{Listener, Outcome, assumptions, check, open};
 use crate::analysis::Analyzer;
-use crate::cli::flags::Rule;
 use crate::cli::report::Arguments;
 use crate::deployment::Urgency;
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::model::{MOST_CORES, PerResource};
+use crate::model::{Assumption, MOST_CORES, PerResource};
 use crate::output;
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::timeline::{Schedule, btf, perfetto};
-use crate::trace::{Reader, Recording, ResourceInfo, Summary, TaskInfo};
+use crate::trace::{Plain, Recording, ResourceInfo, Summary, TaskInfo};
 
 #[derive(Serialize)]
 pub struct Reported {
@@ -47,7 +47,7 @@ pub struct Reported {
 pub enum Subject {
     Platform,
     Model(Box<Detailed<Causes>>),
-    Trace(Traced),
+    Trace(Box<Traced>),
     Run {
         #[serde(flatten)]
         judged: Box<Judged>,
@@ -65,6 +65,9 @@ pub struct Traced {
     core_count: usize,
     tasks: Vec<TracedTask>,
     resources: PerResource<ResourceInfo>,
+    #[serde(flatten)]
+    pub ruling: Ruling,
+    pub assumptions: Vec<Assumption>,
     #[serde(skip)]
     pub source: String,
     #[serde(skip)]
@@ -83,19 +86,13 @@ struct TracedTask {
     observed_ns: Option<Ns>,
 }
 
-impl Traced {
-    pub fn missed(&self) -> u64 {
-        self.tasks.iter().fold(0, |sum, task| sum.saturating_add(task.missed))
-    }
-}
-
 impl Outcome for Reported {
     fn passes(&self) -> bool {
         match &self.subject {
             Subject::Platform => true,
             Subject::Model(rows) => rows.system.schedulable,
-            Subject::Trace(traced) => traced.missed() == 0,
-            Subject::Run { judged, .. } => Rule::default().passes(judged.facts()),
+            Subject::Trace(traced) => traced.ruling.passed,
+            Subject::Run { judged, .. } => judged.ruling.passed,
         }
     }
 }
@@ -125,14 +122,14 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Reported> {
     Ok(Reported { subject, file: file.clone(), platform: platform.clone(), page, exports })
 }
 
-enum Kind {
+pub(super) enum Kind {
     Model,
     Platform,
     Trace,
 }
 
 /// Which reader is to have the file. A pipe can be read only once, so it is taken for a model.
-fn kind_of(path: &Path) -> Kind {
+pub(super) fn kind_of(path: &Path) -> Kind {
     const MARK: &str = "\"hemiola_trace\"";
     let mut start = Vec::new();
     if !path.is_file()
@@ -162,8 +159,9 @@ fn kind_of(path: &Path) -> Kind {
 
 /// Where the page goes, if no flag asks for what only a trace can give.
 fn page_without_trace(arguments: &Arguments) -> Result<&Path> {
-    arguments.page().filter(|_| !arguments.exports() && arguments.around.is_empty()).ok_or_else(|| {
-        Error::new("--perfetto, --btf and --around need a trace")
+    let is_for_trace = arguments.exports() || !arguments.around.is_empty() || arguments.rule.until.is_some();
+    arguments.page().filter(|_| !is_for_trace).ok_or_else(|| {
+        Error::new("--perfetto, --btf, --around and --until need a trace")
             .help("make one with --trace on `hemiola simulate` or `hemiola run`, and give it after the model")
     })
 }
@@ -186,12 +184,12 @@ fn model_alone(arguments: &Arguments, listener: &dyn Listener) -> Made {
 
 fn run_of_model(arguments: &Arguments, trace: &Path, listener: &dyn Listener) -> Made {
     let model = &open::model(&arguments.file, &arguments.import, listener)?;
-    let recording =
-        &mut Recording::open(trace, model, open::platform(arguments.platform.as_deref(), listener)?)?;
+    let platform = open::platform(arguments.platform.as_deref(), listener)?;
+    let recording = &mut Recording::open_until(trace, model, platform, arguments.rule.until)?;
     let schedule = &mut Schedule::new(&recording.header, Some(&recording.deployment()));
     let findings = recording.judge(|event| schedule.add(event))?;
     export(arguments, schedule)?;
-    let (judged, warnings) = check::result(recording, findings);
+    let (judged, warnings) = check::result(recording, findings, arguments.rule);
     warnings.iter().for_each(|warning| listener.warn(warning));
     let page = arguments.page().map(|path| check::content(path, recording, schedule, &arguments.around));
     let source = recording.header.source.clone();
@@ -199,18 +197,17 @@ fn run_of_model(arguments: &Arguments, trace: &Path, listener: &dyn Listener) ->
 }
 
 fn trace_alone(arguments: &Arguments) -> Made {
-    let reader = Reader::open(&arguments.file)?;
-    let header = reader.header().clone();
+    let plain = Plain::open(&arguments.file, arguments.rule.until)?;
+    let header = plain.header.clone();
     if header.cores > MOST_CORES {
         let (file, cores) = (arguments.file.display(), header.cores);
         return Err(Error::new(format!("{file} has {cores} cores, and the limit is {MOST_CORES}")));
     }
-    let (schedule, mut summary) = (&mut Schedule::new(&header, None), Summary::new(&header));
-    for event in reader {
-        let event = &event?;
-        schedule.add(event);
-        summary.add(event);
-    }
+    let schedule = &mut Schedule::new(&header, None);
+    let totals = plain.total(|event| schedule.add(event), |_| ())?;
+    let maxima = totals.is_summarised.then(|| assumptions::of_maxima("any task"));
+    let assumptions = [assumptions::without_model()].into_iter().chain(maxima).collect();
+    let (ruling, summary) = (arguments.rule.apply_to(&totals), totals.summary);
     export(arguments, schedule)?;
     let page = match arguments.page() {
         Some(path) => {
@@ -227,14 +224,16 @@ fn trace_alone(arguments: &Arguments) -> Made {
     });
     let (tasks, resources, source) = (tasks.collect(), header.resources, header.source);
     Ok((
-        Subject::Trace(Traced {
+        Subject::Trace(Box::new(Traced {
             core_count: header.cores,
+            ruling,
+            assumptions,
             tasks,
             resources,
             source,
             summary,
             end: schedule.end,
-        }),
+        })),
         page,
     ))
 }

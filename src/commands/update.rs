@@ -5,6 +5,7 @@ use crate::time::{Ns, exact};
 
 pub struct Update {
     pub margin: u64,
+    pub lowers: bool,
     pub changes: Vec<Change>,
 }
 
@@ -17,19 +18,20 @@ pub struct Change {
 }
 
 impl Update {
-    pub fn new(old: &Model, new: &Model, margin: u64) -> Self {
+    pub fn new(old: &Model, new: &Model, margin: u64, lowers: bool) -> Self {
         let changes = old.tasks.iter().zip(&new.tasks).flat_map(|(was, now)| {
             let pairs = values(old, was).into_iter().zip(values(new, now));
             pairs.map(|((key, was), (_, value))| Change { task: now.name.clone(), key, was, now: value })
         });
-        Self { margin, changes: changes.filter(|change| change.was != change.now).collect() }
+        Self { margin, lowers, changes: changes.filter(|change| change.was != change.now).collect() }
     }
 }
 
 /// All that can be measured of `task`, by its key.
 fn values(model: &Model, task: &Task) -> Vec<(String, String)> {
     let time = |time: Option<Ns>| time.map_or_else(|| "-".into(), exact);
-    let wcets: Vec<_> = task.wcets.iter().copied().map(exact).collect();
+    let modes = task.pattern.modes().iter().map(|mode| mode.wcet);
+    let wcets: Vec<_> = task.wcets.iter().copied().chain(modes).map(exact).collect();
     let mut values = vec![
         ("wcet".into(), if wcets.is_empty() { exact(task.wcet) } else { wcets.join(", ") }),
         ("cooperative".into(), time(task.stretch())),

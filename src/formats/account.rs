@@ -103,13 +103,17 @@ impl Account {
 
     /// What was assumed and what was left out, for a model to keep. Every later result repeats them.
     pub fn assumptions(&self) -> Vec<Assumption> {
-        let parts = [
-            ("left_out", "The import left out", &self.left_out),
-            ("imported", "The import assumed", &self.assumed),
-        ];
+        self.assumptions_of("The import")
+    }
+
+    /// The same, in sentences that begin with `subject`.
+    pub fn assumptions_of(&self, subject: &str) -> Vec<Assumption> {
+        let parts = [("left_out", "left out", &self.left_out), ("imported", "assumed", &self.assumed)];
         let entries = parts.into_iter().flat_map(|(kind, start, part)| {
-            let entry =
-                move |line| Assumption { kind: Key::new(kind), text: Key::new(format!("{start}: {line}.")) };
+            let entry = move |line| Assumption {
+                kind: Key::new(kind),
+                text: Key::new(format!("{subject} {start}: {line}.")),
+            };
             part.lines().into_iter().map(entry)
         });
         entries.collect()

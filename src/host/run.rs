@@ -27,6 +27,8 @@ pub struct Run<'a> {
     deployment: &'a Deployment<'a>,
     bounds: &'a Bounds,
     duration: Ns,
+    /// Only jobs that arrive before this are judged.
+    pub until: Option<Ns>,
     pub(super) tables: Tables,
 }
 
@@ -58,7 +60,7 @@ impl<'a> Run<'a> {
         if !machine.realtime {
             tables.watchdog = tables.watchdog.max(PATIENCE_WITHOUT_RIGHTS);
         }
-        Ok(Self { machine, deployment, bounds, duration, tables })
+        Ok(Self { machine, deployment, bounds, duration, until: None, tables })
     }
 
     /// For a timeline that shows the sections. They are traced, but the verdict does not rest on them.
@@ -118,7 +120,7 @@ impl Started<'_> {
     fn judge(&self, text: impl Read) -> Result<Findings> {
         let reader = Reader::new("the run's trace", BufReader::new(text))?;
         let header = reader.header().clone();
-        let mut judge = Judge::new(&header, self.run.deployment, self.run.bounds);
+        let mut judge = Judge::new(&header, self.run.deployment, self.run.bounds).until(self.run.until);
         for event in reader {
             match event? {
                 Event::Access(_) | Event::Stretch { .. } => {}

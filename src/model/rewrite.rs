@@ -1,6 +1,6 @@
 //! Writing choices and measured times into a model's own file.
 
-use super::file::{self, Entry, File, Key};
+use super::file::{self, Entry, File, Key, List};
 use super::{Access, Choices, CoreId, Model, PerTask, Task, Transfer};
 use crate::error::Result;
 use crate::time::Ns;
@@ -10,12 +10,14 @@ pub struct TaskTimes {
     /// The core that it ran on.
     pub core: CoreId,
     pub wcet: Ns,
+    /// With modes, the wcet of each, in place of that.
+    pub modes: Vec<Ns>,
     /// What the wcet rests on, for a comment.
     pub evidence: String,
     pub cooperative: Option<Ns>,
     pub suspends: Option<Ns>,
     pub suspensions: Option<u64>,
-    /// These three are in the task's order.
+    /// These three are in the task's order. A nested access has its count in each section around it.
     pub accesses: Vec<Access>,
     pub transfers: Vec<Transfer>,
     pub items: Vec<Option<Ns>>,
@@ -55,22 +57,31 @@ impl Model {
         Ok((updated, self.source.encode(text)))
     }
 
-    fn changes(&self, task: &Task, times: &TaskTimes) -> file::Task {
-        let [reads, writes] = [false, true].map(|write| {
-            let pairs = task
-                .accesses
-                .iter()
-                .zip(&times.accesses)
-                .filter(|(old, _)| old.write == write && old.within.is_none());
-            Key::list(pairs.map(|(old, new)| {
-                let count = Some(new.count).filter(|&count| count != old.count);
+    /// The reads and the writes directly within a section, or else within the job.
+    fn accesses(
+        &self,
+        task: &Task,
+        times: &TaskTimes,
+        outer: Option<usize>,
+    ) -> [Key<List<Entry<file::Access>>>; 2] {
+        let around = outer.map_or(1, |outer| task.accesses[outer].count);
+        [false, true].map(|write| {
+            let pairs = task.accesses.iter().zip(&times.accesses).enumerate();
+            let own = pairs.filter(|(_, (old, _))| old.write == write && old.within == outer);
+            Key::list(own.map(|(at, (old, new))| {
+                let count = Some(new.count).filter(|&count| count != old.count / around);
                 let length = new.length.filter(|_| new.length != old.length);
                 // A bare name that changes becomes a table, which needs the name.
                 let name = count.or(length).map(|_| &self.resources[old.resource].name);
                 let (resource, count, length) = (Key::maybe(name), Key::maybe(count), Key::maybe(length));
-                Entry::from(file::Access { resource, count, length, ..Default::default() })
+                let [reads, writes] = self.accesses(task, times, Some(at));
+                Entry::from(file::Access { resource, count, length, reads, writes, ..Default::default() })
             }))
-        });
+        })
+    }
+
+    fn changes(&self, task: &Task, times: &TaskTimes) -> file::Task {
+        let [reads, writes] = self.accesses(task, times, None);
         let [receives, sends] = [false, true].map(|send| {
             let pairs = task.transfers.iter().zip(&times.transfers).filter(|(old, _)| old.send == send);
             Key::list(pairs.map(|(old, new)| {
@@ -85,11 +96,21 @@ impl Model {
             .wcets
             .iter_enumerated()
             .map(|(core, &old)| if core == times.core { times.wcet } else { old });
+        let modes = times.modes.iter().map(|&wcet| file::Mode { wcet: Key::new(wcet), ..Default::default() });
+        let is_kept = task.pattern.modes().iter().map(|mode| mode.wcet).eq(times.modes.iter().copied())
+            && (!times.modes.is_empty() || times.wcet == task.wcet_on(times.core))
+            && task.accesses.iter().zip(&times.accesses).all(|(old, new)| old.length == new.length);
+        let measured = Key::new(true).beside(&format!("not proved; {}", times.evidence));
         file::Task {
-            wcet: if task.wcets.is_empty() { Key::choice([times.wcet]) } else { Key::list(wcets) },
+            wcet: match (times.modes.is_empty(), task.wcets.is_empty()) {
+                (false, _) => Key::default(),
+                (true, true) => Key::choice([times.wcet]),
+                (true, false) => Key::list(wcets),
+            },
+            modes: Key::list(modes),
             suspends: Key::maybe(times.suspends),
             suspensions: Key::maybe(times.suspensions),
-            measured: Key::new(true).beside(&format!("not proved; {}", times.evidence)),
+            measured: if is_kept { Key::default() } else { measured },
             cooperative: Key::maybe(times.cooperative),
             pool: Key::maybe(
                 task.pool().map(|_| file::Pool { stages: Key::list(stages), ..Default::default() }),

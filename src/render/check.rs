@@ -7,7 +7,7 @@ use crate::commands::check::{Checked, Overheads};
 use crate::commands::update::{Change, Update};
 use crate::error::Result;
 use crate::time::rounded_down;
-use crate::trace::{Cause, Verdict};
+use crate::trace::Cause;
 
 impl Render for Checked {
     fn text(&self) -> String {
@@ -21,9 +21,7 @@ impl Render for Checked {
             tables::accesses(run),
             tables::queues(run),
             tables::chains(run),
-            Some(format!("{}\n{}", system::verdict(all), judged::totals(run))),
-            Some(judged::verdict(run)),
-            advice(self).map(str::to_owned),
+            Some(judged::ending(run, advice(self))),
         ];
         paragraphs(judged::startup(run).into_iter().chain(of_tasks.into_iter().filter(|_| run.ran_tasks())))
     }
@@ -43,13 +41,16 @@ impl Render for Checked {
 }
 
 fn changes(checked: &Checked) -> Option<String> {
-    let (Update { margin, changes }, file) = (checked.update.as_ref()?, &checked.judged.rows.system.file);
+    let (Update { margin, lowers, changes }, file) =
+        (checked.update.as_ref()?, &checked.judged.rows.system.file);
     let rows =
         changes.iter().map(|Change { task, key, was, now }| [task, key, was, now].map(String::clone).into());
     Some(paragraphs([
         Some(format!(
-            "{file} now has the longest times that were seen, plus {margin}%. They are measured, not proved."
+            "{file} now has {}the longest times that were seen, plus {margin}%. They are measured, not proved.",
+            if *lowers { "" } else { "at least " }
         )),
+        (!lowers).then(|| "No time was lowered. To allow that, add --reset.".into()),
         (!changes.is_empty()).then(|| table(&["task", "key", ">was", ">now"], rows)),
     ]))
 }
@@ -63,20 +64,18 @@ fn setting(Checked { judged, trace, overheads, .. }: &Checked) -> String {
     };
     let length = match judged.findings.summary.end {
         Some((at, _)) => format!("covers {}", rounded_down(at)),
-        None => format!("was cut short after {}", rounded_down(judged.findings.summary.last_finish())),
+        None => format!("has no end, and reaches {}", rounded_down(judged.findings.summary.last_finish())),
     };
     let how = if judged.findings.realtime { "under real-time scheduling" } else { "at normal priority" };
     format!("Overheads are {costs}.\n{} {length}, {how}.", trace.display())
 }
 
-fn advice(Checked { judged, update, rule, .. }: &Checked) -> Option<&'static str> {
+fn advice(Checked { judged, update, .. }: &Checked) -> Option<&'static str> {
     let findings = &judged.findings;
     if findings.jobs_over_wcet() + findings.breaches() > 0 && update.is_none() {
         Some("If the program is right and the model is not, add --update.")
     } else if findings.count(Cause::Unexplained) > 0 {
         Some("Look for a job that blocks, on I/O or a mutex, and for overheads that the platform lacks.")
-    } else if findings.verdict() == Verdict::Disturbed && judged.has_missed && !rule.allow_disturbed {
-        Some("A missed deadline fails the check. To let a disturbed run pass, add --allow-disturbed.")
     } else {
         None
     }

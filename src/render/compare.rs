@@ -1,14 +1,14 @@
 //! The result of `hemiola compare`.
 
-use super::Render;
 use super::page::{Subject, Tone, Top};
 use super::table::table;
-use crate::commands::Outcome;
+use super::{Render, ruling};
 use crate::commands::compare::{Compared, Label, Row};
 use crate::error::Result;
 use crate::input::counted;
 use crate::platform::compare::{Key, Unit};
 use crate::time::rounded_up;
+use crate::trace::Verdict;
 
 impl Render for Compared {
     fn text(&self) -> String {
@@ -23,7 +23,7 @@ impl Render for Compared {
             };
             parts.push(table(&[title, ">old", ">new", ">change", ""], group.iter().map(row)));
         }
-        parts.push(verdict(self).unwrap_or("Add --tolerance PERCENT to make a regression fail.".into()));
+        parts.push(verdict(self, "Add --tolerance PERCENT to make a regression fail.".into()));
         parts.join("\n\n")
     }
 
@@ -36,17 +36,34 @@ impl Render for Compared {
         let figures = counted(self.rows.len(), "figure");
         let top = Top {
             about: side("old", &self.old) + &side("new", &self.new),
-            tone: self.tolerance.map_or(Tone::Plain, |_| Tone::of(self.passes())),
-            verdict: verdict(self)
-                .unwrap_or(format!("{figures} side by side. With no --tolerance, none is judged.")),
+            tone: if self.tolerance.is_none() && self.ruling.passed {
+                Tone::Plain
+            } else {
+                ruling::tone(&self.ruling)
+            },
+            verdict: verdict(self, format!("{figures} side by side. With no --tolerance, none is judged.")),
         };
         top.write("hemiola compare", Some(Subject::Comparison(self)), content)
     }
 }
 
-fn verdict(Compared { regressions, rows, tolerance, .. }: &Compared) -> Option<String> {
+/// `unjudged` stands for the regressions if there is no tolerance.
+fn verdict(
+    Compared { regressions, rows, tolerance, ruling, is_of_runs, .. }: &Compared,
+    unjudged: String,
+) -> String {
     let figures = counted(rows.len(), "figure");
-    tolerance.map(|percent| format!("{regressions} of {figures} regressed by more than {percent}%."))
+    let headline = match (ruling.facts.verdict, tolerance) {
+        (Verdict::Inconclusive, _) => ruling::INCONCLUSIVE.into(),
+        (Verdict::Violated, _) if *regressions == 0 => {
+            "Violated: the new run had a torn read, a failed step or a stopped task.".into()
+        }
+        (_, Some(percent)) => format!("{regressions} of {figures} regressed by more than {percent}%."),
+        (_, None) => unjudged,
+    };
+    let misses =
+        is_of_runs.then(|| format!("{} in the new run.\n", counted(ruling.facts.missed, "missed deadline")));
+    misses.unwrap_or_default() + &ruling::verdict(ruling, headline, [])
 }
 
 /// A file's control characters must not reach the terminal.

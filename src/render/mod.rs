@@ -13,6 +13,7 @@ pub mod page;
 mod plan;
 mod profile;
 mod report;
+mod ruling;
 #[cfg(target_os = "linux")]
 mod run;
 mod simulate;

@@ -1,11 +1,12 @@
 //! The result of `hemiola report`.
 
 use super::page::{self, Tone, Top};
-use super::{Render, causes, judged, platform_line, startup, system};
+use super::{Render, causes, judged, platform_line, ruling, startup, system};
 use crate::commands::report::{Reported, Subject, Traced};
 use crate::error::Result;
 use crate::input::counted;
 use crate::time::rounded_down;
+use crate::trace::Verdict;
 
 impl Render for Reported {
     /// An export may be going to standard output, so the verdict goes there only with a page alone.
@@ -32,7 +33,13 @@ impl Render for Reported {
 
 fn verdict(reported: &Reported) -> String {
     let Top { about, verdict, .. } = top(reported);
-    if matches!(reported.subject, Subject::Platform) { format!("{verdict}\n{about}") } else { verdict }
+    match &reported.subject {
+        Subject::Platform => format!("{verdict}\n{about}"),
+        Subject::Run { judged, .. } if judged.ran_tasks() => {
+            super::paragraphs(judged::startup(judged).into_iter().chain([Some(judged::ending(judged, None))]))
+        }
+        Subject::Model(_) | Subject::Trace(_) | Subject::Run { .. } => verdict,
+    }
 }
 
 fn top(Reported { subject, platform, page, .. }: &Reported) -> Top {
@@ -59,14 +66,28 @@ fn top(Reported { subject, platform, page, .. }: &Reported) -> Top {
     }
 }
 
-fn of_trace(traced: &Traced) -> Top {
-    let (Traced { source, summary, end, .. }, missed) = (traced, traced.missed());
-    let mut lines = vec![format!("{} in {}.", counted(missed, "missed deadline"), rounded_down(*end))];
-    lines.extend(summary.end.is_none().then(|| "The trace was cut short.".into()));
-    lines.extend((summary.dropped > 0).then(|| format!("It lost {}.", counted(summary.dropped, "event"))));
-    lines.push(
-        "Without the model there are no bounds, and every task is taken to be plain and preemptive.".into(),
+fn of_trace(Traced { source, summary, end, ruling, assumptions, .. }: &Traced) -> Top {
+    let headline = match ruling.facts.verdict {
+        Verdict::Violated => {
+            let (torn, steps) =
+                (counted(summary.torn_reads, "torn read"), counted(summary.steps.failures(), "failed step"));
+            format!(
+                "Violated: {torn}, {steps}, and {} that an overrun stopped.",
+                counted(summary.halted(), "task")
+            )
+        }
+        Verdict::Inconclusive => ruling::INCONCLUSIVE.into(),
+        Verdict::Disturbed => ruling::NO_RIGHTS.into(),
+        Verdict::Held if ruling.facts.missed > 0 => {
+            "No verdict on the misses: only the model can explain them.".into()
+        }
+        Verdict::Held => "Held: every job met its deadline.".into(),
+    };
+    let lines = [ruling::misses(ruling, summary.jobs()), ruling::verdict(ruling, headline, [])];
+    let lines: Vec<_> = lines.into_iter().chain(assumptions.iter().map(|one| one.text.clone())).collect();
+    let about = format!(
+        "The trace is from `{source}`, and reaches {}.\nEvery task is taken to be plain and preemptive.",
+        rounded_down(*end)
     );
-    let tone = if missed > 0 { Tone::Bad } else { Tone::Plain };
-    Top { about: format!("The trace is from `{source}`."), tone, verdict: lines.join("\n") }
+    Top { about, tone: ruling::tone(ruling), verdict: lines.join("\n") }
 }

@@ -23,19 +23,16 @@ impl Render for Ran {
                 Some(steps::text(&started.observed)),
             ]
         });
-        let caveat = if self.holds_only_without_overheads {
-            "\nThis plan would meet every deadline without the overheads."
-        } else {
-            ""
-        };
+        let caveat = self
+            .holds_only_without_overheads
+            .then_some("\nThis plan would meet every deadline without the overheads.");
         let of_tasks = [
             Some(format!("{}\n{}", system::heading(all), setting(self))),
             Some(tables::responses(run)),
             tables::pools(run),
             system::resources(all, false),
             tables::queues(run),
-            Some(format!("{}{caveat}\n{}", system::verdict(all), judged::totals(run))),
-            Some(judged::verdict(run)),
+            Some(judged::ending(run, None) + caveat.unwrap_or_default()),
         ];
         paragraphs(of_steps.chain(of_tasks.into_iter().filter(|_| !all.tasks.is_empty())))
     }

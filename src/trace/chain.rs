@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 
 use super::{Access, Event, Job};
-use crate::model::{Chain, Model, ResourceId, TaskId};
+use crate::model::{Chain, Communication, Model, ResourceId, TaskId};
 use crate::time::Ns;
 
 /// A stage keeps this many jobs, writes or accesses while the task beside it is silent.
@@ -41,6 +41,8 @@ struct Stage {
     task: TaskId,
     period: Ns,
     offset: Ns,
+    /// Under logical execution time, the deadline of each mode, or else the task's only one.
+    logical: Vec<Ns>,
     outputs: Vec<Link>,
     /// The current job's accesses to the links on either side.
     accesses: Vec<Access>,
@@ -74,7 +76,11 @@ impl ChainWatch {
                 }
             }
             let (period, offset) = (model.tasks[task].period, model.tasks[task].offset);
-            Stage { task, period, offset, outputs, ..Stage::default() }
+            let mut logical: Vec<_> =
+                model.tasks[task].pattern.modes().iter().map(|mode| mode.deadline).collect();
+            logical.extend(logical.is_empty().then_some(model.tasks[task].deadline));
+            logical.retain(|_| model.tasks[task].communication == Communication::Let);
+            Stage { task, period, offset, logical, outputs, ..Stage::default() }
         });
         Self { stages: stages.collect(), delivered: None, latency: Latency::default() }
     }
@@ -138,10 +144,26 @@ impl ChainWatch {
     fn follow(&mut self, at: usize, job: &Job, accesses: &[Access]) {
         let (before, rest) = self.stages.split_at_mut(at);
         let stage = &mut rest[0];
+        let deadline = stage.logical.get(job.mode.unwrap_or(0));
+        let shows = deadline.map(|&deadline| job.arrival.saturating_add(deadline).max(job.finish));
         // The first task may sample anywhere in its job, and the start gives the longest latencies.
-        stage.sample = if at == 0 { Some(job.start) } else { stage.sample };
+        let start = if shows.is_some() { job.arrival } else { job.start };
+        stage.sample = if at == 0 { Some(start) } else { stage.sample };
+        let logical = shows.map(|leave| {
+            let of = |write| {
+                move |link: &Link| Access {
+                    resource: Some(link.resource),
+                    write,
+                    enter: start,
+                    leave,
+                    ..Access::default()
+                }
+            };
+            let reads = before.last().into_iter().flat_map(|writer| &writer.outputs).map(of(false));
+            reads.chain(stage.outputs.iter().map(of(true))).collect::<Vec<_>>()
+        });
         let mut has_read = false;
-        for access in accesses {
+        for access in logical.as_deref().unwrap_or(accesses) {
             if access.write {
                 stage.write(access, job.arrival);
             } else if let Some(writer) = before.last_mut() {
@@ -153,7 +175,7 @@ impl ChainWatch {
         stage.reached = job.finish;
         if let [last] = rest {
             let sample = last.sample;
-            self.deliver(sample, job.finish);
+            self.deliver(sample, shows.unwrap_or(job.finish));
         }
     }
 

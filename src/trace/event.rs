@@ -31,6 +31,7 @@ pub enum Event {
     Stolen(Gap),
     /// A job was due on the core, and a thread that is not real-time was seen to run.
     Idle(Gap),
+    Own(Own),
     /// Reads that took a torn value as good, and reads that reported being overtaken.
     BadReads {
         task: TaskId,
@@ -88,6 +89,12 @@ pub enum Event {
     },
     /// An overrun stopped the task for good.
     Halted {
+        task: TaskId,
+        #[serde(rename = "at_ns")]
+        at: Ns,
+    },
+    /// The task had no job pending at this instant.
+    Resting {
         task: TaskId,
         #[serde(rename = "at_ns")]
         at: Ns,
@@ -169,6 +176,24 @@ pub struct Maxima {
     pub response: Ns,
     #[serde(rename = "execution_ns")]
     pub execution: Ns,
+    /// While the run goes on: that of the last job that these count.
+    #[serde(rename = "last_arrival_ns", default, skip_serializing_if = "Option::is_none")]
+    pub last_arrival: Option<Ns>,
+}
+
+/// For `length` of the time between two instants, the program itself had the core in a way that looks stolen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Own {
+    pub core: CoreId,
+    #[serde(rename = "from_ns")]
+    pub from: Ns,
+    #[serde(rename = "until_ns")]
+    pub until: Ns,
+    #[serde(rename = "length_ns")]
+    pub length: Ns,
+    /// The task whose next job was in the kernel. Without one, it was a thread that the model lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<TaskId>,
 }
 
 /// The size of a task's stack, and the most of it that was used.
@@ -244,6 +269,25 @@ pub enum Ending {
     /// By the user.
     Stopped,
     Watchdog,
+}
+
+impl Event {
+    /// The task, if this belongs to its next job.
+    pub fn of_next_job(&self) -> Option<TaskId> {
+        match *self {
+            Self::Access(Access { task, .. })
+            | Self::Item(Item { task, .. })
+            | Self::Stage(Stage { task, .. })
+            | Self::Wait { task, .. }
+            | Self::Waited { task, .. }
+            | Self::Stretch { task, .. }
+            | Self::Faults { task, .. }
+            | Self::Early { task, .. }
+            | Self::BadReads { task, .. } => Some(task),
+            Self::Own(own) => own.task,
+            _ => None,
+        }
+    }
 }
 
 impl Job {

@@ -3,10 +3,15 @@
 //! Only time that was measured to be stolen can excuse it: on the job's own core during its busy
 //! window, and on the cores that share locks or flows with that one if some job there had to wait.
 
-use super::findings::{Cause, is_over};
-use super::history::{Jobs, Stretches, busy_since, busy_time};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use super::findings::Cause;
+use super::history::{Jobs, Stretches, Tally, Walks, busy_time};
 use super::pool::Workers;
-use super::{Gap, Header, Job};
+use super::stolen::{Losses, Lost};
+use super::tolerance::Tolerance;
+use super::{Header, Job};
 use crate::analysis::{Analyzer, Bounds};
 use crate::deployment::Deployment;
 use crate::model::{CoreId, PerCore, PerTask, Task, TaskId};
@@ -14,263 +19,321 @@ use crate::time::{Ns, UNBOUNDED};
 
 /// A shorter gap is put down to interrupts, unless a normal thread was seen to run in it.
 const SHORTEST_THROTTLING: Ns = 1_000_000;
+/// A core's use of its real-time budget is worked out this often in one of the kernel's periods.
+const LOOKS_AT_THE_BUDGET: Ns = 100;
 /// A task with no bound has none to recompute, so stolen time excuses this many times as much
 /// lateness. A core that is three quarters full takes that long to catch up.
 const BACKLOG: Ns = 4;
-/// Page faults excuse this many jobs of a task, and one more in a hundred. More are the program's own doing.
-const EXCUSED_FAULTS: u64 = 10;
+/// This part of a busy window may go to interrupts that nothing accounts for.
+const UNACCOUNTED: Ns = 8;
+
+/// A bound that was recomputed, and the time that each core lost in it.
+type Recomputed = (PerCore<Ns>, Ns);
 
 pub struct Explainer<'a> {
     header: &'a Header,
     analyzer: Analyzer<'a>,
     deployment: &'a Deployment<'a>,
-    bounds: &'a PerTask<Option<Ns>>,
-    wcets: PerTask<Ns>,
+    bounds: &'a Bounds,
     /// Cores have the same number here if a chain of locks, flows and followers joins them.
     groups: PerCore<usize>,
     workers: Workers,
-    jobs: PerTask<Jobs>,
-    cores: PerCore<Core>,
-    /// Gaps that may still have earlier ones to come, and whether the idle thread ran in them.
-    unsettled: Vec<(Gap, bool)>,
-    /// When tasks lost events: from the last job that each reported until its next.
-    losses: Vec<(TaskId, Ns, Ns)>,
-    /// The jobs that slept in a way that the model does not allow for, and why.
-    sleepers: Vec<(Cause, Job)>,
-    paging: PerTask<Paging>,
-    last_finish: PerTask<Ns>,
+    tasks: PerTask<Past>,
+    on_core: PerCore<Vec<TaskId>>,
+    /// The tasks that others wait for: writers of flows, and predecessors.
+    awaited: Vec<TaskId>,
+    pub losses: Losses,
+    /// When each core's budget was last looked at, and whether it was all but used up.
+    budgets: PerCore<Option<(Ns, bool)>>,
+    busy_windows: Walks,
+    upstream_windows: Walks,
 }
 
-/// One task's page faults.
-#[derive(Clone, Default)]
-struct Paging {
-    in_next_job: bool,
-    jobs: u64,
-    jobs_with_faults: u64,
-}
-
-#[derive(Clone, Default)]
-struct Core {
-    tasks: Vec<TaskId>,
-    stolen: Stretches,
-    /// Those of them that were throttling.
-    throttled: Stretches,
+#[derive(Default)]
+struct Past {
+    jobs: Jobs,
+    last_finish: Ns,
+    /// When it lost events: from the last job that it reported until its next.
+    unreported: VecDeque<(Ns, Ns)>,
+    is_synthetic: bool,
+    takes_locks: bool,
+    /// The last one.
+    recomputed: RefCell<Option<Recomputed>>,
 }
 
 impl<'a> Explainer<'a> {
     pub fn new(header: &'a Header, deployment: &'a Deployment<'a>, bounds: &'a Bounds) -> Self {
-        let Deployment { model, platform, .. } = deployment;
-        let mut cores: PerCore<_> = vec![Core::default(); model.cores].into();
-        model.tasks.keys().for_each(|task| cores[deployment.core(task)].tasks.push(task));
-        let wcet = |(at, task)| platform.execution(model, task, deployment.core(at));
+        let model = deployment.model;
+        let mut on_core: PerCore<_> = vec![Vec::new(); model.cores].into();
+        model.tasks.keys().for_each(|task| on_core[deployment.core(task)].push(task));
+        let past = |task: &Task| Past {
+            takes_locks: task.accesses.iter().any(|access| deployment.mechanism(access.resource).is_lock()),
+            ..Past::default()
+        };
+        let writers = model.resources.iter().filter(|resource| resource.flow).flat_map(|flow| &flow.writers);
         Self {
             header,
             analyzer: Analyzer::of(deployment),
             deployment,
-            bounds: &bounds.responses,
-            wcets: model.tasks.iter_enumerated().map(wcet).collect(),
+            bounds,
             groups: groups(deployment),
             workers: Workers::new(deployment),
-            jobs: vec![Jobs::default(); model.tasks.len()].into(),
-            cores,
-            unsettled: Vec::new(),
-            losses: Vec::new(),
-            sleepers: Vec::new(),
-            paging: vec![Paging::default(); model.tasks.len()].into(),
-            last_finish: vec![0; model.tasks.len()].into(),
+            tasks: model.tasks.iter().map(past).collect(),
+            on_core,
+            awaited: writers.chain(model.tasks.iter().flat_map(Task::after)).copied().collect(),
+            losses: Losses::new(header, model.cores),
+            budgets: vec![None; model.cores].into(),
+            busy_windows: Walks::default(),
+            upstream_windows: Walks::default(),
         }
     }
 
-    /// The execution time that the bounds assume.
-    pub fn wcet(&self, task: TaskId) -> Ns {
-        self.wcets[task]
+    /// What the response of `job` is held against: its bound, or its deadline if it has none.
+    pub fn limit(&self, job: &Job) -> Ns {
+        let task = &self.deployment.model.tasks[job.task];
+        let mode = job.mode.and_then(|mode| task.pattern.modes().get(mode));
+        let of_mode = job.mode.and_then(|mode| self.bounds.modes[job.task].get(mode));
+        let bound = of_mode.copied().unwrap_or(self.bounds.responses[job.task]);
+        bound.unwrap_or(mode.map_or(task.deadline, |mode| mode.deadline))
     }
 
-    /// What the responses of `task` are held against: its bound, or its deadline if it has none.
-    pub fn limit(&self, task: TaskId) -> Ns {
-        self.bounds[task].unwrap_or(self.header.tasks[task].deadline)
+    pub fn set_synthetic(&mut self, task: TaskId) {
+        self.tasks[task].is_synthetic = true;
     }
 
-    pub fn add_job(&mut self, job: Job) {
-        self.jobs[job.task].push(job);
-        let paging = &mut self.paging[job.task];
-        paging.jobs += 1;
-        if std::mem::take(&mut paging.in_next_job) {
-            paging.jobs_with_faults += 1;
-            if paging.jobs_with_faults <= EXCUSED_FAULTS + paging.jobs / 100 {
-                self.sleepers.push((Cause::PageFault, job));
-            }
-        }
-        self.last_finish[job.task] = job.finish;
-        for (_, _, until) in self.losses.iter_mut().filter(|loss| loss.0 == job.task) {
+    /// `marks` say which tallies count it, beside those that follow from its times.
+    pub fn add_job(&mut self, job: Job, marks: impl IntoIterator<Item = (Tally, bool)>) {
+        let own = [(Tally::Waited, job.waits > 0), (Tally::Late, job.response() > self.limit(&job))];
+        let counts = own.into_iter().chain(marks).map(|(tally, counts)| (tally, counts.into()));
+        let past = &mut self.tasks[job.task];
+        past.jobs.push(job, counts.chain([(Tally::Work, job.cpu.unwrap_or(0).max(job.execution))]));
+        past.last_finish = job.finish;
+        if let Some((_, until)) = past.unreported.back_mut() {
             *until = job.finish.min(*until);
         }
     }
 
-    pub fn add_gap(&mut self, gap: Gap, idle: bool) {
-        self.unsettled.push((gap, idle));
-    }
-
-    pub fn add_late_device(&mut self, job: Job) {
-        self.sleepers.push((Cause::Device, job));
-    }
-
-    pub fn add_faults(&mut self, task: TaskId) {
-        self.paging[task].in_next_job = true;
-    }
-
     pub fn add_loss(&mut self, task: TaskId) {
-        if !self.losses.iter().any(|&(other, _, until)| (other, until) == (task, UNBOUNDED)) {
-            self.losses.push((task, self.last_finish[task], UNBOUNDED));
+        let past = &mut self.tasks[task];
+        if past.unreported.back().is_none_or(|&(_, until)| until != UNBOUNDED) {
+            past.unreported.push_back((past.last_finish, UNBOUNDED));
         }
     }
 
     /// Takes in the gaps that began before `known`. No more of those may come.
     pub fn settle(&mut self, known: Ns) {
-        let mut ripe: Vec<_> = self.unsettled.extract_if(.., |(gap, _)| gap.from < known).collect();
-        ripe.sort_unstable();
-        for (gap, idle) in ripe {
-            let throttling = self.is_throttling(gap, idle);
-            let core = &mut self.cores[gap.core];
-            if throttling {
-                core.throttled.push(gap);
-            }
-            // Otherwise the core was free, and it was our own job that did not run.
-            if throttling || !idle {
-                core.stolen.push(gap);
-            }
-        }
-    }
-
-    /// Whether the core had all but used up its real-time budget when the gap began.
-    fn is_throttling(&self, gap: Gap, idle: bool) -> bool {
-        let suspect = idle || gap.length() >= SHORTEST_THROTTLING;
-        let tasks = self.cores[self.workers.home(gap.core)].tasks.iter().map(|&task| &self.jobs[task]);
-        self.header.throttle.filter(|_| suspect).is_some_and(|limit| {
-            busy_time(tasks, gap.from.saturating_sub(limit.period), gap.from) >= limit.runtime / 10 * 9
-        })
+        let Self { header, workers, on_core, tasks, budgets, losses, .. } = self;
+        // A gap is throttling if its core had all but used up its real-time budget when it began.
+        losses.settle(known, |gap, idle| {
+            let Some(limit) = header.throttle.filter(|_| idle || gap.length() >= SHORTEST_THROTTLING) else {
+                return false;
+            };
+            let is_fresh = |&(at, _): &(Ns, bool)| gap.from.abs_diff(at) < limit.period / LOOKS_AT_THE_BUDGET;
+            let budget = budgets[gap.core].filter(is_fresh).unwrap_or_else(|| {
+                let jobs = on_core[workers.home(gap.core)].iter().map(|&task| &tasks[task].jobs);
+                (
+                    gap.from,
+                    busy_time(jobs, gap.from.saturating_sub(limit.period), gap.from)
+                        >= limit.runtime / 10 * 9,
+                )
+            });
+            budgets[gap.core].insert(budget).1
+        });
     }
 
     pub fn forget_before(&mut self, instant: Ns) {
-        self.jobs.iter_mut().for_each(|jobs| jobs.forget_before(instant));
-        self.sleepers.retain(|(_, job)| job.finish >= instant);
-        self.losses.retain(|&(_, _, until)| until >= instant);
-        for core in &mut self.cores {
-            core.stolen.forget_before(instant);
-            core.throttled.forget_before(instant);
+        for Past { jobs, unreported, .. } in &mut self.tasks {
+            jobs.forget_before(instant);
+            unreported.drain(..unreported.partition_point(|&(_, until)| until < instant));
         }
+        self.losses.forget_before(instant);
+        self.busy_windows.forget_before(instant);
+        self.upstream_windows.forget_before(instant);
+    }
+
+    /// The most that stalls took from any one core between two instants.
+    pub fn longest_stalled(&self, from: Ns, until: Ns) -> Ns {
+        self.on_core.keys().map(|core| self.losses.on(core).stalls.within(from, until)).max().unwrap_or(0)
     }
 
     /// The cause of this job's being above its bound, and the stolen time that could delay it.
     pub fn explain(&self, job: &Job) -> (Cause, Ns) {
-        let windows = self.windows(job);
-        let lost = |stretches: fn(&Core) -> &Stretches| -> PerCore<Ns> {
-            let mut lost: PerCore<Ns> = vec![0; self.cores.len()].into();
+        let (windows, own) = (self.windows(job), self.deployment.core(job.task));
+        let lost = |stretches: fn(&Lost) -> &Stretches| -> PerCore<Ns> {
+            let mut lost: PerCore<Ns> = vec![0; self.on_core.len()].into();
             for (core, home) in self.workers.felt_by(job, self.deployment) {
-                let within = |from| stretches(&self.cores[core]).within(from, job.finish);
+                let within = |from| stretches(self.losses.on(core)).within(from, job.finish);
                 lost[home] = lost[home].saturating_add(windows[home].map_or(0, within));
             }
             lost
         };
-        let stolen = lost(|core| &core.stolen);
-        let total: Ns = stolen.iter().sum();
-        let window_of = |task: TaskId| windows[self.deployment.core(task)];
-        let over_wcet = |task: TaskId| {
-            let mut jobs =
-                window_of(task).into_iter().flat_map(|from| self.jobs[task].pending(from, job.finish));
-            jobs.any(|other| other.start < job.finish && is_over(other.execution, self.wcets[task]))
+        let total = |stretches| lost(stretches).into_iter().fold(0, Ns::saturating_add);
+        let rivals = || {
+            let open = windows.iter().zip(&self.on_core).filter_map(|(from, tasks)| Some(((*from)?, tasks)));
+            open.flat_map(|(from, tasks)| tasks.iter().map(move |&task| (from, &self.tasks[task])))
         };
-        let hidden = |&(task, from, until): &(TaskId, Ns, Ns)| {
-            window_of(task).is_some_and(|start| from < job.finish && until >= start)
+        let culprit = |tally| {
+            let has =
+                |&(from, past): &(Ns, &Past)| past.jobs.sum(past.jobs.started(from, job.finish), tally) > 0;
+            rivals().find(has).map(|(_, past)| past)
         };
-        let cause = if self.is_within_bound(job, stolen) {
-            let throttled: Ns = lost(|core| &core.throttled).iter().sum();
-            if throttled > total / 2 { Cause::Throttling } else { Cause::Stolen }
-        } else if self.jobs.keys().any(over_wcet) {
+        let is_hidden = |(start, past): (Ns, &Past)| {
+            let first = past.unreported.partition_point(|&(_, until)| until < start);
+            past.unreported.get(first).is_some_and(|&(from, _)| from < job.finish)
+        };
+
+        let (stolen, stalled) = (total(|core| &core.stolen), total(|core| &core.stalls));
+        let start = windows[own].unwrap_or(job.arrival);
+        let has_slept = self.has_slept(job, start, stolen);
+        let is_explained = |unseen: Ns| {
+            let unseen = unseen.saturating_add(self.overheads_unseen(job, start));
+            if has_slept {
+                // Time stolen from a sleeper lets no other job in, and sampling takes nothing from it.
+                return job.response() <= self.limit(job).saturating_add(stalled).saturating_add(unseen);
+            }
+            let mut lost = lost(|core| &core.stolen);
+            lost[own] = lost[own].saturating_add(unseen);
+            self.is_within_bound(job, lost)
+        };
+        // A stall that was seen may have begun that much sooner.
+        let head = if stalled > 0 { self.header.resolution } else { 0 };
+        let sleeper =
+            [(Tally::LateDevice, Cause::Device), (Tally::PageFault, Cause::PageFault)].into_iter().find_map(
+                |(tally, cause)| Some(if culprit(tally)?.is_synthetic { Cause::Unseen } else { cause }),
+            );
+        let cause = if culprit(Tally::Charged).is_some() {
+            Cause::Charged
+        } else if stolen > 0 && is_explained(head) {
+            if total(|core| &core.throttled) > stolen / 2 { Cause::Throttling } else { Cause::Stolen }
+        } else if culprit(Tally::OverWcet).is_some() {
             Cause::OverWcet
-        } else if let Some(&(cause, _)) =
-            self.sleepers.iter().find(|(_, other)| hidden(&(other.task, other.arrival, other.finish)))
-        {
+        } else if job.response() <= self.limit(job).saturating_add(self.overheads_unseen(job, start)) {
+            Cause::Tolerated
+        } else if head == 0 && self.header.resolution > 0 && is_explained(self.header.resolution) {
+            Cause::Unseen
+        } else if total(|core| &core.own) > 0 {
+            Cause::OwnLoad
+        } else if let Some(cause) = sleeper {
             cause
-        } else if self.losses.iter().any(hidden) {
+        } else if rivals().any(is_hidden) {
             Cause::Lost
-        } else if self.bounds[job.task].is_none() {
+        } else if self.bounds.responses[job.task].is_none() {
             Cause::NoBound
         } else {
             Cause::Unexplained
         };
-        (cause, total)
+        (cause, stolen)
     }
 
-    fn is_within_bound(&self, job: &Job, mut stolen: PerCore<Ns>) -> bool {
-        if self.bounds[job.task].is_none() {
-            let excused = stolen.iter().sum::<Ns>().saturating_mul(BACKLOG);
-            return job.response() <= self.limit(job.task).saturating_add(excused);
+    /// The executive's steps between two jobs are too short to show as gaps, and a platform may lack them.
+    /// They add up over the hundreds of jobs that a long stall leaves waiting.
+    fn overheads_unseen(&self, job: &Job, start: Ns) -> Ns {
+        let (tolerance, core) =
+            (Tolerance { header: self.header, deployment: self.deployment }, self.deployment.core(job.task));
+        let of_task = |past: &Past| {
+            let burning = if past.is_synthetic { tolerance.of_burning() } else { 0 };
+            tolerance
+                .on(core)
+                .saturating_add(burning)
+                .saturating_mul(past.jobs.started(start, job.finish).len() as u64)
+        };
+        self.on_core[core].iter().map(|&task| of_task(&self.tasks[task])).fold(0, Ns::saturating_add)
+    }
+
+    /// Whether more of the busy window went by with no job running than the model and the stolen time allow.
+    fn has_slept(&self, job: &Job, start: Ns, stolen: Ns) -> bool {
+        let (core, length) = (self.deployment.core(job.task), job.finish.saturating_sub(start));
+        let (model, costs) = (self.deployment.model, self.deployment.platform.costs_on(core));
+        let is_joined = self.groups.iter().filter(|&&group| group == self.groups[core]).count() > 1;
+        let accounted = self.on_core[core].iter().flat_map(|&at| {
+            let (task, jobs) = (&model.tasks[at], &self.tasks[at].jobs);
+            let pending = jobs.pending(start, job.finish);
+            let each = [task.suspends(), task.jitter, costs.release_latency, costs.job, costs.context_switch];
+            let waited =
+                if is_joined || task.pool().is_some() { jobs.sum(pending.clone(), Tally::Waited) } else { 0 };
+            [
+                jobs.sum(jobs.started(start, job.finish), Tally::Work),
+                each.into_iter().fold(0, Ns::saturating_add).saturating_mul(pending.len() as u64),
+                waited.saturating_mul(self.bounds.responses[at].unwrap_or(task.deadline)),
+            ]
+        });
+        let rest = [stolen, length / UNACCOUNTED, self.header.resolution, self.overheads_unseen(job, start)];
+        accounted.chain(rest).fold(0, Ns::saturating_add) < length
+    }
+
+    fn is_within_bound(&self, job: &Job, stolen: PerCore<Ns>) -> bool {
+        let limit = self.limit(job);
+        let Some(bound) = self.bounds.responses[job.task] else {
+            let excused = stolen.into_iter().fold(0, Ns::saturating_add).saturating_mul(BACKLOG);
+            return job.response() <= limit.saturating_add(excused);
+        };
+        // A mode's limit grows as its task's bound does.
+        let needed = job.response().saturating_add(bound.saturating_sub(limit));
+        // The recomputed bound is at least this, which spares most jobs an analysis.
+        if needed <= bound.saturating_add(stolen[self.deployment.core(job.task)]) {
+            return true;
         }
-        let own = &mut stolen[self.deployment.core(job.task)];
-        // One more interruption may have been too short to see.
-        *own = own.saturating_add(self.header.resolution);
-        // The recomputed bound is at least this, which spares most jobs an bounds.
-        job.response() <= self.limit(job.task).saturating_add(*own)
-            || self.analyzer.responses_with_stolen(self.deployment, &stolen)[job.task]
-                .is_none_or(|bound| job.response() <= bound)
+        // It never falls as more is stolen, so the last one often decides.
+        let mut last = self.tasks[job.task].recomputed.borrow_mut();
+        if let Some((before, bound)) = &*last {
+            let pairs = || before.iter().zip(&stolen);
+            if needed <= *bound && pairs().all(|(before, now)| before <= now) {
+                return true;
+            } else if needed > *bound && pairs().all(|(before, now)| before >= now) {
+                return false;
+            }
+        }
+        let bound = self.analyzer.responses_with_stolen(self.deployment, &stolen)[job.task];
+        needed <= last.insert((stolen, bound.unwrap_or(UNBOUNDED))).1
     }
 
     /// For each core that could delay `job`, the instant from which it could.
     fn windows(&self, job: &Job) -> PerCore<Option<Ns>> {
         let (own, start) = (self.deployment.core(job.task), self.window_start(job));
-        let pending = |&task: &TaskId| self.jobs[task].pending(start, job.finish);
-        let waited = self.cores[own].tasks.iter().flat_map(pending).any(|other| other.waits > 0);
+        let waited =
+            self.on_core[own].iter().any(|&task| self.first(task, Tally::Waited, start, job).is_some());
         let earliest = if waited { self.upstream_start(job, start) } else { start };
         let window = |core: CoreId| {
             if !waited || self.groups[core] != self.groups[own] {
                 return (core == own).then_some(start);
             }
             // Jobs that are late themselves bunch their requests more than the bounds allow for.
-            let tasks = self.cores[core].tasks.iter();
-            let late = tasks.filter_map(|task| pending(task).find(|other| self.is_late_lock_user(other)));
+            let users = self.on_core[core].iter().filter(|&&task| self.tasks[task].takes_locks);
+            let late = users.filter_map(|&task| self.first(task, Tally::Late, start, job));
             Some(late.map(|other| self.window_start(other)).fold(earliest, Ns::min))
         };
-        self.cores.keys().map(window).collect()
+        self.on_core.keys().map(window).collect()
+    }
+
+    /// The first job of `task` that `tally` counts, and that was pending between `from` and the end of `job`.
+    fn first(&self, task: TaskId, tally: Tally, from: Ns, job: &Job) -> Option<&Job> {
+        let jobs = &self.tasks[task].jobs;
+        jobs.first(jobs.pending(from, job.finish), tally)
     }
 
     /// `start`, moved back over the windows of late tasks that others wait for, and of those that they awaited.
-    fn upstream_start(&self, job: &Job, mut start: Ns) -> Ns {
+    fn upstream_start(&self, job: &Job, start: Ns) -> Ns {
         let group = |task: TaskId| self.groups[self.deployment.core(task)];
-        let flows = self.deployment.model.resources.iter().filter(|resource| resource.flow);
-        let followed = self.deployment.model.tasks.iter().flat_map(Task::after).copied();
-        let writers = flows
-            .flat_map(|flow| flow.writers.iter().copied())
-            .chain(followed)
-            .filter(|&task| group(task) == group(job.task));
-        loop {
-            let late = writers.clone().filter_map(|task| {
-                self.jobs[task].pending(start, job.finish).find(|other| other.response() > self.limit(task))
-            });
-            match late.map(|other| self.window_start(other)).min() {
-                Some(earlier) if earlier < start => start = earlier,
-                _ => return start,
-            }
-        }
+        self.upstream_windows.back(group(job.task), start, |start| {
+            let awaited = self.awaited.iter().filter(|&&task| group(task) == group(job.task));
+            let late = awaited.filter_map(|&task| self.first(task, Tally::Late, start, job));
+            late.map(|other| self.window_start(other)).min()
+        })
     }
 
     /// Since when the core has had work that is at least as urgent as `job`.
     fn window_start(&self, job: &Job) -> Ns {
         let urgency = |task| self.deployment.urgency(task);
-        let tasks = self.cores[self.deployment.core(job.task)].tasks.iter();
-        let urgent = tasks.filter(|&&task| urgency(task) >= urgency(job.task));
-        busy_since(urgent.map(|&task| &self.jobs[task]), job.arrival)
-    }
-
-    fn is_late_lock_user(&self, job: &Job) -> bool {
-        let accesses = &self.deployment.model.tasks[job.task].accesses;
-        job.response() > self.limit(job.task)
-            && accesses.iter().any(|access| self.deployment.mechanism(access.resource).is_lock())
+        self.busy_windows.back(job.task.0, job.arrival, |instant| {
+            let tasks = self.on_core[self.deployment.core(job.task)].iter();
+            let urgent = tasks.filter(|&&task| urgency(task) >= urgency(job.task));
+            urgent.filter_map(|&task| self.tasks[task].jobs.pending_since(instant)).min()
+        })
     }
 
     #[cfg(test)]
     pub fn remembered(&self) -> usize {
-        self.unsettled.len() + self.jobs.iter().map(Jobs::len).sum::<usize>()
+        self.losses.remembered() + self.tasks.iter().map(|past| past.jobs.len()).sum::<usize>()
     }
 }
 

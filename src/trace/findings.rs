@@ -3,13 +3,10 @@
 use super::chain::Latency;
 use super::pool::Pools;
 use super::usage::{Usage, Use};
-use super::{Ending, Summary, Verdict};
+use super::{Lack, LackKind, Summary, Verdict};
+use crate::input::{counted, quoted};
 use crate::model::{Model, PerChain, PerTask, QueueId, TaskId};
-use crate::time::Ns;
-
-/// A job is over its wcet if it exceeds it by more than this share of it, plus [`TOLERANCE`].
-pub const TOLERANCE_PERCENT: Ns = 2;
-pub const TOLERANCE: Ns = 10_000;
+use crate::time::{self, Ns};
 
 /// Why a response was above its bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,37 +17,64 @@ pub enum Cause {
     Stolen,
     /// The same, and most of that time was the kernel's throttling of real-time threads.
     Throttling,
-    /// A device kept it, or a job that could delay it, waiting for longer than the model says.
-    Device,
-    /// It, or a job that could delay it, had one of its task's rare page faults.
-    PageFault,
+    /// By no more than the tolerances of the jobs in its busy window.
+    Tolerated,
+    /// By so little that a stall too short to see may be the cause, or after synthetic work had slept.
+    Unseen,
+    /// It, or a job that could delay it, was charged more than its wcet, with stalls that may be its own.
+    Charged,
     /// The events that would tell were lost.
     Lost,
     /// It, or a job that could delay it, ran for longer than its wcet.
     OverWcet,
+    /// A device kept it, or a job that could delay it, waiting for longer than the model says.
+    Device,
+    /// It, or a job that could delay it, had a page fault.
+    PageFault,
+    /// The core went to a thread of the program that the model lacks, or to a job's work in the kernel.
+    OwnLoad,
     /// The task has no bound, so its deadline stands in, and the stolen time does not explain the miss.
     NoBound,
     Unexplained,
 }
 
 impl Cause {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 13] = [
         Self::NotRealtime,
         Self::Stolen,
         Self::Throttling,
-        Self::Device,
-        Self::PageFault,
+        Self::Tolerated,
+        Self::Unseen,
+        Self::Charged,
         Self::Lost,
         Self::OverWcet,
+        Self::Device,
+        Self::PageFault,
+        Self::OwnLoad,
         Self::NoBound,
         Self::Unexplained,
     ];
+
+    /// The best verdict of a run with such a response. A job that is surely over its wcet violates by itself.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::NotRealtime | Self::Stolen | Self::Throttling | Self::Tolerated => Verdict::Disturbed,
+            Self::Unseen | Self::Charged | Self::Lost | Self::OverWcet => Verdict::Inconclusive,
+            Self::Device | Self::PageFault | Self::OwnLoad | Self::NoBound | Self::Unexplained => {
+                Verdict::Violated
+            }
+        }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::NotRealtime => "not_realtime",
             Self::Stolen => "taken",
             Self::Throttling => "throttling",
+            Self::Tolerated => "tolerance",
+            Self::Unseen => "unseen",
+            Self::Charged => "charged",
+            Self::OwnLoad => "own_load",
             Self::Device => "late_device",
             Self::PageFault => "page_fault",
             Self::Lost => "events_lost",
@@ -83,6 +107,22 @@ pub struct TaskFindings {
     /// How many more were, by so little and so seldom that a stall too short to see may be the cause.
     pub doubtful: u64,
     pub longest_execution: Ns,
+    pub longest_by_mode: Vec<Option<Ns>>,
+    /// How many arrivals or calls came sooner than the model allows, and the most by which one did.
+    pub too_soon: u64,
+    pub longest_lead: Ns,
+    /// How many more calls did, after a stall that was long enough to bunch them.
+    pub bunched_calls: u64,
+    /// How many jobs started before one that they follow had ended.
+    pub premature: u64,
+}
+
+impl TaskFindings {
+    /// `lead` is by how much it was too soon, if it was.
+    pub(super) fn note_arrival(&mut self, lead: Option<Ns>) {
+        self.too_soon += u64::from(lead.is_some());
+        self.longest_lead = self.longest_lead.max(lead.unwrap_or(0));
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,10 +136,14 @@ pub struct ChainFindings {
 #[derive(Clone, Debug)]
 pub struct Findings {
     pub realtime: bool,
+    /// Only jobs that arrived before this were judged.
+    pub until: Option<Ns>,
     pub summary: Summary,
     pub tasks: PerTask<TaskFindings>,
     pub usage: PerTask<Usage>,
     pub chains: PerChain<ChainFindings>,
+    /// What measuring adds to any time, apart from the costs of accesses.
+    pub tolerance: Ns,
     /// The header's [`doubt`](super::Header::doubt).
     pub doubt: Ns,
     pub pools: Pools,
@@ -107,6 +151,10 @@ pub struct Findings {
     pub worst: [Option<AboveBound>; Cause::ALL.len()],
     /// Queues that dropped messages, though the bounds rule that out.
     pub overflows: Vec<Overflow>,
+    /// What the trace does not cover.
+    pub lacks: Vec<Lack>,
+    /// Tasks whose own counts and maxima stand in for jobs that the trace lacks.
+    pub summarised: Vec<TaskId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,6 +197,15 @@ impl Findings {
         self.usage.iter().map(|task| task.waits.breaches()).sum()
     }
 
+    pub fn undeclared_nests(&self) -> u64 {
+        self.usage.iter().flat_map(|task| task.undeclared_nests.values()).sum()
+    }
+
+    /// A count, over all tasks.
+    pub fn total(&self, count: fn(&TaskFindings) -> u64) -> u64 {
+        self.tasks.iter().map(count).sum()
+    }
+
     /// All the ways in which jobs did more than the model says, but for their wcets.
     pub fn breaches(&self) -> u64 {
         self.counts_exceeded()
@@ -162,28 +219,54 @@ impl Findings {
         self.chains.iter().filter(|chain| chain.above_bound && !chain.explained).count() as u64
     }
 
-    /// Whether a job or a chain missed its deadline.
-    pub fn has_missed(&self, model: &Model) -> bool {
-        let mut chains = model.chains.iter().zip(&self.chains);
-        self.summary.tasks.iter().any(|task| task.missed > 0 || task.skipped > 0)
-            || chains
-                .any(|(chain, found)| chain.deadline.is_some() && found.latency.reaction > chain.deadline)
+    /// The deadlines that jobs missed, and the limits that chains exceeded.
+    pub fn missed(&self, model: &Model) -> u64 {
+        let limits = model.chains.iter().zip(&self.chains).flat_map(|(chain, found)| {
+            [(chain.deadline, found.latency.reaction), (chain.age, found.latency.age)]
+        });
+        let exceeded = limits.filter(|(limit, seen)| limit.is_some() && seen > limit).count();
+        self.summary.missed().saturating_add(exceeded as u64)
+    }
+
+    /// Every reason for which the evidence cannot tell.
+    pub fn reasons_for_doubt(&self, model: &Model) -> Vec<Lack> {
+        let unseen = time::rounded_up(self.doubt);
+        let tasks = model.tasks.iter().zip(&self.tasks).filter(|(_, found)| found.doubtful > 0);
+        let overruns = tasks.map(|(task, found)| {
+            LackKind::Unattributed.because(format!(
+                "{} of {} ran over the wcet, unless stalls account for that: one of {unseen} can go unseen. \
+                 Raise the wcet, or sample more often.",
+                counted(found.doubtful, "job"),
+                quoted(&task.name)
+            ))
+        });
+        let causes = self.worst.iter().flatten().filter(|late| late.cause.verdict() == Verdict::Inconclusive);
+        // A job that is surely over its wcet leaves no doubt.
+        let causes = causes.filter(|late| late.cause != Cause::OverWcet || self.jobs_over_wcet() == 0);
+        let responses = causes.map(|late| late.cause).max().map(|cause| {
+            let kind = if cause == Cause::Lost { LackKind::EventsLost } else { LackKind::Unattributed };
+            kind.because("Nothing that was measured explains some of the responses above their bounds.")
+        });
+        self.lacks.iter().cloned().chain(overruns).chain(responses).collect()
     }
 
     pub fn verdict(&self) -> Verdict {
-        let unexcused =
-            self.count(Cause::NoBound) + self.count(Cause::Unexplained) + self.unexplained_overflows();
-        let broken = self.summary.torn_reads + self.summary.steps.failures() + self.jobs_over_wcet();
-        Verdict::of(
-            broken + self.breaches() + self.unexplained_chains() + unexcused > 0,
-            self.summary.end.is_none_or(|(_, ending)| ending == Ending::Watchdog)
-                && self.summary.watchdog.is_some(),
-            !self.realtime || self.worst.iter().any(Option::is_some) || !self.overflows.is_empty(),
-        )
+        let faults = [
+            self.summary.failures(),
+            self.breaches(),
+            self.undeclared_nests(),
+            self.total(|task| task.over_wcet + task.too_soon + task.premature),
+            self.unexplained_chains(),
+            self.unexplained_overflows(),
+        ];
+        let whole = Verdict::of(
+            faults.into_iter().any(|count| count > 0),
+            !self.lacks.is_empty() || self.total(|task| task.doubtful) > 0,
+            !self.realtime
+                || !self.overflows.is_empty()
+                || self.total(|task| task.bunched_calls) > 0
+                || self.chains.iter().any(|chain| chain.above_bound),
+        );
+        self.worst.iter().flatten().map(|late| late.cause.verdict()).fold(whole, Verdict::min)
     }
-}
-
-/// Whether a job that executed for this long was over its `wcet`.
-pub(super) fn is_over(execution: Ns, wcet: Ns) -> bool {
-    execution.saturating_sub(wcet) > TOLERANCE + wcet / 100 * TOLERANCE_PERCENT
 }

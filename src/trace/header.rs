@@ -69,6 +69,11 @@ pub struct ModeInfo {
 }
 
 impl TaskInfo {
+    /// That of a job of this mode.
+    pub fn deadline_in(&self, mode: Option<usize>) -> Ns {
+        mode.and_then(|mode| self.modes.get(mode)).map_or(self.deadline, |mode| mode.deadline)
+    }
+
     pub fn new(task: &Task, core: CoreId, priority: i64) -> Self {
         let modes = task.pattern.modes().iter();
         Self {
@@ -125,6 +130,11 @@ impl Header {
         let text =
             serde_json::to_string(&Planned { cores, tasks, resources, platform }).expect("it holds no map");
         text[1..text.len() - 1].into()
+    }
+
+    /// Whether the program marked its own jobs, and was not generated.
+    pub fn is_of_marks(&self) -> bool {
+        self.source == super::marks::SOURCE
     }
 
     /// Whether the program looked for stolen time. The synthetic jobs of `run` need no sampling for that.

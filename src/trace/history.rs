@@ -1,32 +1,86 @@
 //! The recent past of a run: which jobs were pending when, and what each core lost.
+//!
+//! No question walks over a busy window, since an overloaded run is a single one.
 
-use std::collections::VecDeque;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use super::{Gap, Job};
 use crate::time::Ns;
 
-/// One task's recent jobs, in order.
+/// What is added up over jobs. All but `Work` count them.
+#[derive(Clone, Copy)]
+pub enum Tally {
+    /// The time that a job had its core for.
+    Work,
+    Waited,
+    Late,
+    OverWcet,
+    Charged,
+    LateDevice,
+    PageFault,
+}
+
+type Sums = [u64; Tally::PageFault as usize + 1];
+
+/// One task's recent jobs, in order, each with the sums of those before it. The sums may wrap.
 #[derive(Clone, Default)]
-pub struct Jobs(VecDeque<Job>);
+pub struct Jobs {
+    known: VecDeque<(Job, Sums)>,
+    sums: Sums,
+}
 
 impl Jobs {
-    pub fn push(&mut self, job: Job) {
-        self.0.push_back(job);
+    pub fn push(&mut self, job: Job, amounts: impl IntoIterator<Item = (Tally, u64)>) {
+        self.known.push_back((job, self.sums));
+        for (tally, amount) in amounts {
+            self.sums[tally as usize] = self.sums[tally as usize].wrapping_add(amount);
+        }
     }
 
-    /// The jobs that were pending at some instant from `from` to just before `until`.
-    pub fn pending(&self, from: Ns, until: Ns) -> impl Iterator<Item = &Job> {
-        let first = self.0.partition_point(|job| job.finish < from);
-        self.0.range(first..).take_while(move |job| job.arrival < until)
+    /// The places of the jobs that were pending at some instant from `from` to just before `until`.
+    pub fn pending(&self, from: Ns, until: Ns) -> Range<usize> {
+        self.ending_from(from, |job| job.arrival < until)
+    }
+
+    /// Those of them that had started by then.
+    pub fn started(&self, from: Ns, until: Ns) -> Range<usize> {
+        self.ending_from(from, |job| job.start < until)
+    }
+
+    fn ending_from(&self, from: Ns, is_early: impl Fn(&Job) -> bool) -> Range<usize> {
+        let first = self.known.partition_point(|(job, _)| job.finish < from);
+        first..self.known.partition_point(|(job, _)| is_early(job)).max(first)
+    }
+
+    fn before(&self, place: usize, tally: Tally) -> u64 {
+        self.known.get(place).map_or(&self.sums, |(_, sums)| sums)[tally as usize]
+    }
+
+    pub fn sum(&self, places: Range<usize>, tally: Tally) -> u64 {
+        self.before(places.end, tally).wrapping_sub(self.before(places.start, tally))
+    }
+
+    /// The first of these that `tally` counts.
+    pub fn first(&self, places: Range<usize>, tally: Tally) -> Option<&Job> {
+        let before = self.before(places.start, tally);
+        let after = self.known.partition_point(|(_, sums)| sums[tally as usize] <= before);
+        (self.sum(places, tally) > 0).then(|| &self.known[after - 1].0)
+    }
+
+    /// The earliest arrival of a job that was pending just before `instant`.
+    pub fn pending_since(&self, instant: Ns) -> Option<Ns> {
+        self.pending(instant, instant).next().map(|place| self.known[place].0.arrival)
     }
 
     pub fn forget_before(&mut self, instant: Ns) {
-        self.0.drain(..self.0.partition_point(|job| job.finish < instant));
+        self.known.drain(..self.known.partition_point(|(job, _)| job.finish < instant));
     }
 
     #[cfg(test)]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.known.len()
     }
 }
 
@@ -43,7 +97,7 @@ impl Stretches {
         gap.from = gap.from.max(self.known.back().map_or(0, |(last, _)| last.until));
         if gap.from < gap.until {
             self.known.push_back((gap, self.sum));
-            self.sum += gap.length();
+            self.sum = self.sum.saturating_add(gap.length());
         }
     }
 
@@ -52,9 +106,14 @@ impl Stretches {
         self.before(until).saturating_sub(self.before(from))
     }
 
+    /// With those that were forgotten.
+    pub fn total(&self) -> Ns {
+        self.sum
+    }
+
     fn before(&self, instant: Ns) -> Ns {
         let next = self.known.get(self.known.partition_point(|(gap, _)| gap.until <= instant));
-        next.map_or(self.sum, |(gap, sum)| sum + instant.saturating_sub(gap.from))
+        next.map_or(self.sum, |(gap, sum)| sum.saturating_add(instant.saturating_sub(gap.from)))
     }
 
     pub fn forget_before(&mut self, instant: Ns) {
@@ -62,23 +121,43 @@ impl Stretches {
     }
 }
 
-/// Since when one or another of `tasks` has had a job pending, looking back from `instant`.
-pub fn busy_since<'a>(tasks: impl Iterator<Item = &'a Jobs> + Clone, mut instant: Ns) -> Ns {
-    loop {
-        let pending = tasks.clone().filter_map(|jobs| jobs.pending(instant, instant).next());
-        match pending.map(|job| job.arrival).min() {
-            Some(earlier) => instant = earlier,
-            None => return instant,
+/// Where walks back in time have ended, by each instant that they passed and by their kind.
+#[derive(Default)]
+pub struct Walks(RefCell<BTreeMap<(Ns, usize), Ns>>);
+
+impl Walks {
+    /// Follows `step` from `instant` for as long as it leads to an earlier one.
+    pub fn back(&self, kind: usize, mut instant: Ns, step: impl Fn(Ns) -> Option<Ns>) -> Ns {
+        let mut passed = Vec::new();
+        loop {
+            if let Some(&end) = self.0.borrow().get(&(instant, kind)) {
+                instant = end;
+                break;
+            }
+            let Some(earlier) = step(instant).filter(|&earlier| earlier < instant) else { break };
+            passed.push(std::mem::replace(&mut instant, earlier));
         }
+        self.0.borrow_mut().extend(passed.into_iter().map(|one| ((one, kind), instant)));
+        instant
+    }
+
+    pub fn forget_before(&mut self, instant: Ns) {
+        let known = self.0.get_mut();
+        *known = known.split_off(&(instant, 0));
     }
 }
 
 /// For how much of the time between `from` and `until` one of `tasks` had a job pending.
 pub fn busy_time<'a>(tasks: impl Iterator<Item = &'a Jobs>, from: Ns, until: Ns) -> Ns {
-    let mut spans: Vec<_> = tasks
-        .flat_map(|jobs| jobs.pending(from, until))
-        .map(|job| (job.arrival, job.finish.min(until)))
-        .collect();
+    let mut spans = Vec::new();
+    for jobs in tasks {
+        for (job, _) in jobs.known.range(jobs.pending(from, until)) {
+            spans.push((job.arrival, job.finish.min(until)));
+            if job.finish >= until {
+                break;
+            }
+        }
+    }
     spans.sort_unstable();
     let (mut busy, mut reached) = (0, from);
     for (start, end) in spans {

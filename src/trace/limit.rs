@@ -1,6 +1,6 @@
 //! Measured times against the time that the model allows.
 
-use super::findings::is_over;
+use super::tolerance::is_over;
 use crate::time::Ns;
 
 /// Unseen stalls hit few samples. An excess is the program's own if more than one in this many have it.
@@ -12,6 +12,7 @@ pub struct Limit {
     pub allowed: Ns,
     pub longest: Option<Ns>,
     pub samples: u64,
+    pub(super) tolerance: Ns,
     /// A sample may hold a stall of this length that nobody saw.
     doubt: Ns,
     /// Samples beyond the tolerance, and those of them that no such stall accounts for.
@@ -20,21 +21,40 @@ pub struct Limit {
 }
 
 impl Limit {
-    pub(super) fn new(allowed: Ns, doubt: Ns) -> Self {
-        Self { allowed, doubt, ..Self::default() }
+    pub(super) fn new(allowed: Ns, tolerance: Ns, doubt: Ns) -> Self {
+        Self { allowed, tolerance, doubt, ..Self::default() }
+    }
+
+    pub(super) fn widen(&mut self, more: Ns) {
+        self.tolerance = self.tolerance.saturating_add(more);
+    }
+
+    pub(super) fn is_exceeded_by(&self, time: Ns) -> bool {
+        is_over(time, self.allowed, self.tolerance)
     }
 
     pub(super) fn add(&mut self, time: Ns) {
+        self.add_against(time, self.allowed);
+    }
+
+    /// For a sample that has a limit of its own. Says whether it is over that.
+    pub(super) fn add_against(&mut self, time: Ns, allowed: Ns) -> bool {
+        let is_suspect = is_over(time, allowed, self.tolerance);
         self.longest = self.longest.max(Some(time));
         self.samples += 1;
-        self.suspect += u64::from(is_over(time, self.allowed));
-        self.certain += u64::from(is_over(time.saturating_sub(self.doubt), self.allowed));
+        self.suspect += u64::from(is_suspect);
+        self.certain += u64::from(is_over(time.saturating_sub(self.doubt), allowed, self.tolerance));
+        is_suspect
+    }
+
+    /// Whether so many of the samples are more than stalls would hit.
+    pub(super) fn is_common(&self, count: u64) -> bool {
+        count >= FEWEST_THAT_COUNT && count > self.samples / RARE
     }
 
     /// How many samples count as too long.
     pub fn over(&self) -> u64 {
-        let is_common = self.suspect >= FEWEST_THAT_COUNT && self.suspect > self.samples / RARE;
-        if is_common { self.suspect } else { self.certain }
+        if self.is_common(self.suspect) { self.suspect } else { self.certain }
     }
 
     /// How many more would, if no stall could go unseen.

@@ -2,63 +2,109 @@
 
 use super::{Findings, Shared};
 use crate::deployment::Deployment;
-use crate::model::{Mechanism, PerTask, TaskId, TaskTimes, Transfer};
+use crate::model::{Access, Mechanism, PerTask, TaskId, TaskTimes, Transfer};
 use crate::time::{self, Ns};
 
-/// For each task, unless none of its jobs ran the user's code. `margin` is in percent.
+/// How measured times replace a model's.
+#[derive(Clone, Copy)]
+pub struct Revision {
+    /// In percent.
+    pub margin: u64,
+    /// Whether a time may get shorter.
+    pub lowers: bool,
+}
+
+impl Revision {
+    /// What `old` becomes, if the longest that was seen is `seen`.
+    fn of(self, old: Ns, seen: Option<Ns>) -> Ns {
+        seen.map_or(old, |seen| with_margin(seen, self.margin).max(if self.lowers { 0 } else { old }))
+    }
+}
+
+/// For each task, unless none of its jobs ran the user's code.
 pub fn measured_times(
     deployment: &Deployment<'_>,
     findings: &Findings,
-    margin: u64,
+    revision: Revision,
 ) -> PerTask<Option<TaskTimes>> {
     let tasks = findings.summary.tasks.iter_enumerated();
     tasks
         .map(|(at, totals)| {
-            (totals.jobs > 0 && !totals.synthetic).then(|| times(deployment, at, findings, margin))
+            (totals.jobs > 0 && !totals.synthetic).then(|| times(deployment, at, findings, revision))
         })
         .collect()
 }
 
-fn times(deployment: &Deployment<'_>, at: TaskId, findings: &Findings, margin: u64) -> TaskTimes {
+fn times(deployment: &Deployment<'_>, at: TaskId, findings: &Findings, revision: Revision) -> TaskTimes {
     let (model, core) = (deployment.model, deployment.core(at));
-    let task = &model.tasks[at];
-    let (usage, longest) = (&findings.usage[at], findings.tasks[at].longest_execution);
-    let padded = |time: Ns| with_margin(time, margin);
-    let found = |shared, write| usage.uses.iter().find(|one| (one.shared, one.write) == (shared, write));
-    let mut accesses = task.accesses.clone();
-    for (place, access) in accesses.iter_mut().enumerate() {
-        let Some(one) = found(Shared::Resource(access.resource), access.write) else { continue };
-        // A bare name stays one while it only copies, since a length rules out `atomic`.
-        let is_atomic = model.resources[access.resource].mechanisms == [Mechanism::Atomic];
-        if access.length.is_some() || one.length.over() > 0 && !is_atomic {
-            access.length = one.length.longest.map(padded).or(access.length);
-        }
-        let earlier = &task.accesses[..place];
-        if !earlier.iter().any(|other| (other.resource, other.write) == (access.resource, access.write)) {
-            access.count += one.most.saturating_sub(one.count);
-        }
-    }
+    let (task, usage, seen) = (&model.tasks[at], &findings.usage[at], &findings.tasks[at]);
+    let accesses = accesses(deployment, at, findings, revision);
     let transfers = task.transfers.iter().map(|&transfer| {
-        let most = found(Shared::Queue(transfer.queue), transfer.send).map_or(0, |one| one.most);
-        Transfer { count: transfer.count.max(most), ..transfer }
+        let found = usage
+            .uses
+            .iter()
+            .find(|one| (one.shared, one.write) == (Shared::Queue(transfer.queue), transfer.send));
+        Transfer { count: transfer.count.max(found.map_or(0, |one| one.most)), ..transfer }
     });
-    let lengths = || accesses.iter().filter_map(|access| Some((access.length?, access.count)));
-    let in_accesses =
-        lengths().fold(0, |sum: Ns, (length, count)| sum.saturating_add(length.saturating_mul(count)));
-    let stretch = usage.stretch.as_ref().and_then(|stretch| stretch.longest).map(padded).or(task.stretch());
-    let jobs = findings.summary.tasks[at].jobs;
+    let in_accesses = time_within(&accesses, None);
+    let wcet = |old, seen| {
+        Some(revision.of(old, seen)).filter(|&wcet| wcet >= in_accesses).unwrap_or(three_digits(in_accesses))
+    };
+    let longest_access = accesses.iter().filter_map(|access| access.length).max().unwrap_or(0);
+    let stretch = task
+        .stretch()
+        .map(|old| revision.of(old, usage.stretch.as_ref().and_then(|stretch| stretch.longest)));
+    let modes = task.pattern.modes().iter().zip(&seen.longest_by_mode);
+    let stages = task.pool().into_iter().flat_map(|pool| &pool.stages).zip(&findings.pools.stages[at]);
+    let (jobs, longest) = (findings.summary.tasks[at].jobs, seen.longest_execution);
     TaskTimes {
         core,
-        wcet: padded(longest).max(three_digits(in_accesses)),
-        evidence: format!("longest of {jobs}: {}; margin {margin}%", time::rounded_up(longest)),
-        cooperative: stretch
-            .map(|stretch| lengths().fold(stretch, |longest, (length, _)| longest.max(length))),
-        suspends: usage.waits.longest.map(padded),
+        wcet: wcet(task.wcet_on(core), Some(longest)),
+        modes: modes.map(|(mode, &longest)| wcet(mode.wcet, longest)).collect(),
+        evidence: format!("longest of {jobs}: {}; margin {}%", time::rounded_up(longest), revision.margin),
+        cooperative: stretch.map(|stretch| stretch.max(longest_access)),
+        suspends: usage.waits.longest.map(|longest| revision.of(task.suspends(), Some(longest))),
         suspensions: task.suspension().and_then(|waits| Some(waits.count?.max(usage.waits.most))),
-        items: findings.pools.stages[at].iter().map(|stage| stage.longest_item.map(padded)).collect(),
+        items: stages.map(|(stage, seen)| Some(revision.of(stage.time, seen.longest_item))).collect(),
         transfers: transfers.collect(),
         accesses,
     }
+}
+
+/// The task's accesses. The `count` of a nested one is for each section around it, as in a model's file.
+fn accesses(deployment: &Deployment<'_>, at: TaskId, findings: &Findings, revision: Revision) -> Vec<Access> {
+    let (model, old) = (deployment.model, &deployment.model.tasks[at].accesses);
+    let mut accesses = old.clone();
+    for (place, access) in accesses.iter_mut().enumerate() {
+        let around = access.within.map_or(1, |outer| old[outer].count);
+        access.count /= around;
+        let kind = (Shared::Resource(access.resource), access.write);
+        let Some(one) = findings.usage[at].uses.iter().find(|one| (one.shared, one.write) == kind) else {
+            continue;
+        };
+        // A bare name stays one while it only copies, since a length rules out `atomic`.
+        let is_atomic = model.resources[access.resource].mechanisms == [Mechanism::Atomic];
+        if access.length.is_some() || one.length.over() > 0 && !is_atomic {
+            access.length = Some(revision.of(access.length.unwrap_or(0), one.length.longest));
+        }
+        if !old[..place].iter().any(|other| (other.resource, other.write) == (access.resource, access.write))
+        {
+            access.count += one.most.saturating_sub(one.count).div_ceil(around);
+        }
+    }
+    // An access comes after the one that holds it.
+    for place in (0..accesses.len()).rev() {
+        let inner = time_within(&accesses, Some(place));
+        accesses[place].length =
+            accesses[place].length.map(|own| if own < inner { three_digits(inner) } else { own });
+    }
+    accesses
+}
+
+/// That of the accesses directly within a section, or else within the job.
+fn time_within(accesses: &[Access], outer: Option<usize>) -> Ns {
+    let inner = accesses.iter().filter(|access| access.within == outer);
+    inner.map(|access| access.length.unwrap_or(0).saturating_mul(access.count)).fold(0, Ns::saturating_add)
 }
 
 /// `time` and `margin` percent more, in [`three_digits`].

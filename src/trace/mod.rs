@@ -2,8 +2,11 @@
 //!
 //! docs/trace.md gives the file format. Instants count from the common time zero.
 
+mod arrivals;
 mod chain;
 mod event;
+mod evidence;
+mod execution;
 mod explain;
 mod findings;
 mod header;
@@ -12,6 +15,7 @@ mod judge;
 mod limit;
 pub mod marks;
 mod measured;
+mod plain;
 mod pool;
 mod read;
 #[cfg(test)]
@@ -19,9 +23,11 @@ mod read_tests;
 mod recording;
 mod serial;
 mod steps;
+mod stolen;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod tolerance;
 mod usage;
 mod verdict;
 mod waits;
@@ -30,10 +36,12 @@ mod write;
 use serde::{Deserialize, Serialize};
 
 pub use event::*;
-pub use findings::{Cause, Findings, TOLERANCE, TOLERANCE_PERCENT};
+pub use evidence::{Lack, LackKind};
+pub use findings::{Cause, Findings};
 pub use header::{Header, ResourceInfo, TaskInfo, Throttle};
 pub use judge::Judge;
-pub use measured::{measured_times, three_digits, with_margin};
+pub use measured::{Revision, measured_times, three_digits, with_margin};
+pub use plain::{Plain, Totals};
 pub use pool::{Item, Stage};
 pub use read::Reader;
 pub use recording::Recording;
@@ -41,6 +49,7 @@ pub use recording::Recording;
 pub use serial::checksum;
 pub use steps::Steps;
 pub use summary::Summary;
+pub use tolerance::TOLERANCE_PERCENT;
 pub use usage::{Shared, Use};
 pub use verdict::Verdict;
 pub use write::Writer;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::findings::is_over;
 use super::limit::Limit;
+use super::tolerance::Tolerance;
 use super::{Event, Job};
 use crate::deployment::Deployment;
 use crate::model::{CoreId, Model, PerCore, PerTask, Preemption, TaskId};
@@ -67,17 +67,19 @@ pub struct Pools {
 }
 
 impl Pools {
-    pub(super) fn new(deployment: &Deployment<'_>, doubt: Ns) -> Self {
+    pub(super) fn new(tolerance: Tolerance<'_>) -> Self {
+        let Tolerance { header, deployment } = tolerance;
         let Deployment { model, platform, .. } = deployment;
         let stages = model.tasks.iter_enumerated().map(|(at, task)| {
             let Some(pool) = task.pool() else { return Vec::new() };
             let core = deployment.core(at);
             let cores = [core].into_iter().chain(pool.cores.iter().copied());
             let workers: Vec<_> = cores.map(|core| WorkerTotals { core, ..Default::default() }).collect();
+            let slack = tolerance.on(core).saturating_add(tolerance.of_burning());
             let totals = |time| StageTotals {
                 time,
                 workers: workers.clone(),
-                limit: Limit::new(time, doubt),
+                limit: Limit::new(time, slack, header.doubt()),
                 ..Default::default()
             };
             platform.item_times(model, pool, core).into_iter().map(totals).collect()
@@ -96,7 +98,7 @@ impl Pools {
                 stage.longest_item = stage.longest_item.max(Some(item.execution));
                 stage.limit.add(item.execution);
                 stage.over_time = stage.limit.over();
-                self.overran[item.task] |= is_over(item.execution, stage.time);
+                self.overran[item.task] |= stage.limit.is_exceeded_by(item.execution);
             }
             Event::Stage(Stage { task, stage, from, until }) => {
                 if let Some(stage) = self.stages[task].get_mut(stage) {
@@ -110,6 +112,10 @@ impl Pools {
     /// Whether the job that the task has just ended had an item over its time.
     pub(super) fn end_job(&mut self, task: TaskId) -> bool {
         std::mem::take(&mut self.overran[task])
+    }
+
+    pub fn doubtful_items(&self) -> u64 {
+        self.stages.iter().flatten().map(|stage| stage.limit.doubtful()).sum()
     }
 
     pub fn items_over_time(&self) -> u64 {

@@ -143,7 +143,9 @@ impl<R: BufRead> Reader<R> {
             Event::Item(item) => item.task < tasks && item.from <= item.until,
             Event::Stage(stage) => stage.task < tasks && stage.from <= stage.until,
             Event::Stolen(gap) | Event::Idle(gap) => gap.core < cores && gap.from <= gap.until,
+            Event::Own(own) => own.core < cores && own.from <= own.until && own.task < Some(tasks),
             Event::BadReads { task, .. }
+            | Event::Resting { task, .. }
             | Event::Dropped { task, .. }
             | Event::Early { task, .. }
             | Event::Stretch { task, .. }

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use super::marks::{self, Marks, Replay};
+use super::marks::{Marks, Replay};
 use super::read::FileReader;
-use super::{Access, Event, Findings, Header, Judge, QueueTotals};
+use super::{Access, Event, Findings, Header, Judge, QueueTotals, TaskInfo};
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
 use crate::model::{Choices, Mechanism, Model};
 use crate::platform::Platform;
-use crate::time;
+use crate::time::{self, Ns};
 
 pub struct Recording<'a> {
     pub model: &'a Model,
@@ -25,14 +25,25 @@ pub struct Recording<'a> {
     events: Box<dyn Iterator<Item = Result<Event>>>,
     /// For a program that marks its own jobs.
     replay: Option<Replay>,
+    until: Option<Ns>,
 }
 
 impl<'a> Recording<'a> {
     /// Reads the header, and refuses a trace of other tasks or of choices that `model` rules out.
     pub fn open(path: &Path, model: &'a Model, platform: Option<Platform>) -> Result<Self> {
+        Self::open_until(path, model, platform, None)
+    }
+
+    /// With `until`, only jobs that arrived before it are judged.
+    pub fn open_until(
+        path: &Path,
+        model: &'a Model,
+        platform: Option<Platform>,
+        until: Option<Ns>,
+    ) -> Result<Self> {
         let (name, reader) = (path.display().to_string(), FileReader::open(path)?);
         let (mut header, mut replay) = (reader.header().clone(), None);
-        let is_of_marks = header.source == marks::SOURCE;
+        let is_of_marks = header.is_of_marks();
         let differs = |cause: String| {
             Error::new(format!("{name} is not a trace of {}: {cause}", model.source.name)).help(
                 if is_of_marks {
@@ -43,7 +54,8 @@ impl<'a> Recording<'a> {
             )
         };
         let events: Box<dyn Iterator<Item = _>> = if is_of_marks {
-            let replay = replay.insert(Replay::new(&Marks::gather(&name, reader)?, model).map_err(differs)?);
+            let replay =
+                replay.insert(Replay::new(&Marks::gather(&name, reader, until)?, model).map_err(differs)?);
             header = replay.header.clone();
             Box::new(std::mem::take(&mut replay.events).into_iter().map(Ok))
         } else {
@@ -56,10 +68,10 @@ impl<'a> Recording<'a> {
         };
         // Times may be edited after a run. The model's are the ones to meet.
         for ((info, task), &core) in header.tasks.iter_mut().zip(&model.tasks).zip(&choices.core) {
-            (info.wcet, info.deadline) = (task.wcet_on(core), task.deadline);
+            *info = TaskInfo::new(task, core, info.priority);
         }
         let bounds = Bounds::of(&Deployment::borrowing(model, &platform, &choices));
-        Ok(Self { model, header, platform, choices, bounds, name, events, replay })
+        Ok(Self { model, header, platform, choices, bounds, name, events, replay, until })
     }
 
     pub fn deployment(&self) -> Deployment<'_> {
@@ -74,7 +86,7 @@ impl<'a> Recording<'a> {
     /// Reads the rest of the file, once, and shows each event to `watch`.
     pub fn judge(&mut self, mut watch: impl FnMut(&Event)) -> Result<Findings> {
         let deployment = Deployment::borrowing(self.model, &self.platform, &self.choices);
-        let mut judge = Judge::new(&self.header, &deployment, &self.bounds);
+        let mut judge = Judge::new(&self.header, &deployment, &self.bounds).until(self.until);
         for event in &mut self.events {
             let event = event?;
             if let Some(part) = lacking(self.model, &event) {
@@ -86,7 +98,7 @@ impl<'a> Recording<'a> {
         }
         let mut findings = judge.finish();
         if let Some(replay) = &self.replay {
-            replay.amend(&mut findings, &deployment);
+            replay.amend(&mut findings);
         }
         Ok(findings)
     }
@@ -98,6 +110,10 @@ fn lacking(model: &Model, event: &Event) -> Option<&'static str> {
         Event::Access(Access { queue: Some(queue), .. }) | Event::Queue(QueueTotals { queue, .. }) => {
             model.queues.get(queue).is_none().then_some("a queue")
         }
+        Event::Job(job) => job
+            .mode
+            .filter(|&mode| mode >= model.tasks[job.task].pattern.modes().len().max(1))
+            .map(|_| "a mode"),
         Event::Step(step) => model.steps.get(step.step).is_none().then_some("a step"),
         _ => (!super::pool::fit(event, model)).then_some("a stage, an item or a worker"),
     }

@@ -1,6 +1,6 @@
 //! A trace's totals, in memory that does not grow with it.
 
-use super::{Ending, Event, Header, Memory, QueueTotals, Stack, Steps};
+use super::{Ending, Event, Header, Memory, QueueTotals, Stack, Steps, TaskInfo};
 use crate::model::{PerCore, PerTask};
 use crate::time::Ns;
 
@@ -40,8 +40,9 @@ pub struct TaskSummary {
     pub skipped: u64,
     pub halted: Option<Ns>,
     pub stack: Option<Stack>,
-    period: Ns,
-    deadline: Ns,
+    info: TaskInfo,
+    /// How long the next job's call waited for its arrival.
+    held_back: Ns,
     last_finish: Ns,
 }
 
@@ -51,15 +52,14 @@ pub struct StolenTime {
     pub longest: Ns,
     /// Apart from those: how long normal threads ran while a job was due.
     pub idle: Ns,
+    /// Apart from those: what looked stolen, and was measured to be the program's own.
+    pub own: Ns,
 }
 
 impl Summary {
     pub fn new(header: &Header) -> Self {
-        let tasks = header.tasks.iter().map(|task| TaskSummary {
-            period: task.period,
-            deadline: task.deadline,
-            ..TaskSummary::default()
-        });
+        let tasks =
+            header.tasks.iter().map(|task| TaskSummary { info: task.clone(), ..TaskSummary::default() });
         Self {
             tasks: tasks.collect(),
             stolen: vec![StolenTime::default(); header.cores].into(),
@@ -74,12 +74,31 @@ impl Summary {
         self.tasks.iter().map(|task| task.last_finish).max().unwrap_or(0)
     }
 
+    /// Deadlines of jobs. One that was skipped has missed its own.
+    pub fn missed(&self) -> u64 {
+        self.tasks.iter().flat_map(|task| [task.missed, task.skipped]).fold(0, u64::saturating_add)
+    }
+
+    pub fn jobs(&self) -> u64 {
+        self.tasks.iter().map(|task| task.jobs).fold(0, u64::saturating_add)
+    }
+
+    /// What no model allows: torn reads, steps that failed, and tasks that an overrun stopped.
+    pub fn failures(&self) -> u64 {
+        self.torn_reads.saturating_add(self.steps.failures() + self.halted())
+    }
+
+    pub fn halted(&self) -> u64 {
+        self.tasks.iter().filter(|task| task.halted.is_some()).count() as u64
+    }
+
     pub fn add(&mut self, event: &Event) {
         match *event {
             Event::Job(job) => {
                 let task = &mut self.tasks[job.task];
                 add(&mut task.jobs, 1);
-                add(&mut task.missed, u64::from(job.response() > task.deadline));
+                let since_call = job.response().saturating_add(std::mem::take(&mut task.held_back));
+                add(&mut task.missed, u64::from(since_call > task.info.deadline_in(job.mode)));
                 task.backlogged += u64::from(job.arrival < task.last_finish);
                 task.observed = task.observed.max(Some(job.response()));
                 task.last_finish = job.finish;
@@ -87,9 +106,11 @@ impl Summary {
             Event::Unfinished(jobs) => {
                 let task = &mut self.tasks[jobs.task];
                 let waited = jobs.at - jobs.arrival;
+                let deadline =
+                    task.info.modes.iter().map(|mode| mode.deadline).fold(task.info.deadline, Ns::max);
                 add(
                     &mut task.missed,
-                    waited.saturating_sub(task.deadline).div_ceil(task.period).min(jobs.count),
+                    waited.saturating_sub(deadline).div_ceil(task.info.period).min(jobs.count),
                 );
                 task.observed = task.observed.max(Some(waited));
             }
@@ -111,6 +132,7 @@ impl Summary {
                 let task = &mut self.tasks[task];
                 add(&mut task.early_calls, lost.saturating_add((call < arrival).into()));
                 add(&mut task.lost_calls, lost);
+                task.held_back = arrival.saturating_sub(call);
             }
             Event::Synthetic { task } => self.tasks[task].synthetic = true,
             Event::Step(step) => self.steps.add(step),
@@ -129,6 +151,8 @@ impl Summary {
             Event::Idle(gap) => add(&mut self.stolen[gap.core].idle, gap.length()),
             Event::Access(_)
             | Event::Mark(_)
+            | Event::Own(_)
+            | Event::Resting { .. }
             | Event::Wait { .. }
             | Event::Waited { .. }
             | Event::Faults { .. }

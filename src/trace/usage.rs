@@ -1,13 +1,17 @@
 //! What each job did, against what its task declares: its accesses, its waits and its stretches.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Event;
 use super::limit::Limit;
+use super::tolerance::Tolerance;
 use super::waits::Waits;
+use super::{Access, Event};
 use crate::deployment::Deployment;
 use crate::model::{PerTask, QueueId, ResourceId, TaskId};
 use crate::time::Ns;
+
+/// A job's sections are compared with this many before them.
+const MOST_KEPT: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shared {
@@ -38,6 +42,11 @@ pub struct Usage {
     /// For a cooperative task, each job's longest execution between two yield points.
     pub stretch: Option<Limit>,
     pub waits: Waits,
+    /// How often the second lock was taken within the first, where the model does not say so.
+    pub undeclared_nests: BTreeMap<(ResourceId, ResourceId), u64>,
+    declared_nests: HashSet<(ResourceId, ResourceId)>,
+    /// The current job's outermost sections so far, each with its start. Inner ones end, and so come, first.
+    sections: Vec<(ResourceId, Ns)>,
     places: HashMap<(Shared, bool), usize>,
     /// The uses that the current job has made.
     touched: Vec<usize>,
@@ -50,25 +59,49 @@ impl Use {
 }
 
 impl Usage {
-    pub(super) fn new(deployment: &Deployment<'_>, at: TaskId, doubt: Ns) -> Self {
+    pub(super) fn new(tolerance: Tolerance<'_>, at: TaskId) -> Self {
+        let (deployment, doubt) = (tolerance.deployment, tolerance.header.doubt());
         let Deployment { model, platform, .. } = deployment;
         let (task, core) = (&model.tasks[at], deployment.core(at));
-        let stretch = platform.stretch(model, task, core).map(|stretch| Limit::new(stretch, doubt));
-        let mut usage = Self { stretch, waits: Waits::new(task), ..Self::default() };
+        let stretch = platform
+            .stretch(model, task, core)
+            .map(|stretch| Limit::new(stretch, tolerance.of_job(at), doubt));
+        // A wait ends when its job runs again, which takes a release and a switch.
+        let costs = platform.costs_on(core);
+        let waking = [costs.release_latency, costs.context_switch]
+            .into_iter()
+            .fold(tolerance.on(core), Ns::saturating_add);
+        let mut usage = Self { stretch, waits: Waits::new(task, waking), ..Self::default() };
+        for inner in &task.accesses {
+            let around = std::iter::successors(inner.within, |&outer| task.accesses[outer].within);
+            usage.declared_nests.extend(around.map(|outer| (task.accesses[outer].resource, inner.resource)));
+        }
         let accesses = task.accesses.iter().map(|access| {
             let length = platform.length(model, access, core);
             let is_lock = deployment.mechanism(access.resource).is_lock();
-            (Shared::Resource(access.resource), access.write, access.count, length, is_lock)
+            (
+                Shared::Resource(access.resource),
+                access.write,
+                access.count,
+                (length, tolerance.of_section(at, access)),
+                is_lock,
+            )
         });
         let transfers = task.transfers.iter().map(|transfer| {
             let length = platform.copying(model, model.queues[transfer.queue].size, core);
-            (Shared::Queue(transfer.queue), transfer.send, transfer.count, length, false)
+            (
+                Shared::Queue(transfer.queue),
+                transfer.send,
+                transfer.count,
+                (length, tolerance.on(core)),
+                false,
+            )
         });
-        for (shared, write, count, length, is_lock) in accesses.chain(transfers) {
+        for (shared, write, count, (length, slack), is_lock) in accesses.chain(transfers) {
             let place = usage.place(shared, write);
             let one = &mut usage.uses[place];
             one.count += count;
-            one.length = Limit::new(one.length.allowed.max(length), doubt);
+            one.length = Limit::new(one.length.allowed.max(length), slack, doubt);
             one.is_lock = is_lock;
         }
         usage
@@ -94,11 +127,33 @@ impl Usage {
     /// Forgets the current job's accesses. After a loss, the next ones may be another job's.
     fn end_job(&mut self) {
         self.waits.end_job();
+        self.sections.clear();
         self.touched.drain(..).for_each(|place| self.uses[place].in_this_job = 0);
     }
 
-    fn add_access(&mut self, shared: Shared, write: bool, length: Option<Ns>) {
+    /// For synthetic work, which overshoots.
+    pub(super) fn widen(&mut self, more: Ns) {
+        let lengths = self.uses.iter_mut().map(|one| &mut one.length);
+        lengths.chain(&mut self.stretch).for_each(|limit| limit.widen(more));
+    }
+
+    fn add_section(&mut self, outer: ResourceId, enter: Ns) {
+        while let Some((inner, _)) = self.sections.pop_if(|(_, inner_enter)| *inner_enter > enter) {
+            if inner != outer && !self.declared_nests.contains(&(outer, inner)) {
+                *self.undeclared_nests.entry((outer, inner)).or_default() += 1;
+            }
+        }
+        if self.sections.len() == MOST_KEPT {
+            self.sections.drain(..MOST_KEPT / 2);
+        }
+        self.sections.push((outer, enter));
+    }
+
+    fn add_access(&mut self, shared: Shared, &Access { resource, write, length, enter, leave, .. }: &Access) {
         let place = self.place(shared, write);
+        if let Some(lock) = resource.filter(|_| self.uses[place].is_lock && enter < leave) {
+            self.add_section(lock, enter);
+        }
         let one = &mut self.uses[place];
         self.touched.extend((one.in_this_job == 0).then_some(place));
         one.too_many += u64::from(one.in_this_job == one.count);
@@ -107,6 +162,12 @@ impl Usage {
         if let Some(length) = length {
             one.length.add(length);
         }
+    }
+
+    /// Sections and stretches that were too long by so little and so seldom that a stall may be the cause.
+    pub fn doubtful(&self) -> u64 {
+        let sections = self.uses.iter().filter(|one| one.is_lock).map(|one| &one.length);
+        sections.chain(&self.stretch).map(Limit::doubtful).sum()
     }
 
     pub fn stretches_too_long(&self) -> u64 {
@@ -118,7 +179,7 @@ pub(super) fn add(tasks: &mut PerTask<Usage>, event: &Event) {
     match *event {
         Event::Access(access) => {
             if let Some(shared) = access.resource.map(Shared::Resource).or(access.queue.map(Shared::Queue)) {
-                tasks[access.task].add_access(shared, access.write, access.length);
+                tasks[access.task].add_access(shared, &access);
             }
         }
         Event::Stretch { task, length } => tasks[task].stretch.iter_mut().for_each(|limit| limit.add(length)),

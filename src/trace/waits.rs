@@ -1,14 +1,13 @@
 //! One task's waits for devices, against its `suspends` and `suspensions`.
 
-use super::findings::is_over;
 use super::limit::Limit;
 use crate::model::Task;
 use crate::time::{Ns, UNBOUNDED};
 
 #[derive(Clone, Debug, Default)]
 pub struct Waits {
-    /// For how long each job surely waited. A device is outside the program, so one that is late
-    /// only now and then is a disturbance and no breach.
+    /// For how long each job surely waited. A stall can delay a device's answer by any time, so one that
+    /// is late only now and then is judged by the responses.
     pub sure: Limit,
     /// The most time that a job spent in its waits, which includes getting its core back.
     pub longest: Option<Ns>,
@@ -23,9 +22,9 @@ pub struct Waits {
 }
 
 impl Waits {
-    pub(super) fn new(task: &Task) -> Self {
+    pub(super) fn new(task: &Task, tolerance: Ns) -> Self {
         let allowed = task.suspension().map_or(0, |suspension| suspension.count.unwrap_or(u64::MAX));
-        Self { sure: Limit::new(task.suspends(), UNBOUNDED), allowed, ..Self::default() }
+        Self { sure: Limit::new(task.suspends(), tolerance, UNBOUNDED), allowed, ..Self::default() }
     }
 
     pub(super) fn add(&mut self, length: Ns) {
@@ -41,7 +40,7 @@ impl Waits {
 
     /// Whether the current job has waited for longer than the bounds allow for.
     pub(super) fn is_late(&self) -> bool {
-        is_over(self.known.unwrap_or(self.time), self.sure.allowed)
+        self.sure.is_exceeded_by(self.known.unwrap_or(self.time))
     }
 
     pub(super) fn end_job(&mut self) {

@@ -71,16 +71,19 @@ fn a_run_that_keeps_to_its_model_holds() {
 }
 
 #[test]
-fn a_job_over_its_wcet_is_a_violation_unless_a_rare_unseen_stall_could_be_the_cause() {
-    for (jobs, execution, over) in
-        [(1, 1_400_000, 1), (1, 1_200_000, 0), (4, 1_200_000, 4), (10, 1_020_000, 0)]
-    {
+fn a_job_over_its_wcet_is_a_violation_or_in_doubt_if_a_rare_unseen_stall_could_be_the_cause() {
+    for (jobs, execution, over, verdict) in [
+        (1, 1_400_000, 1, "violated"),
+        (1, 1_200_000, 0, "inconclusive"),
+        (4, 1_200_000, 4, "violated"),
+        (10, 1_020_000, 0, "held"),
+    ] {
         let lengthen = |lines: &mut Vec<Value>| {
             (0..jobs).for_each(|job| lines[access_of(0, job) + 1]["execution_ns"] = execution.into());
         };
-        let result = folder(lengthen).json(&format!("{CHECK} --allow-disturbed"), (over > 0).into());
+        let result = folder(lengthen).json(&format!("{CHECK} --allow-disturbed"), (verdict != "held").into());
         assert_eq!(result["tasks"][0]["over_wcet"], over);
-        assert_eq!(result["verdict"], if over > 0 { "violated" } else { "held" });
+        assert_eq!(result["verdict"], verdict);
     }
 }
 
@@ -99,7 +102,7 @@ fn long_sections_and_further_accesses_are_named() {
 #[test]
 fn update_writes_what_was_measured_and_keeps_the_rest() {
     let folder = folder(break_the_model);
-    let printed = folder.run(&format!("{CHECK} --update --margin 10%"), 0).out;
+    let printed = folder.run(&format!("{CHECK} --update --reset --margin 10%"), 0).out;
     assert!(printed.contains("plus 10%. They are measured, not proved"), "{printed}");
     let updated = folder.read("model.toml");
     insta::assert_snapshot!(updated);
@@ -111,7 +114,7 @@ fn update_writes_what_was_measured_and_keeps_the_rest() {
 fn update_leaves_a_synthetic_task_alone() {
     let synthetic = |task| json!({"type": "synthetic", "task": task});
     let one = folder(|lines| lines.insert(1, synthetic(0)));
-    let result = one.json(&format!("{CHECK} --update"), 0);
+    let result = one.json(&format!("{CHECK} --update --reset"), 0);
     assert_eq!([0, 1].map(|task| result["tasks"][task]["wcet_ns"].as_u64().unwrap()), [MS, 625_000]);
     let both = folder(|lines| _ = lines.splice(1..1, [synthetic(0), synthetic(1)]));
     assert!(both.run(&format!("{CHECK} --update"), 2).err.contains("nothing to write"));
@@ -151,7 +154,8 @@ fn lost_events_are_counted_and_break_nothing() {
         let at = access_of(0, 3) + 1;
         lines.splice(at..at, kept.into_iter().chain([dropped]));
     };
-    let result = folder(lose).json(CHECK, 0);
+    let result = folder(lose).json(CHECK, 1);
+    assert_eq!(result["verdict"], "inconclusive");
     assert_eq!((&result["dropped_events"], &result["tasks"][0]["jobs"]), (&json!(7), &json!(6)));
 }
 
@@ -160,10 +164,10 @@ fn a_cut_trace_is_read_up_to_the_cut() {
     let folder = folder(|_| ());
     let text = folder.read("run.jsonl");
     folder.write("run.jsonl", &text[..text.find("\"arrival_ns\":50000000").unwrap()]);
-    assert!(folder.run(CHECK, 0).err.contains("the trace has no end"));
-    assert_eq!(folder.json(CHECK, 0)["tasks"][1]["jobs"], 5);
+    assert!(folder.run(CHECK, 1).out.contains("The trace has no end"));
+    assert_eq!(folder.json(CHECK, 1)["tasks"][1]["jobs"], 5);
     folder.write("run.jsonl", text.lines().next().unwrap());
-    assert!(folder.run(CHECK, 2).err.contains("holds no job"));
+    assert!(folder.run(CHECK, 1).out.contains("No job of `sense` and `act` finished"));
 }
 
 #[test]

@@ -22,3 +22,4 @@ mod report;
 mod simulate;
 mod startup;
 mod sweep;
+mod verdicts;

@@ -70,8 +70,8 @@ fn every_command_writes_what_it_prints_into_its_page() {
 fn a_trace_gives_the_same_timeline_from_its_file_with_or_without_the_model() {
     let folder = Folder::with(PEDAL);
     folder.run("simulate model.toml --duration 503ms --trace t.jsonl --report direct.html", 0);
-    assert!(folder.run("report model.toml t.jsonl", 0).out.starts_with("Held"));
-    assert!(folder.run("report t.jsonl -o alone.html", 0).out.starts_with("0 missed deadlines in 503ms."));
+    assert!(folder.run("report model.toml t.jsonl", 0).out.contains("\nHeld"));
+    assert!(folder.run("report t.jsonl -o alone.html", 0).out.starts_with("0 missed deadlines in "));
     folder.run("check model.toml t.jsonl --report checked.html", 0);
     for name in ["report.html", "alone.html", "checked.html"] {
         assert!(page(&folder, name)["trace"] == page(&folder, "direct.html")["trace"], "{name}");

@@ -4,8 +4,8 @@ use std::fs;
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::machine::{Workspace, allowed_cpus, has_rights, json, need, stderr};
-use crate::{BRIEFLY, MODEL, run};
+use crate::machine::{Workspace, allowed_cpus, has_rights, need, stderr};
+use crate::{BRIEFLY, MODEL, run, unviolated};
 
 #[test]
 fn every_kind_of_task_runs_all_its_jobs_and_violates_nothing() {
@@ -21,8 +21,7 @@ task = [
 "#;
     let workspace = Workspace::new();
     let result =
-        json(&run(&workspace, &[], model, BRIEFLY).args(["--trace", "t.jsonl"]).output().unwrap(), 0);
-    assert_ne!(result["verdict"], "violated");
+        unviolated(&run(&workspace, &[], model, BRIEFLY).args(["--trace", "t.jsonl"]).output().unwrap());
     assert_eq!([0, 1, 2, 3].map(|task| result["tasks"][task]["jobs"].as_u64()), [40, 40, 10, 4].map(Some));
     let trace = fs::read_to_string(workspace.path("t.jsonl")).unwrap();
     assert_eq!(trace.matches(r#""type":"wait","task":2"#).count(), 10);
@@ -70,7 +69,7 @@ fn a_run_keeps_to_the_chosen_cpu_and_priorities() {
         std::thread::sleep(Duration::from_millis(5));
         places() == expected
     }));
-    assert_eq!(json(&child.wait_with_output().unwrap(), 0)["cores"][0]["cpu"], cpus[1]);
+    assert_eq!(unviolated(&child.wait_with_output().unwrap())["cores"][0]["cpu"], cpus[1]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn every_item_runs_once_in_its_stage_and_is_in_the_trace() {
         return;
     }
     let output = run(&workspace, &[], MODEL, BRIEFLY).args(["--trace", "t.jsonl"]).output().unwrap();
-    let result = json(&output, 0);
+    let result = unviolated(&output);
     let rows = &result["tasks"][0]["stages"][0];
     let workers = |key| [0, 1].map(|worker| rows["workers"][worker][key].as_u64().unwrap());
     assert_eq!((&rows["name"], &rows["over_time"], workers("core")), (&"rows".into(), &0.into(), [1, 0]));

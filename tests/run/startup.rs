@@ -55,7 +55,7 @@ fn a_run_compares_every_way_of_starting_and_then_runs_the_tasks() {
     }
     let model = &format!("{STEPS}{TASK}");
     let output = run(&workspace, &[], model, BRIEFLY).args(["--trace", "t.jsonl"]).output().unwrap();
-    let result = json(&output, 0);
+    let result = crate::unviolated(&output);
     assert_ran_by_the_plan(&workspace, &result);
     assert_eq!(outcomes(&result), ["done"; 5]);
     assert_eq!(result["tasks"][0]["jobs"], 40);

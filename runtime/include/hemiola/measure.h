@@ -76,7 +76,10 @@ void hm_mark_resume(void);
 #define HM_MARK_RECEIVE(name, type) hm_mark_use(HM_USE_RECEIVE, name, #type, sizeof(type))
 #define HM_MARK_SEND(name, type) hm_mark_use(HM_USE_SEND, name, #type, sizeof(type))
 
-/** The last read or write ends. Without this mark, it counts as a plain copy. */
+/**
+ * The job's last read or write that has not ended ends. They nest up to 8 deep, so each one within
+ * a section needs this mark too. One that never ends counts as a plain copy.
+ */
 void hm_mark_leave(void);
 
 typedef enum hm_use_kind { HM_USE_READ, HM_USE_WRITE, HM_USE_RECEIVE, HM_USE_SEND } hm_use_kind;

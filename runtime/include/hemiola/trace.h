@@ -41,7 +41,10 @@ typedef enum hm_event_kind {
     /** From `start` to `finish` a pool ran a `stage`. */
     HM_EVENT_STAGE = 17,
     /** The task's thread had `count` page faults between its last job and the next one's end. */
-    HM_EVENT_FAULTS = 18
+    HM_EVENT_FAULTS = 18,
+    /** The next job, from `start` to `finish`, spent `execution` in the kernel that seemed stolen.
+     */
+    HM_EVENT_KERNEL = 19
 } hm_event_kind;
 
 typedef struct hm_event {

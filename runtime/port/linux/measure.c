@@ -1,5 +1,6 @@
 /* Measuring on Linux. It needs nothing else of the port, so that it can be shipped alone. */
 #include "../measuring.h"
+#include "procfs.h"
 #include "timespec.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { TASKS = 16, EVENTS = 4096, NAP = 10000000, LEAST_SAMPLING = 50000, HELPER_STACK = 1 << 18 };
@@ -25,6 +25,7 @@ static atomic_bool is_ending;
 static struct watcher {
     pthread_t thread;
     hm_probe *probe;
+    _Atomic(pid_t) tid;
     atomic_bool is_wanted;
     bool has_started;
 } watchers[CPU_SETSIZE];
@@ -79,10 +80,7 @@ const void *hm_probe_thread(void) {
 }
 
 bool hm_probe_priority(int32_t *priority) {
-    struct sched_param parameters = {0};
-    /* musl's sched_getparam() only fails. */
-    syscall(SYS_sched_getparam, 0, &parameters);
-    *priority = parameters.sched_priority;
+    *priority = hm_priority_of(0);
     return *priority > 0;
 }
 
@@ -107,9 +105,10 @@ static void add_to_file(const char *text, size_t length) {
     file.length += length;
 }
 
-/* No thread of the program can delay this one, so its lateness is a stall. */
+/* Only the kernel, the host and threads of its own priority can delay this one. */
 static void *watch_cpu(void *argument) {
-    const struct watcher *own = argument;
+    struct watcher *own = argument;
+    own->tid = hm_own_tid();
     hm_record stall = {.kind = HM_RECORD_STALL, .cpu = (uint16_t)(own - watchers)};
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -117,13 +116,21 @@ static void *watch_cpu(void *argument) {
     if (sched_setaffinity(0, sizeof one, &one) != 0) {
         return NULL;
     }
+    const int schedstat = hm_open_schedstat();
+    hm_time delay = hm_read_run_delay(schedstat);
     while (hm_measured.is_on) {
         stall.start = hm_probe_now() + given.sampling;
         nap_until(stall.start);
         stall.finish = hm_probe_now();
+        const hm_time before = delay;
+        delay = hm_read_run_delay(schedstat);
         if (stall.finish - stall.start > given.sampling / 4) {
+            stall.own = before >= 0 && delay >= before ? (hm_figure)(delay - before) + 1 : 0;
             hm_probe_push(own->probe, &stall);
         }
+    }
+    if (schedstat >= 0) {
+        close(schedstat);
     }
     return NULL;
 }
@@ -161,13 +168,34 @@ static bool start_watching(void) {
     return has_started;
 }
 
+static bool is_watcher(pid_t thread) {
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (watchers[cpu].tid == thread) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_rival(uint32_t cpu, hm_time ran, void *since) {
+    hm_probes_write_own(cpu, *(const hm_time *)since, ran);
+}
+
 static void *write_trace(void *unused) {
     (void)unused;
     const bool is_serial = given.file == NULL;
     hm_probes_write_header(is_serial ? given.output : add_to_file, is_serial, given.sampling);
+    hm_rivals rivals = {0};
+    hm_time looked = hm_probe_now();
     while (!is_ending) {
         /* A thread may be pinned outside the caller's CPUs, as it is on an isolated one. */
         (void)start_watching();
+        if (given.sampling > 0) {
+            const hm_time now = hm_probe_now();
+            hm_look_for_rivals(&rivals, sched_get_priority_max(SCHED_FIFO), is_watcher, write_rival,
+                               &looked);
+            looked = now;
+        }
         (void)hm_probes_write_round();
         flush_file();
         nap_until(hm_probe_now() + NAP);

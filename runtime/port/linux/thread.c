@@ -1,3 +1,5 @@
+#include "roster.h"
+
 #include <alloca.h>
 #include <assert.h>
 #include <hemiola/port.h>
@@ -86,6 +88,7 @@ static void *run(void *argument) {
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &stack_before);
     block_signals();
     hm_set_level(HM_LEVEL_NORMAL);
+    hm_roster_join();
     prctl(PR_SET_TIMERSLACK, 1UL);
     thread->status = hm_confine(&thread->cpu, 1);
     paint_stack(thread);
@@ -100,6 +103,7 @@ static void *run(void *argument) {
     sigaltstack(&stack_before, NULL);
     /* Destructors run next. One that spins on a lock would starve a less urgent holder for ever. */
     hm_set_level(HM_LEVEL_NORMAL);
+    hm_roster_leave();
     return NULL;
 }
 

@@ -102,7 +102,7 @@ CASE(a_job_is_not_charged_for_threads_and_nested_handlers) {
     CHECK(has("\"job\",1,1,1,null,20,111,13,0]"));
     CHECK(has("\"job\",2,1,1,null,30,38,4,0]"));
     CHECK(has("\"job\",3,1,1,null,33,37,4,0]"));
-    CHECK(has("\"probe\",2,\"outer\",true,true,-1,0,1,4,0,0,null]"));
+    CHECK(has("\"probe\",2,\"outer\",true,true,-1,0,1,4,0,0,null,8,0,111,null]"));
 }
 
 CASE(a_wait_is_the_time_in_which_the_job_did_not_run) {
@@ -121,13 +121,48 @@ CASE(a_wait_is_the_time_in_which_the_job_did_not_run) {
     hm_mark_leave();
     HM_MARK_WRITE("map", uint32_t);
     HM_MARK_SEND("log", char[3]);
-    hm_mark_leave();
     hm_mark_end();
     CHECK(has("\"span\",0,null,5,51,3]") && has("\"span\",0,0,51,57,6]"));
     CHECK(has("\"job\",0,1,1,null,0,57,14,43]"));
-    CHECK(has("\"probe\",0,\"a \\\"b\\\" \",false,true,7,2,1,14,43,1,null]"));
+    CHECK(has("\"probe\",0,\"a \\\"b\\\" \",false,true,7,2,1,14,43,1,null,57,0,57,null]"));
     CHECK(has("\"write\",\"map\",\"uint32_t\",4,2,6]") &&
           has("\"send\",\"log\",\"char[3]\",3,1,null]"));
+}
+
+CASE(a_section_goes_on_around_other_marks) {
+    begin(1, 8);
+    hm_mark_start("tune");
+    HM_MARK_WRITE("table", char);
+    now = 10;
+    HM_MARK_READ("gains", char);
+    now = 13;
+    hm_mark_leave();
+    HM_MARK_SEND("log", char);
+    now = 40;
+    hm_mark_leave();
+    hm_mark_end();
+    CHECK(has("\"span\",0,1,10,13,3]") && has("\"span\",0,0,0,40,40]") && !has("\"full\""));
+}
+
+CASE(sections_that_nest_too_deeply_are_reported) {
+    begin(1, 64);
+    hm_mark_start("deep");
+    for (int depth = 0; depth <= HM_OPEN_USES; depth++) {
+        HM_MARK_READ("tree", char);
+    }
+    for (int depth = 0; depth <= HM_OPEN_USES; depth++) {
+        hm_mark_leave();
+    }
+    CHECK(has("\"full\",false]"));
+}
+
+CASE(a_job_that_never_ends_is_reported) {
+    begin(1, 8);
+    hm_mark_start("stuck");
+    now = 5;
+    hm_probes_write_round();
+    now = 900;
+    CHECK(has("null,0,0,900,5]"));
 }
 
 CASE(the_maxima_cover_jobs_that_found_no_room) {
@@ -142,7 +177,7 @@ CASE(the_maxima_cover_jobs_that_found_no_room) {
         hm_mark_end();
     }
     CHECK(has("\"job\",0,2,") && !has("\"job\",0,3,") && !has("\"full\""));
-    CHECK(has("\"fast\",true,true,0,1,10,60,0,0,70]") && has("\"rare\""));
+    CHECK(has("\"fast\",true,true,0,1,10,60,0,0,70,60,160,910,null]") && has("\"rare\""));
 }
 
 CASE(a_lack_of_room_is_reported) {

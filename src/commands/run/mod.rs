@@ -17,7 +17,6 @@ use super::startup::Startup;
 use super::warnings::warnings;
 use super::{Listener, Outcome, open};
 use crate::analysis::Analyzer;
-use crate::cli::flags::Rule;
 use crate::cli::run::Arguments;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
@@ -42,13 +41,11 @@ pub struct Ran {
     /// The result outlives a failure to make this.
     #[serde(skip)]
     pub page: Option<Result<Content>>,
-    #[serde(skip)]
-    rule: Rule,
 }
 
 impl Outcome for Ran {
     fn passes(&self) -> bool {
-        self.rule.passes(self.judged.facts())
+        self.judged.ruling.passed
     }
 }
 
@@ -75,6 +72,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
     let bounds = &analyzer.analyze(deployment);
     let mut spool = arguments.report.path().map(|_| Spool::new()).transpose()?;
     let run = &mut Run::new(machine, deployment, bounds, arguments.duration)?.with_accesses(spool.is_some());
+    run.until = arguments.rule.until;
     if let Some(limit) = arguments.watchdog {
         run.set_watchdog(limit);
     }
@@ -87,7 +85,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
         listener.warn(&memory_advice());
     }
 
-    let mut judged = Judged::new(deployment, bounds, startup, report.findings);
+    let mut judged = Judged::new(deployment, bounds, startup, report.findings, arguments.rule);
     judged.memory_locked = Some(report.memory_locked);
     judged.cores.iter_mut().zip(&machine.cpus).for_each(|(core, &cpu)| core.cpu = Some(cpu));
     judged.startup.iter_mut().zip(trials).for_each(|(startup, trials)| startup.runs = trials);
@@ -96,9 +94,8 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
         Ok(Content::of_system(path, analyzer, deployment, Some(timeline)))
     });
     let holds_only_without_overheads = chosen.holds_only_without_overheads;
-    let rule = arguments.rule;
     let (platform, duration) = (arguments.platform.clone(), arguments.duration);
-    Ok(Ran { judged, platform, duration, holds_only_without_overheads, page, rule })
+    Ok(Ran { judged, platform, duration, holds_only_without_overheads, page })
 }
 
 /// Opens the inputs, and refuses a request that this machine cannot serve.

@@ -4,25 +4,40 @@ pub mod tables;
 mod totals;
 mod verdict;
 
-pub use totals::totals;
-pub use verdict::verdict;
-
-use super::page::{Tone, Top};
-use super::{steps, system};
+use self::totals::totals;
+use super::page::Top;
+use super::{paragraphs, ruling, steps, system};
 use crate::commands::judged::Judged;
-use crate::trace::Verdict;
 
-/// The top of its page: the verdict on the run, the one on its model, the totals, and then the start-up.
-pub fn top(judged: &Judged, about: String) -> Top {
-    let tone = match judged.findings.verdict() {
-        Verdict::Violated | Verdict::Inconclusive => Tone::Bad,
-        Verdict::Held if judged.rows.system.schedulable => Tone::Good,
-        Verdict::Held | Verdict::Disturbed => Tone::Doubtful,
+/// The end of its text: the totals, the assumptions, and then the [`outcome`].
+pub fn ending(judged: &Judged, advice: Option<&str>) -> String {
+    paragraphs([
+        system::inversions(&judged.rows.system),
+        Some(totals(judged)),
+        system::assumptions(&judged.rows.system),
+        Some(outcome(judged, advice)),
+    ])
+}
+
+/// What happened, and then what the analysis predicts.
+fn outcome(judged: &Judged, advice: Option<&str>) -> String {
+    let misses = ruling::misses(&judged.ruling, judged.findings.summary.jobs());
+    let advice = advice.map(|advice| format!("\n  {advice}")).unwrap_or_default();
+    let prediction = match system::verdict(&judged.rows.system) {
+        _ if judged.rows.system.schedulable => {
+            "Schedulable, if the program keeps to its model and no time is stolen.".into()
+        }
+        late => late,
     };
+    format!("{misses}\n{}{advice}\nThe analysis predicts: {prediction}", verdict::verdict(judged))
+}
+
+/// The top of its page: the [`outcome`], the totals, the assumptions, and then the start-up.
+pub fn top(judged: &Judged, about: String) -> Top {
     let of_tasks =
-        judged.ran_tasks().then(|| [verdict(judged), system::verdict(&judged.rows.system), totals(judged)]);
-    let lines: Vec<_> = of_tasks.into_iter().flatten().chain(startup(judged).into_iter().flatten()).collect();
-    Top { about, tone, verdict: lines.join("\n") }
+        [Some(outcome(judged, None)), Some(totals(judged)), system::assumptions(&judged.rows.system)];
+    let lines = of_tasks.into_iter().filter(|_| judged.ran_tasks()).chain(startup(judged)).flatten();
+    Top { about, tone: ruling::tone(&judged.ruling), verdict: lines.collect::<Vec<_>>().join("\n") }
 }
 
 /// What became of the steps, and which were slow.

@@ -38,6 +38,9 @@ fn label(cause: Cause) -> &'static str {
         Cause::NotRealtime => "",
         Cause::Stolen => " time taken",
         Cause::Throttling => " throttled",
+        Cause::Unseen | Cause::Charged => " in doubt",
+        Cause::Tolerated => " within tolerance",
+        Cause::OwnLoad => " own load",
         Cause::Device => " late device",
         Cause::PageFault => " page fault",
         Cause::Lost => " events lost",
@@ -142,11 +145,12 @@ pub fn chains(Judged { rows, .. }: &Judged) -> Option<String> {
             chain.name.clone(),
             bound(chain.age_ns),
             time_or_dash(seen.observed_age_ns),
+            time_or_dash(chain.age_limit_ns),
             bound(chain.reaction_ns),
             time_or_dash(seen.observed_reaction_ns),
             time_or_dash(chain.deadline_ns),
         ]
     });
-    let headers = ["chain", ">data age", ">observed", ">reaction", ">observed", ">deadline"];
-    (!rows.chains.is_empty()).then(|| table(&headers, lines))
+    let headers = ["chain", ">data age", ">observed", ">limit", ">reaction", ">observed", ">deadline"];
+    (!rows.chains.is_empty()).then(|| table(&headers, lines) + &system::unbounded_chains(&rows.system))
 }

@@ -3,7 +3,7 @@
 use crate::commands::judged::{Judged, Usage};
 use crate::input::{counted, listed, quoted};
 use crate::time::{self, Ns, rounded_up};
-use crate::trace::{TOLERANCE, TOLERANCE_PERCENT};
+use crate::trace::TOLERANCE_PERCENT;
 
 /// Less idle time than this, in all, is the timers' ordinary lateness.
 const NOTABLE: Ns = 1_000_000;
@@ -12,21 +12,11 @@ pub fn totals(Judged { rows, findings, ram_bytes, .. }: &Judged) -> String {
     let summary = &findings.summary;
     let total = |count: fn(&_) -> u64| summary.tasks.iter().map(count).sum::<u64>();
     let mut lines = vec![format!(
-        "{}, {} over the wcet (tolerance {TOLERANCE_PERCENT}% + {}), {}, {}.",
-        counted(total(|task| task.jobs), "job"),
-        findings.jobs_over_wcet(),
-        time::exact(TOLERANCE),
-        counted(total(|task| task.missed), "missed deadline"),
+        "{} over the wcet (tolerance {TOLERANCE_PERCENT}% + {}), {}.",
+        counted(findings.jobs_over_wcet(), "job"),
+        rounded_up(findings.tolerance),
         counted(summary.torn_reads, "torn read"),
     )];
-    let doubtful: u64 = findings.tasks.iter().map(|task| task.doubtful).sum();
-    if doubtful > 0 {
-        lines.push(format!(
-            "Not counted: {} over it by less than the {} that a stall can last unseen.",
-            counted(doubtful, "job"),
-            rounded_up(findings.doubt)
-        ));
-    }
     let tasks = rows.system.tasks.iter().zip(&summary.tasks);
     for (task, totals) in tasks.clone().filter(|(_, totals)| totals.early_calls > 0) {
         lines.push(format!(
@@ -90,6 +80,12 @@ pub fn totals(Judged { rows, findings, ram_bytes, .. }: &Judged) -> String {
         let [all, longest] = [stolen.total, stolen.longest].map(rounded_up);
         lines.push(format!(
             "Core {core} lost {all} to the host, the kernel and other programs, at most {longest} at once."
+        ));
+    }
+    for (core, stolen) in summary.stolen.iter_enumerated().filter(|(_, stolen)| stolen.own >= NOTABLE) {
+        lines.push(format!(
+            "Core {core} spent {} on the program's work in the kernel, or on its threads outside the model.",
+            rounded_up(stolen.own)
         ));
     }
     for (core, stolen) in summary.stolen.iter_enumerated().filter(|(_, stolen)| stolen.idle >= NOTABLE) {

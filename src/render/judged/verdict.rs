@@ -1,7 +1,8 @@
 //! The verdict on a run, and the evidence for it.
 
 use crate::commands::judged::{Access, Judged};
-use crate::input::{counted, listed, quoted};
+use crate::input::{counted, quoted};
+use crate::render::ruling;
 use crate::render::table::time_or_dash;
 use crate::time::{self, rounded_up};
 use crate::trace::{Cause, Verdict};
@@ -9,7 +10,7 @@ use crate::trace::{Cause, Verdict};
 pub fn verdict(judged: &Judged) -> String {
     let Judged { rows, findings, .. } = judged;
     let tasks = rows.system.tasks.iter().zip(&rows.tasks);
-    let mut lines = vec![headline(judged)];
+    let mut lines = Vec::new();
     for late in findings.worst.iter().rev().flatten().filter(|_| findings.realtime) {
         lines.push(format!(
             "{} above the bound: {}.\n    Worst: {} at {} took {} against {}, while {} was taken.",
@@ -22,10 +23,16 @@ pub fn verdict(judged: &Judged) -> String {
             rounded_up(late.stolen),
         ));
     }
-    for (task, seen) in tasks.clone().filter(|(_, seen)| seen.over_wcet > 0) {
+    for (task, seen) in tasks.filter(|(_, seen)| seen.over_wcet > 0) {
         let [longest, wcet] = [seen.execution_ns.unwrap_or(0), seen.wcet].map(rounded_up);
-        lines.push(format!("{} executed for up to {longest}, and its wcet is {wcet}.", quoted(&task.name)));
+        let name = quoted(&task.name);
+        lines.push(if seen.execution_ns > Some(seen.wcet) {
+            format!("{name} executed for up to {longest}, and its wcet is {wcet}.")
+        } else {
+            format!("{name} executed for longer than its mode's wcet in {}.", counted(seen.over_wcet, "job"))
+        });
     }
+    lines.extend(arrivals(judged));
     lines.extend(breaches(judged));
     for overflow in &findings.overflows {
         let (name, dropped) =
@@ -41,9 +48,30 @@ pub fn verdict(judged: &Judged) -> String {
         let limit = rounded_up(judged.watchdog);
         lines.push(format!("The watchdog ended the run: a core had not caught up with its jobs in {limit}."));
     }
-    let idle = listed(tasks.filter(|(_, seen)| seen.jobs == 0).map(|(task, _)| task.name.as_str()));
-    lines.extend((!idle.is_empty()).then(|| format!("No job of {idle} finished.")));
-    lines.join("\n  ")
+    ruling::verdict(&judged.ruling, headline(judged), lines)
+}
+
+/// A sentence for each task whose jobs came when they should not have.
+fn arrivals(Judged { rows, findings, .. }: &Judged) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (task, found) in rows.system.tasks.iter().map(|task| quoted(&task.name)).zip(&findings.tasks) {
+        if found.too_soon > 0 {
+            let lead = rounded_up(found.longest_lead);
+            lines.push(format!(
+                "{task} was released up to {lead} sooner than its period, burst or mode allows."
+            ));
+        }
+        if found.bunched_calls > 0 {
+            lines.push(format!(
+                "{task} was called too soon, after a stall that was long enough to bunch its calls."
+            ));
+        }
+        if found.premature > 0 {
+            let jobs = counted(found.premature, "job");
+            lines.push(format!("{task} started {jobs} before a task in its `after` had ended the same job."));
+        }
+    }
+    lines
 }
 
 /// A sentence for each other way in which the jobs broke the model.
@@ -67,6 +95,10 @@ fn breaches(judged: &Judged) -> Vec<String> {
         }
     }
     for (task, found) in tasks {
+        for &(outer, inner) in found.undeclared_nests.keys() {
+            let [outer, inner] = [outer, inner].map(|at| quoted(&rows.system.resources[at].name));
+            lines.push(format!("{task} takes {inner} while it holds {outer}: nest it in that access."));
+        }
         if found.waits.sure.over() > 0 {
             let (longest, allowed) =
                 (time_or_dash(found.waits.longest), rounded_up(found.waits.sure.allowed));
@@ -104,28 +136,14 @@ fn headline(Judged { rows, findings, .. }: &Judged) -> String {
             "Held, this time: every response was within its bound or, for want of one, its deadline.".into()
         }
         Verdict::Held => "Held: every response was within its bound.".into(),
-        Verdict::Disturbed if !findings.realtime => {
-            "Disturbed: without real-time scheduling, this run proves nothing about the bounds.".into()
-        }
-        Verdict::Disturbed if findings.count(Cause::Lost) > 0 => {
-            "Disturbed: the trace lost events that some responses cannot be judged without.".into()
-        }
-        Verdict::Disturbed if findings.count(Cause::Device) > 0 => {
-            "Disturbed: a device that was late now and then put responses above their bounds.".into()
-        }
-        Verdict::Disturbed if findings.count(Cause::PageFault) > 0 => {
-            "Disturbed: page faults now and then put responses above their bounds.".into()
-        }
-        Verdict::Disturbed if findings.count(Cause::OverWcet) > 0 => {
-            "Disturbed: stalls, some perhaps too short to see, put responses above their bounds.".into()
-        }
+        Verdict::Disturbed if !findings.realtime => ruling::NO_RIGHTS.into(),
         Verdict::Disturbed if findings.worst.iter().all(Option::is_none) => {
-            "Disturbed: every response was within its bound, but a queue overflowed.".into()
+            "Disturbed: every response was within its bound, but a queue, a chain or a call was not.".into()
         }
         Verdict::Disturbed => {
             "Disturbed: measured losses of CPU time explain every response above its bound.".into()
         }
-        Verdict::Inconclusive => "Inconclusive: the run did not reach its end.".into(),
+        Verdict::Inconclusive => ruling::INCONCLUSIVE.into(),
         Verdict::Violated => {
             let faults = [
                 (findings.summary.steps.failures(), "start-up step", " that failed"),
@@ -136,6 +154,13 @@ fn headline(Judged { rows, findings, .. }: &Judged) -> String {
                 (findings.sections_too_long(), "section", " over the length"),
                 (findings.stretches_too_long(), "job", " that yielded too late"),
                 (findings.waits_exceeded(), "job", " that waited for too long or too often"),
+                (findings.undeclared_nests(), "section", " nested unlike the model"),
+                (findings.total(|task| task.too_soon), "arrival", " too soon"),
+                (findings.total(|task| task.premature), "job", " out of order"),
+                (findings.summary.halted(), "task", " that an overrun stopped"),
+                (findings.count(Cause::Device), "response", " that a device delayed"),
+                (findings.count(Cause::PageFault), "response", " above the bound after a page fault"),
+                (findings.count(Cause::OwnLoad), "response", " that the program's own load delayed"),
                 (findings.unexplained_chains(), "chain", " above the bound"),
                 (findings.count(Cause::NoBound), "missed deadline", " of tasks that have no bound"),
                 (findings.count(Cause::Unexplained), "unexplained response", ""),
@@ -153,6 +178,10 @@ fn reason(cause: Cause) -> &'static str {
         Cause::NotRealtime => "the run was not real-time",
         Cause::Stolen => "the host or the kernel took the time",
         Cause::Throttling => "the kernel throttled a core that was almost never idle",
+        Cause::Tolerated => "by no more than measuring adds",
+        Cause::Unseen => "the cause may be outside the program, but was not measured",
+        Cause::Charged => "a job's CPU time was over its wcet, and its stalls may be its own system calls",
+        Cause::OwnLoad => "a job's system calls, or a thread that the model lacks, had the core",
         Cause::Device => "a device answered later than `suspends` allows",
         Cause::PageFault => "a job had a page fault: see `hemiola profile --advise`",
         Cause::Lost => "the events that would tell why were lost",

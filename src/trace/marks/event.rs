@@ -24,6 +24,19 @@ pub enum Mark {
         from: Ns,
         #[serde(rename = "until_ns")]
         until: Ns,
+        /// For how long of that it was ready, and its CPU ran something else.
+        #[serde(rename = "queued_ns", default)]
+        queued: Option<Ns>,
+    },
+    /// A thread of the program that has that priority too ran for `length` between two instants.
+    Own {
+        cpu: u16,
+        #[serde(rename = "from_ns")]
+        from: Ns,
+        #[serde(rename = "until_ns")]
+        until: Ns,
+        #[serde(rename = "length_ns")]
+        length: Ns,
     },
     /// Marks were ignored, since there was no room for another task, or else for another use.
     Full {
@@ -51,6 +64,17 @@ pub struct Probe {
     pub waits: u64,
     #[serde(rename = "gap_ns")]
     pub least_gap: Option<Ns>,
+    /// The longest from a job's arrival, or else its start, to its end.
+    #[serde(rename = "response_ns", default)]
+    pub response: Option<Ns>,
+    /// Where arrivals are not given, the longest from a job's start to the next one's end.
+    #[serde(rename = "cycle_ns", default)]
+    pub cycle: Option<Ns>,
+    /// When these figures held, and since when a job had then been open, if one was.
+    #[serde(rename = "at_ns", default)]
+    pub at: Option<Ns>,
+    #[serde(rename = "open_ns", default)]
+    pub open: Option<Ns>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +119,18 @@ pub struct Job {
     pub own: Ns,
     #[serde(rename = "waiting_ns")]
     pub waiting: Ns,
+    /// If a stall hit it: how long it ran before that was taken off, and how much of that was its own work in
+    /// the kernel, if that was measured.
+    #[serde(skip)]
+    pub charged: Option<Ns>,
+    #[serde(skip)]
+    pub in_kernel: Option<Ns>,
+}
+
+impl Job {
+    pub fn execution(&self) -> Ns {
+        self.own.saturating_add(self.in_kernel.unwrap_or(0))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,7 +163,9 @@ impl Mark {
             Self::Job(job) => {
                 job.number < MOST_JOBS && job.arrival <= Some(job.from) && job.from <= job.until
             }
-            Self::Span(Span { from, until, .. }) | Self::Stall { from, until, .. } => from <= until,
+            Self::Span(Span { from, until, .. })
+            | Self::Stall { from, until, .. }
+            | Self::Own { from, until, .. } => from <= until,
             _ => true,
         }
     }

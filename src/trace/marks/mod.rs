@@ -5,6 +5,8 @@
 mod event;
 mod replay;
 mod rhythm;
+mod stalls;
+mod timing;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,19 +15,17 @@ pub(super) use replay::Replay;
 
 use self::event::{Job, Probe, Span};
 use self::rhythm::Grid;
-use super::history::Stretches;
+use self::stalls::Stalls;
 use super::read::FileReader;
-use super::{Ending, Event, Gap, Header};
+use super::{Ending, Event, Gap, Header, Own};
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{CoreId, Mechanism};
+use crate::model::CoreId;
 use crate::time::Ns;
 
 /// The header's `source`.
 pub(super) const SOURCE: &str = "marks";
 const MOST_EVENTS: usize = 20_000_000;
-/// How many of the jobs that ended within another are looked at. Fewer only makes that one longer.
-const MOST_NESTED: usize = 256;
 
 pub struct Marks {
     /// The most urgent first.
@@ -34,7 +34,7 @@ pub struct Marks {
     pub cpus: Vec<u16>,
     pub longest_stall: Ns,
     pub header: Header,
-    stalls: Vec<Gap>,
+    stalls: Stalls,
     garbled: u64,
     end: Option<(Ns, Ending)>,
 }
@@ -51,19 +51,33 @@ pub struct Marked {
 }
 
 impl Marks {
+    /// Refuses a trace that is too short to make a model of.
     pub fn read(path: &std::path::Path) -> Result<Self> {
         let (name, reader) = (path.display().to_string(), FileReader::open(path)?);
         if reader.header().source != SOURCE {
             return Err(Error::new(format!("{name} is the trace of a program that has a model already"))
                 .help("to write its times into that, use `hemiola check --update`"));
         }
-        Self::gather(&name, reader)
+        let marks = Self::gather(&name, reader, None)?;
+        if let Some(task) = marks.tasks.iter().find(|task| task.jobs.len() < 2) {
+            return Err(Error::new(format!(
+                "{name} has fewer than two jobs of {}",
+                quoted(&task.probe.name)
+            ))
+            .help("see that its loop reaches hm_mark_end(), and measure for longer"));
+        } else if marks.tasks.is_empty() {
+            return Err(Error::new(format!("{name} holds no job"))
+                .help("call hm_mark_start() and hm_mark_end() in each loop, after hm_measure_begin()"));
+        }
+        Ok(marks)
     }
 
-    pub(super) fn gather(name: &str, reader: FileReader) -> Result<Self> {
+    /// With `until`, each probe keeps the first figures of its own that cover that span.
+    pub(super) fn gather(name: &str, reader: FileReader, until: Option<Ns>) -> Result<Self> {
         let header = reader.header().clone();
         let mut probes = BTreeMap::<u32, Marked>::new();
-        let (mut stalls, mut garbled, mut end) = (Vec::new(), 0u64, None);
+        let (mut stalls, mut garbled, mut end) = (Stalls::default(), 0u64, None);
+        let mut settled = BTreeSet::new();
         for (count, event) in reader.enumerate() {
             if count == MOST_EVENTS {
                 return Err(Error::new(format!("{name} has more than {MOST_EVENTS} events"))
@@ -72,15 +86,22 @@ impl Marks {
             match event? {
                 Event::Mark(Mark::Probe(probe)) => {
                     let task = probes.entry(probe.probe).or_default();
-                    task.probe = probe;
+                    if until.is_some() && task.probe.open.or(task.probe.at) > until {
+                        settled.insert(probe.probe);
+                    } else {
+                        task.probe = probe;
+                    }
                 }
-                Event::Mark(Mark::Use(one)) => {
+                Event::Mark(Mark::Use(one)) if !settled.contains(&one.probe) => {
                     probes.entry(one.probe).or_default().uses.insert(one.place, one);
                 }
                 Event::Mark(Mark::Job(job)) => probes.entry(job.probe).or_default().jobs.push(job),
                 Event::Mark(Mark::Span(span)) => probes.entry(span.probe).or_default().spans.push(span),
-                Event::Mark(Mark::Stall { cpu, from, until }) => {
-                    stalls.push(Gap { core: CoreId(cpu.into()), from, until });
+                Event::Mark(Mark::Stall { cpu, from, until, queued }) => {
+                    stalls.gaps.push((Gap { core: CoreId(cpu.into()), from, until }, queued));
+                }
+                Event::Mark(Mark::Own { cpu, from, until, length }) => {
+                    stalls.own.push(Own { core: CoreId(cpu.into()), from, until, length, task: None });
                 }
                 Event::Mark(Mark::Full { tasks }) => return Err(lacks_room(name, tasks)),
                 Event::Garbled { count } => garbled = garbled.saturating_add(count),
@@ -90,21 +111,17 @@ impl Marks {
         }
         let mut tasks: Vec<Marked> = probes.into_values().collect();
         tasks.iter().try_for_each(|task| task.admit(name))?;
-        if tasks.is_empty() {
-            return Err(Error::new(format!("{name} holds no job"))
-                .help("call hm_mark_start() and hm_mark_end() in each loop, after hm_measure_begin()"));
-        }
         tasks.sort_by_cached_key(|Marked { probe, .. }| {
             (!probe.handler, -i64::from(probe.priority), probe.name.clone())
         });
         tell_apart(&mut tasks);
-        stalls.sort_unstable();
-        take_off(&mut tasks, &stalls);
+        stalls.settle(&tasks);
+        stalls.take_off(&mut tasks);
         for task in &mut tasks {
             task.grid = rhythm::fit(&task.releases());
         }
         let cpus: BTreeSet<u16> = tasks.iter().flat_map(Marked::cpus).collect();
-        let longest_stall = stalls.iter().map(Gap::length).max().unwrap_or(0);
+        let longest_stall = stalls.gaps.iter().map(|(gap, _)| gap.length()).max().unwrap_or(0);
         Ok(Self { tasks, cpus: cpus.into_iter().collect(), longest_stall, header, stalls, garbled, end })
     }
 
@@ -119,12 +136,6 @@ impl Marks {
     pub fn users<'a>(&'a self, name: &'a str, kind: Kind) -> impl Iterator<Item = (&'a Marked, &'a Use)> {
         let uses = self.tasks.iter().flat_map(|task| task.uses.values().map(move |one| (task, one)));
         uses.filter(move |(_, one)| one.name == name && one.kind == kind)
-    }
-
-    /// The lock that is most like the program's own: one that masks handlers, or else a mutex.
-    pub fn stand_in(&self, resource: &str) -> Mechanism {
-        let mut users = self.users(resource, Kind::Read).chain(self.users(resource, Kind::Write));
-        if users.any(|(task, _)| task.probe.handler) { Mechanism::Msrp } else { Mechanism::Mpcp }
     }
 
     /// What a probe's own maximum says of the jobs that the trace has lost, if it has lost any.
@@ -152,7 +163,7 @@ impl Marked {
     }
 
     /// Each job's number, and its arrival or else its start. Neither goes down.
-    fn releases(&self) -> Vec<(u64, Ns)> {
+    pub fn releases(&self) -> Vec<(u64, Ns)> {
         let mut latest = 0;
         let release = |job: &Job| {
             latest = job.arrival.unwrap_or(job.from).max(latest);
@@ -161,8 +172,17 @@ impl Marked {
         self.jobs.iter().map(release).collect()
     }
 
+    /// Each job's own, or else that of `grid`, or else its start.
+    fn arrivals(&self, grid: Option<&Grid>) -> Vec<Ns> {
+        let jobs = self.jobs.iter().enumerate();
+        jobs.map(|(at, job)| {
+            job.arrival.or(grid.map(|grid| grid.arrivals[at])).unwrap_or(job.from).min(job.from)
+        })
+        .collect()
+    }
+
     /// Those of its spans that lie within `job`.
-    fn spans_of(&self, job: &Job) -> std::ops::Range<usize> {
+    pub fn spans_of(&self, job: &Job) -> std::ops::Range<usize> {
         let first = self.spans.partition_point(|span| span.until <= job.from);
         first..self.spans.partition_point(|span| span.until <= job.until).max(first)
     }
@@ -175,9 +195,6 @@ impl Marked {
                 "{file} has a task with no name, or has lost the lines that describe one"
             ))
             .help("measure for a few seconds, or end with hm_measure_end()"))
-        } else if self.jobs.len() < 2 {
-            Err(Error::new(format!("{file} has fewer than two jobs of {name}"))
-                .help("see that its loop reaches hm_mark_end(), and measure for longer"))
         } else if !self.jobs.windows(2).all(follows) {
             Err(Error::new(format!("in {file}, the jobs of {name} are out of order"))
                 .help("give hm_measure_begin() a clock that all cores share, and that does not wrap"))
@@ -192,7 +209,7 @@ fn lacks_room(file: &str, for_tasks: bool) -> Error {
         if for_tasks {
             "raise `tasks` in the options of hm_measure_begin()"
         } else {
-            "compile the measuring source with a larger -DHM_MEASURE_USES=N"
+            "compile the measuring source with a larger -DHM_MEASURE_USES=N, and nest sections at most 8 deep"
         },
     )
 }
@@ -210,43 +227,5 @@ fn tell_apart(tasks: &mut [Marked]) {
             }
             probe.name = format!("{}_{number}", probe.name);
         }
-    }
-}
-
-/// A stall may or may not have been charged to the thread that it hit. So a job's own time is the
-/// less of what was charged, and of what is left of its span once all else has been taken off.
-fn take_off(tasks: &mut [Marked], stalls: &[Gap]) {
-    let mut stalled = BTreeMap::<usize, Stretches>::new();
-    stalls.iter().for_each(|&gap| stalled.entry(gap.core.0).or_default().push(gap));
-    let within = |cpu: u16, from, until| stalled.get(&cpu.into()).map_or(0, |all| all.within(from, until));
-    let mut order: Vec<_> = (tasks.iter().enumerate())
-        .flat_map(|(task, one)| {
-            one.jobs.iter().enumerate().map(move |(at, job)| (job.cpu, job.until, task, at))
-        })
-        .collect();
-    order.sort_unstable();
-    for (place, &(cpu, _, task, at)) in order.iter().enumerate() {
-        let mut job = tasks[task].jobs[at];
-        if within(cpu, job.from, job.until) == 0 {
-            continue;
-        }
-        let earlier =
-            order[..place].iter().rev().take(MOST_NESTED).map(|&(_, _, task, at)| tasks[task].jobs[at]);
-        let ended_within = earlier.take_while(|other| other.cpu == cpu && other.until > job.from);
-        let nested = ended_within
-            .filter(|other| other.from >= job.from)
-            .fold(0, |sum: Ns, other| sum.saturating_add(other.own));
-        let spans = tasks[task].spans_of(&job);
-        for span in &mut tasks[task].spans[spans] {
-            let stall = within(cpu, span.from, span.until);
-            let away = (span.until - span.from).saturating_sub(span.own);
-            if span.place.is_none() {
-                job.waiting = job.waiting.saturating_sub(stall.min(away));
-            }
-            span.own = span.own.min(span.until - span.from - stall);
-        }
-        let left = job.until - job.from - within(cpu, job.from, job.until);
-        job.own = job.own.min(left.saturating_sub(nested.max(job.waiting)));
-        tasks[task].jobs[at] = job;
     }
 }

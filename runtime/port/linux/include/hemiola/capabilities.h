@@ -8,6 +8,8 @@
 #define HM_HAS_REGIONS 1
 /* Only a port that has hm_outrank_interrupts() defines this. */
 #define HM_MAY_THREAD_INTERRUPTS 1
+/* And only one that has hm_run_delay() and hm_other_threads() defines this. */
+#define HM_HAS_SCHEDULER_FIGURES 1
 #define HM_HELPER_STACK ((size_t)16 * 1024)
 
 #ifdef __x86_64__

@@ -1,11 +1,15 @@
 //! A first model, from the trace of a program that marks its own jobs.
 
-use std::collections::BTreeMap;
+mod bursts;
+mod nesting;
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::nesting::{Path, Sections};
 use crate::error::{Error, Result};
 use crate::formats::Account;
 use crate::model::file::{self, Entry, File, Key};
-use crate::model::{Discard, Model};
+use crate::model::{Discard, Mechanism, Model};
 use crate::time::{self, LONGEST, Ns};
 use crate::trace::marks::{Kind, Marked, Marks, Use};
 use crate::trace::{three_digits, with_margin};
@@ -24,6 +28,8 @@ pub struct Options {
     pub cores: Option<usize>,
     /// Whether cores, priorities and mechanisms are left to the planner.
     pub is_open: bool,
+    /// The protocol of the program's locks between threads, if the user says.
+    pub mutex: Option<Mechanism>,
     /// The C header that declares the types of the shared data.
     pub header: Option<String>,
 }
@@ -33,6 +39,15 @@ struct Adopter<'a> {
     options: &'a Options,
     cores: usize,
     account: Account,
+    /// Pairs of names, of which the second was used within a section of the first.
+    nests: BTreeSet<(String, String)>,
+}
+
+/// An entry of `reads` or `writes`, and how long its accesses take in all.
+struct Nested {
+    kind: Kind,
+    entry: Entry<file::Access>,
+    time: Ns,
 }
 
 /// `name` stands for the trace.
@@ -42,7 +57,7 @@ pub fn model(name: &str, marks: &Marks, options: &Options) -> Result<(Model, Acc
         return Err(Error::new(format!("the jobs in {name} use {} CPUs", marks.cpus.len()))
             .help("give --cores at least that, or add --drop-mapping"));
     }
-    let mut adopter = Adopter { marks, options, cores, account: Account::default() };
+    let mut adopter = Adopter { marks, options, cores, account: Account::default(), nests: BTreeSet::new() };
     let task = Key::list(marks.tasks.iter().map(|task| adopter.task(task)));
     let mut shared = BTreeMap::<(bool, &str), &Use>::new();
     for one in marks.tasks.iter().flat_map(|task| task.uses.values()) {
@@ -50,7 +65,8 @@ pub fn model(name: &str, marks: &Marks, options: &Options) -> Result<(Model, Acc
         *largest = if one.bytes > largest.bytes { one } else { largest };
     }
     let of_kind = |is_queue| shared.values().filter(move |one| one.kind.is_queue() == is_queue);
-    let resource = Key::list(of_kind(false).map(|one| adopter.resource(one)));
+    let masked = adopter.masked();
+    let resource = Key::list(of_kind(false).map(|one| adopter.resource(one, masked.contains(&one.name))));
     let queue = Key::list(of_kind(true).filter_map(|one| adopter.queue(one)));
     adopter.account.assumed.add("each deadline is the task's period, and no release has jitter");
     if shared.is_empty() {
@@ -64,24 +80,45 @@ pub fn model(name: &str, marks: &Marks, options: &Options) -> Result<(Model, Acc
         "From the marks in {}. The times are measured, not proved, and hold for the machine that ran it.",
         name.replace(char::is_control, " ")
     );
-    let text = File { task, resource, queue, ..File::new(&heading, cores) }.text()?;
+    let assumption = Key::list(adopter.account.assumptions_of("The first model"));
+    let text = File { task, resource, queue, assumption, ..File::new(&heading, cores) }.text()?;
     Ok((Model::parse(&format!("the model of {name}"), &text)?, adopter.account))
+}
+
+type Entries = Key<file::List<Entry<file::Access>>>;
+
+impl Nested {
+    /// The reads, the writes, and a time that holds them all.
+    fn lists(all: Vec<Self>) -> (Entries, Entries, Ns) {
+        let time = three_digits(all.iter().map(|one| one.time).fold(0, Ns::saturating_add));
+        let (writes, reads): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| one.kind.is_write());
+        let list = |those: Vec<Self>| Key::list(those.into_iter().map(|one| one.entry));
+        (list(reads), list(writes), time)
+    }
 }
 
 impl Adopter<'_> {
     fn task(&mut self, task: &Marked) -> file::Task {
         let probe = &task.probe;
-        let (execution, evidence) = self.measured(task, task.jobs.iter().map(|job| job.own), probe.execution);
-        let uses: Vec<_> = task.uses.values().map(|one| (one, self.length(task, one))).collect();
-        let in_accesses = uses.iter().map(|(one, length)| length.unwrap_or(0).saturating_mul(one.most));
-        let wcet = execution.max(three_digits(in_accesses.fold(0, Ns::saturating_add)));
-        let of_kind = |kind| uses.iter().filter(move |(one, _)| one.kind == kind);
-        let [reads, writes] = [Kind::Read, Kind::Write].map(|kind| {
-            Key::list(of_kind(kind).map(|(one, length)| Entry::access(&one.name, one.most, *length)))
+        let (execution, evidence) =
+            self.measured(task, task.jobs.iter().map(|job| job.execution()), probe.execution);
+        let nests = nesting::find(task);
+        let is_flat =
+            |one: &&Use| !one.kind.is_queue() && !nests.keys().any(|path| path.contains(&one.place));
+        let flat = task.uses.values().filter(is_flat).map(|one| {
+            let length = self.length(task, one);
+            let time = length.unwrap_or(0).saturating_mul(one.most);
+            Nested { kind: one.kind, entry: Entry::access(&one.name, one.most, length), time }
         });
+        let accesses: Vec<_> = flat.chain(self.within(task, &nests, &[])).collect();
+        let pairs = nests.keys().flat_map(|path| path.windows(2));
+        self.nests
+            .extend(pairs.map(|pair| (task.uses[&pair[0]].name.clone(), task.uses[&pair[1]].name.clone())));
+        let (reads, writes, in_accesses) = Nested::lists(accesses);
+        let wcet = execution.max(in_accesses);
         let [receives, sends] = [Kind::Receive, Kind::Send].map(|kind| {
-            let kept = of_kind(kind).filter(|(one, _)| self.has_sender(one));
-            Key::list(kept.map(|(one, _)| Entry::transfer(&one.name, one.most)))
+            let kept = task.uses.values().filter(|one| one.kind == kind && self.has_sender(one));
+            Key::list(kept.map(|one| Entry::transfer(&one.name, one.most)))
         });
         let mut table = file::Task {
             name: Key::new(&probe.name),
@@ -113,17 +150,59 @@ impl Adopter<'_> {
         table
     }
 
+    /// The sections directly within the one at `around`.
+    fn within(&self, task: &Marked, nests: &BTreeMap<Path, Sections>, around: &[u32]) -> Vec<Nested> {
+        let inner =
+            nests.iter().filter(|(path, _)| path.split_last().is_some_and(|(_, rest)| rest == around));
+        let entries = inner.map(|(path, sections)| {
+            let one = &task.uses[&path[around.len()]];
+            let (reads, writes, inner) = Nested::lists(self.within(task, nests, path));
+            let own = self.measured(task, sections.lengths.iter().copied(), one.length.unwrap_or(0)).0;
+            let (resource, length) = (Key::new(&one.name), own.max(inner));
+            let count = Key::maybe((sections.most > 1).then_some(sections.most));
+            let access = file::Access {
+                resource,
+                count,
+                length: Key::new(length),
+                reads,
+                writes,
+                ..Default::default()
+            };
+            Nested { kind: one.kind, entry: access.into(), time: length.saturating_mul(sections.most) }
+        });
+        entries.collect()
+    }
+
     fn arrivals(&mut self, task: &Marked) -> file::Task {
-        if let Some(grid) = &task.grid {
-            self.account.read.about("periodic", &task.probe.name);
+        let (name, margin) = (&task.probe.name, self.options.margin);
+        let instants: Vec<_> = task.releases().into_iter().map(|(_, instant)| instant).collect();
+        let burst = bursts::find(&instants)
+            .filter(|burst| task.lost() == 0 && (burst.is_usual || task.grid.is_none()));
+        let shortened = |time: Ns| {
+            let time = (time.min(LONGEST) * 100 / (100 + margin)).max(1);
+            time - time % 10u64.pow(time.ilog10().saturating_sub(2))
+        };
+        if let Some(bursts::Burst { count, window, gap, .. }) = burst {
+            self.account.read.about("in bursts", name);
+            // Jobs that start one after the other may have arrived at once.
+            let period = shortened(window);
+            let is_known = task.jobs.iter().all(|job| job.arrival.is_some()) && gap > 0;
+            let gap = Some(shortened(gap)).filter(|&gap| is_known && gap.saturating_mul(count) < period);
+            let evidence = format!(
+                "least time for {} arrivals: {}; margin {margin}%",
+                count + 1,
+                time::rounded_down(window)
+            );
+            let burst = Key::new(file::Burst { count: Key::new(count), gap: Key::maybe(gap) });
+            return file::Task { period: Key::new(period).beside(&evidence), burst, ..Default::default() };
+        } else if let Some(grid) = &task.grid {
+            self.account.read.about("periodic", name);
             return file::Task { period: Key::new(grid.period), ..Default::default() };
         }
-        let (gap, margin) = (task.least_gap(), self.options.margin);
-        let period = (gap.min(LONGEST) * 100 / (100 + margin)).max(1);
-        let period = period - period % 10u64.pow(period.ilog10().saturating_sub(2));
-        let evidence = format!("least gap: {}; margin {margin}%", time::rounded_down(gap));
-        self.account.read.about("sporadic", &task.probe.name);
-        let (period, arrival) = (Key::new(period).beside(&evidence), Key::new(file::Arrival::Sporadic));
+        let evidence = format!("least gap: {}; margin {margin}%", time::rounded_down(task.least_gap()));
+        self.account.read.about("sporadic", name);
+        let (period, arrival) =
+            (Key::new(shortened(task.least_gap())).beside(&evidence), Key::new(file::Arrival::Sporadic));
         file::Task { period, arrival, ..Default::default() }
     }
 
@@ -177,10 +256,34 @@ impl Adopter<'_> {
         (Key::maybe(c_type), Key::maybe(header))
     }
 
-    fn resource(&mut self, one: &Use) -> file::Resource {
-        let lock = (!self.options.is_open).then(|| self.marks.stand_in(&one.name));
-        if let Some(lock) = lock {
-            self.account.assumed.about(format!("the program's own protection is like {lock}"), &one.name);
+    /// The data that a handler uses, which no mutex can protect, and all that is used within its sections.
+    fn masked(&self) -> BTreeSet<String> {
+        let uses =
+            self.marks.tasks.iter().filter(|task| task.probe.handler).flat_map(|task| task.uses.values());
+        let mut open: Vec<_> = uses.filter(|one| !one.kind.is_queue()).map(|one| &one.name).collect();
+        let mut masked = BTreeSet::new();
+        while let Some(name) = open.pop() {
+            if masked.insert(name.clone()) {
+                open.extend(self.nests.iter().filter(|(outer, _)| outer == name).map(|(_, inner)| inner));
+            }
+        }
+        masked
+    }
+
+    fn resource(&mut self, one: &Use, is_masked: bool) -> file::Resource {
+        let (lock, note) = match self.options.mutex {
+            _ if is_masked => {
+                (Mechanism::Msrp, "the program masks interrupts and spins, as msrp does".into())
+            }
+            Some(lock) => (lock, format!("the program's lock is {lock}, as --mutex says")),
+            None => (
+                Mechanism::Plain,
+                "the program's lock is a plain mutex: if it has a protocol, give --mutex".into(),
+            ),
+        };
+        let lock = (!self.options.is_open).then_some(lock);
+        if lock.is_some() {
+            self.account.assumed.about(note, &one.name);
         }
         let (name, size, (r#type, header)) =
             (Key::new(&one.name), Key::new(one.bytes.max(1)), self.c_type(one));

@@ -1,0 +1,71 @@
+#include "interim.h"
+
+#include "../executive/control.h"
+#include "../executive/release.h"
+#include "../port/scheduler.h"
+
+#define BETWEEN_MAXIMA (1000 * HM_MILLISECOND)
+#define BETWEEN_LOOKS (10 * HM_MILLISECOND)
+
+typedef struct look {
+    hm_tracer *tracer;
+    hm_time from;
+    hm_time until;
+} look;
+
+static void write_other_thread(uint32_t cpu, hm_time ran, void *context) {
+    const look *span = context;
+    const hm_program *program = span->tracer->program;
+    for (uint32_t core = 0; core < program->system->core_count; core++) {
+        if (program->cpus[core] == cpu) {
+            HM_TRACE(span->tracer, "own", HM_NUMBER("core", core), HM_NUMBER("from_ns", span->from),
+                     HM_NUMBER("until_ns", span->until), HM_NUMBER("length_ns", ran));
+        }
+    }
+}
+
+static void write_interim_maxima(hm_tracer *tracer, hm_job *job, bool asks) {
+    hm_job_trace *trace = &job->trace;
+    /* These pair with the load and the store in copy_maxima(). */
+    if (atomic_load_explicit(&trace->copying, memory_order_acquire) == HM_COPY_MADE) {
+        const hm_maxima *copy = &trace->copy;
+        HM_TRACE(tracer, "maxima", HM_NUMBER("task", job->spec - job->executive->system->tasks),
+                 HM_NUMBER("jobs", copy->jobs), HM_NUMBER("missed", copy->missed),
+                 HM_NUMBER("skipped", copy->skipped), HM_NUMBER("arrival_ns", copy->arrival),
+                 HM_NUMBER("response_ns", copy->response),
+                 HM_NUMBER("execution_ns", copy->execution),
+                 HM_NUMBER("last_arrival_ns", trace->copied_arrival));
+    } else if (!asks ||
+               atomic_load_explicit(&trace->copying, memory_order_relaxed) != HM_COPY_NONE) {
+        return;
+    }
+    atomic_store_explicit(&trace->copying, asks ? HM_COPY_WANTED : HM_COPY_NONE,
+                          memory_order_release);
+}
+
+/* A task that nothing calls has no events to show that it is not stuck. */
+static bool is_resting(hm_job *job) {
+    return job->spec->event &&
+           atomic_load_explicit(&job->actor.ready_at, memory_order_seq_cst) == HM_AWAITS_A_CALL &&
+           hm_ring_waiting(&job->trace.ring) == 0;
+}
+
+void hm_report_interim(hm_interim *interim, hm_tracer *tracer, hm_executive *executive) {
+    const hm_system *system = executive->system;
+    const hm_time now = hm_elapsed(executive);
+    if (tracer->text.output == NULL) {
+        return;
+    }
+    if (system->sampling > 0 && system->realtime && now - interim->looked >= BETWEEN_LOOKS) {
+        hm_other_threads(write_other_thread, &(look){tracer, interim->looked, now});
+        interim->looked = now;
+    }
+    const bool asks = now - interim->asked >= BETWEEN_MAXIMA;
+    interim->asked = asks ? now : interim->asked;
+    for (uint32_t t = 0; t < system->task_count; t++) {
+        write_interim_maxima(tracer, &executive->tasks[t], asks);
+        if (asks && is_resting(&executive->tasks[t])) {
+            HM_TRACE(tracer, "resting", HM_NUMBER("task", t), HM_NUMBER("at_ns", now));
+        }
+    }
+}

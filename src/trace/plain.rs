@@ -1,0 +1,66 @@
+//! A trace file without its model: totals, and no bounds.
+
+use std::path::Path;
+
+use super::evidence::Evidence;
+use super::marks::{Marks, Replay};
+use super::read::FileReader;
+use super::{Event, Header, Lack, LackKind, Summary, Verdict};
+use crate::error::Result;
+use crate::time::Ns;
+
+pub struct Plain {
+    pub header: Header,
+    events: Box<dyn Iterator<Item = Result<Event>>>,
+    until: Option<Ns>,
+}
+
+/// What a trace shows by itself.
+pub struct Totals {
+    pub realtime: bool,
+    pub summary: Summary,
+    pub lacks: Vec<Lack>,
+    /// Whether its tasks' own counts and maxima stand in for some jobs.
+    pub is_summarised: bool,
+}
+
+impl Plain {
+    /// With `until`, only jobs that arrived before it count.
+    pub fn open(path: &Path, until: Option<Ns>) -> Result<Self> {
+        let reader = FileReader::open(path)?;
+        if !reader.header().is_of_marks() {
+            return Ok(Self { header: reader.header().clone(), events: Box::new(reader), until });
+        }
+        let Replay { header, events, .. } =
+            Replay::alone(&Marks::gather(&path.display().to_string(), reader, until)?);
+        Ok(Self { header, events: Box::new(events.into_iter().map(Ok)), until })
+    }
+
+    /// Reads the rest of the file. `watch` sees each event, and `count` those of the span.
+    pub fn total(self, mut watch: impl FnMut(&Event), mut count: impl FnMut(&Event)) -> Result<Totals> {
+        let (mut evidence, mut summary) =
+            (Evidence::new(&self.header, None, self.until), Summary::new(&self.header));
+        let mut take = |event: &Event| {
+            summary.add(event);
+            count(event);
+        };
+        for event in self.events {
+            let event = &event?;
+            watch(event);
+            evidence.add(event, &mut take);
+        }
+        let coverage = evidence.finish(take);
+        let is_empty = summary.tasks.is_empty() && summary.steps.length().is_none();
+        let empty = is_empty.then(|| LackKind::NeverSeen.because("The trace holds no job."));
+        let (lacks, is_summarised) =
+            (coverage.lacks.into_iter().chain(empty).collect(), !coverage.summarised.is_empty());
+        Ok(Totals { realtime: self.header.realtime, summary, lacks, is_summarised })
+    }
+}
+
+impl Totals {
+    /// With no bounds, nothing can explain a miss.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(self.summary.failures() > 0, !self.lacks.is_empty(), !self.realtime)
+    }
+}
