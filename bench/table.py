@@ -3,13 +3,15 @@
 import json
 import sys
 
-COLUMNS = ("name", "unit", "ours", "peer", "speedup", "peer_name")
-NUMBERS = ("ours", "peer", "speedup")
+COLUMNS = ("name", "unit", "ours", "peer", "speedup", "low", "high", "same_guarantee", "peer_name")
+NUMBERS = ("ours", "peer", "speedup", "low", "high")
 
 
 def cell(value: object) -> str:
     if value is None:
         return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     return str(value)

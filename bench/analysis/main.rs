@@ -33,6 +33,7 @@ fn rows(protocol: Protocol) {
     let platform = Platform::default();
     // For each set: our time, and that of each form.
     let mut medians = [Vec::new(), Vec::new(), Vec::new()];
+    let (mut bounds, mut equal) = (0, 0);
     for at in 0..SETS {
         // The programs stop at the first miss, so only on a set that they accept do both sides bound every task.
         let is_accepted = |set: &Set| programs::responses(set, protocol, Form::Merged, glpk::solve).is_some();
@@ -52,25 +53,32 @@ fn rows(protocol: Protocol) {
             for (form, times) in [Form::Published, Form::Merged].into_iter().zip(&mut times[1..]) {
                 let (optimum, time) = timed(|| programs::responses(&set, protocol, form, glpk::solve));
                 times.push(time);
-                for (bound, micros) in analyses[0].responses_ns().iter().zip(optimum.iter().flatten()) {
-                    assert!(
-                        bound.is_some_and(|bound| bound <= micros * 1000),
-                        "set {at} is looser than the program"
-                    );
+                let optimum = optimum.expect("both forms accept the set");
+                let ours = analyses[0].responses_ns();
+                assert_eq!(ours.len(), optimum.len());
+                for (bound, micros) in ours.iter().zip(optimum) {
+                    // With MPCP the analysis has further bounds, and takes the least.
+                    let may_be_tighter = protocol == Protocol::Mpcp;
+                    let is_equal = *bound == Some(micros * 1000);
+                    let is_tighter = bound.is_some_and(|bound| bound < micros * 1000);
+                    assert!(is_equal || (may_be_tighter && is_tighter), "set {at} differs from the program");
+                    bounds += 1;
+                    equal += u32::from(is_equal);
                 }
             }
         }
         medians.iter_mut().zip(times).for_each(|(medians, times)| medians.push(median(times)));
     }
-    let [ours, published, merged] = medians.map(median);
+    let [ours, published, merged] = medians;
     for (suffix, peer, peer_name) in
         [("", published, "GLPK, a variable for each request"), ("_merged", merged, "GLPK, requests merged")]
     {
         let name = format!("{}{suffix}", protocol.name());
-        println!(
-            "{}",
-            json!({"name": name, "unit": "us", "ours": ours, "peer": peer, "peer_name": peer_name, "speedup": peer / ours})
-        );
+        let row = json!({
+            "name": name, "unit": "us", "ours": ours, "peer": peer, "peer_name": peer_name, "same_guarantee": true,
+            "equal_percent": 100.0 * f64::from(equal) / f64::from(bounds),
+        });
+        println!("{row}");
     }
 }
 

@@ -15,6 +15,8 @@ use systems::Recipe;
 struct Planned {
     bytes: Option<f64>,
     proved: bool,
+    /// Whether it showed that there is no plan.
+    impossible: bool,
     milliseconds: f64,
 }
 
@@ -30,19 +32,23 @@ fn plan(model: &Path, method: &str, limit: &str) -> Planned {
     let milliseconds = start.elapsed().as_secs_f64() * 1e3;
     let result: Value = serde_json::from_slice(&output.stdout).expect("hemiola prints JSON");
     let bytes = result["memory_bytes"].as_f64().filter(|_| result["search"] == "found");
-    Planned { bytes, proved: result["optimal"] == true, milliseconds }
+    Planned {
+        bytes,
+        proved: result["optimal"] == true,
+        impossible: result["search"] == "none_exists",
+        milliseconds,
+    }
 }
 
-/// The plans of each method for the first `count` systems that have one.
-fn plans<const N: usize>(resources: usize, count: usize, methods: [(&str, &str); N]) -> Vec<[Planned; N]> {
+/// The plans of each method for one system after another. Their cores and priorities are given.
+fn plans<const N: usize>(resources: usize, methods: [(&str, &str); N]) -> impl Iterator<Item = [Planned; N]> {
     let recipe = Recipe { resources: Some(resources), ..Recipe::for_selection() };
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    let model = folder.path().join("system.toml");
-    let each = (0..).map(|seed| {
+    (0..).map(move |seed| {
+        let model = folder.path().join("system.toml");
         std::fs::write(&model, recipe.system(seed)).expect("the folder is writable");
         methods.map(|(method, limit)| plan(&model, method, limit))
-    });
-    each.filter(|plans| plans.iter().any(|plan| plan.bytes.is_some())).take(count).collect()
+    })
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -57,34 +63,45 @@ fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
     values[((values.len() as f64 * share).ceil() as usize).max(1) - 1]
 }
 
+/// Compares on the first `count` systems for which both find a plan.
 fn compare(resources: usize, count: usize, peer: &str, peer_name: &str) {
-    let both = plans(resources, count, [("exact", "60s"), (peer, "600s")]);
-    let bytes: Vec<[f64; 2]> =
-        both.iter().filter_map(|[ours, theirs]| Some([ours.bytes?, theirs.bytes?])).collect();
-    assert!(both.iter().all(|[ours, _]| ours.bytes.is_some()), "{peer} found a plan where we found none");
-    assert!(bytes.iter().all(|[ours, theirs]| ours <= theirs), "{peer} found less memory");
-    let row = |what: &str, unit: &str, [ours, theirs]: [f64; 2]| {
+    let is_exact = peer == "exhaustive";
+    let solved = plans(resources, [("exact", "60s"), (peer, "600s")]).filter_map(|[ours, theirs]| {
+        if is_exact {
+            assert_eq!(ours.bytes, theirs.bytes, "{peer} found another optimum");
+        }
+        let least = theirs.bytes?;
+        let own = ours.bytes.filter(|own| *own <= least).expect("the peer finds no better plan");
+        Some(([own, least], [ours.milliseconds, theirs.milliseconds]))
+    });
+    let (bytes, times): (Vec<[f64; 2]>, Vec<[f64; 2]>) = solved.take(count).unzip();
+    let row = |what: &str, unit: &str, pairs: &[[f64; 2]]| {
+        let [ours, theirs] = [0, 1].map(|at| pairs.iter().map(|pair| pair[at]).collect::<Vec<_>>());
         let name = format!("{what}_{resources}_vs_{peer}");
-        json!({"name": name, "unit": unit, "ours": ours, "peer": theirs, "peer_name": peer_name, "speedup": theirs / ours})
+        json!({"name": name, "unit": unit, "ours": ours, "peer": theirs, "peer_name": peer_name, "same_guarantee": is_exact})
     };
-    let mut memory = row("memory", "bytes", [0, 1].map(|at| mean(bytes.iter().map(|bytes| bytes[at]))));
+    let mut memory = row("memory", "bytes", &bytes);
+    memory["statistic"] = "mean".into();
     memory["peer_optimal_percent"] =
         mean(bytes.iter().map(|[ours, theirs]| if ours == theirs { 100.0 } else { 0.0 })).into();
     memory["peer_largest_gap_percent"] =
         quantile(bytes.iter().map(|[ours, theirs]| 100.0 * (theirs / ours - 1.0)), 1.0).into();
-    let time =
-        row("time", "ms", [0, 1].map(|at| quantile(both.iter().map(|plans| plans[at].milliseconds), 0.5)));
-    println!("{memory}\n{time}");
+    println!("{memory}\n{}", row("time", "ms", &times));
 }
 
 fn main() {
     compare(7, 20, "exhaustive", "every combination");
     compare(20, 100, "greedy", "Algorithm 6, depth 5");
-    let all = plans(20, 1000, [("exact", "1s")]);
-    let proved = mean(all.iter().map(|[plan]| if plan.proved { 100.0 } else { 0.0 }));
-    let time = |share| quantile(all.iter().map(|[plan]| plan.milliseconds), share);
+    // No system is left out: one that the second leaves open counts against the share.
+    let all: Vec<_> = plans(20, [("exact", "1s")]).take(1000).map(|[plan]| plan).collect();
+    let percent =
+        |test: fn(&Planned) -> bool| mean(all.iter().map(|plan| if test(plan) { 100.0 } else { 0.0 }));
+    let is_optimal = |plan: &Planned| plan.bytes.is_some() && plan.proved;
+    let (optimal, impossible) = (percent(is_optimal), percent(|plan| plan.impossible));
+    let time = |share| quantile(all.iter().map(|plan| plan.milliseconds), share);
     let row = json!({
-        "name": "proved_within_1s", "unit": "% of 1000", "ours": proved, "peer": null, "peer_name": null, "speedup": null,
+        "name": "proved_within_1s", "unit": "% of 1000", "ours": optimal + impossible, "peer": null, "peer_name": null,
+        "same_guarantee": false, "optimal_percent": optimal, "impossible_percent": impossible,
         "median_ms": time(0.5), "p99_ms": time(0.99),
     });
     println!("{row}");

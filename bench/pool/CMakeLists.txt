@@ -9,6 +9,6 @@ find_package(OpenMP REQUIRED)
 find_package(TBB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(pool ${sources} ../sharing/harness.cpp)
+add_executable(pool ${sources} ../harness/harness.cpp)
 target_compile_options(pool PRIVATE -Wall -Wextra)
 target_link_libraries(pool PRIVATE tile OpenMP::OpenMP_CXX TBB::tbb pthreadpool openblas)

@@ -54,9 +54,8 @@ void compare(const std::string &name, unsigned n, unsigned depth) {
         return;
     }
     const std::uint64_t expected = plain(n);
-    const auto time = [&](const std::function<std::uint64_t()> &compute, unsigned threads = 2) {
-        return time_cycles([&] { require(compute() == expected, "a Fibonacci number is wrong"); },
-                           threads);
+    const auto time = [&](const std::function<std::uint64_t()> &compute) {
+        return time_cycles([&] { require(compute() == expected, "a Fibonacci number is wrong"); });
     };
     const auto on_our_pool = [&] {
         hm_pool_spec spec = {};
@@ -91,7 +90,7 @@ void compare(const std::string &name, unsigned n, unsigned depth) {
     const std::vector<Figures> figures =
         race({contender("ours", on_our_pool), contender("libgomp", on_openmp),
               contender("onetbb", on_onetbb),
-              contender("one_thread", [&] { return time([&] { return plain(unknown); }, 1); })},
+              contender("one_thread", [&] { return time([&] { return plain(unknown); }); })},
              1.5);
     report(name, "cut-off " + std::to_string(depth), figures[0],
            best_of(figures, {"libgomp", "onetbb"}), false,

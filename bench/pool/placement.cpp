@@ -2,6 +2,7 @@
 #include "teams.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <sched.h>
 
@@ -39,8 +40,13 @@ Repetition run(Placement placement) {
     stage.sharing = HM_STATIC;
     hm_pool_run(pool.get(), &stage, 1);
 
-    stage.item = [](hm_worker *, std::uint32_t, void *) { busy_for(item_time); };
-    stage.items = 96;
+    std::array<std::size_t, 96> runs{};
+    stage.item = [](hm_worker *, std::uint32_t item, void *counts) {
+        busy_for(item_time);
+        static_cast<std::size_t *>(counts)[item]++;
+    };
+    stage.context = runs.data();
+    stage.items = runs.size();
     stage.sharing = HM_DYNAMIC;
     Repetition got;
     while (got.samples.size() < cycles) {
@@ -48,6 +54,9 @@ Repetition run(Placement placement) {
         const hm_time start = hm_now();
         hm_pool_run(pool.get(), &stage, 1);
         got.samples.push_back(static_cast<double>(hm_now() - start));
+    }
+    for (const std::size_t count : runs) {
+        require(count == cycles, "an item did not run once in each cycle");
     }
     std::sort(got.samples.begin(), got.samples.end());
     got.time = got.samples[cycles / 2];
@@ -62,15 +71,17 @@ void compare(const std::string &name, int policy) {
         (void)std::fprintf(stderr, "skipped: %s needs real-time rights\n", name.c_str());
         return;
     }
-    const std::vector<Figures> figures = race({contender("pinned",
-                                                         [=] {
-                                                             return run({policy, false});
-                                                         }),
-                                               contender("floating",
-                                                         [=] {
-                                                             return run({policy, true});
-                                                         })},
-                                              2);
+    std::vector<Figures> figures = race({contender("pinned",
+                                                   [=] {
+                                                       return run({policy, false});
+                                                   }),
+                                         contender("floating",
+                                                   [=] {
+                                                       return run({policy, true});
+                                                   })},
+                                        2);
+    // A floating worker may be moved in mid-cycle, so no bound holds for it.
+    figures[1].same_guarantee = false;
     report(name, "pinned", figures[0], figures[1]);
 }
 

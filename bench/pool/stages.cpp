@@ -34,7 +34,7 @@ class Items {
     }
 
     /// Times a cycle, and checks that it ran each item once.
-    Repetition time(const Cycle &cycle, unsigned threads = 2) {
+    Repetition time(const Cycle &cycle) {
         std::uint64_t cycles = 0;
         const unsigned block = count() == 2 ? 20 : 1;
         Repetition got = time_cycles(
@@ -42,7 +42,7 @@ class Items {
                 cycle();
                 cycles++;
             },
-            threads, block);
+            block);
         for (const Item &item : items) {
             require(item.runs == cycles, "an item did not run once in each cycle");
         }
@@ -68,7 +68,7 @@ template <std::uint32_t threads, hm_sharing sharing> Repetition ours(Items &item
     stage.context = &items;
     stage.items = items.count();
     stage.sharing = sharing;
-    return items.time([&] { hm_pool_run(pool.get(), &stage, 1); }, threads);
+    return items.time([&] { hm_pool_run(pool.get(), &stage, 1); });
 }
 
 Repetition libgomp_static(Items &items) {

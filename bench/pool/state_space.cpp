@@ -52,8 +52,7 @@ Repetition blas(const state_space &model, int threads) {
         openblas_set_num_threads(threads);
         blas_step(model);
     });
-    Repetition got =
-        time_cycles([&] { blas_step(model); }, static_cast<unsigned>(threads), 1, settling);
+    Repetition got = time_cycles([&] { blas_step(model); }, 1, settling);
     blas_thread_shutdown_();
     return got;
 }
@@ -61,7 +60,7 @@ Repetition blas(const state_space &model, int threads) {
 Repetition ours(state_space &model, hm_pool_spec spec, const kernel *uses) {
     const Pool pool(spec);
     model.uses = uses;
-    return time_cycles([&] { state_space_step(&model, pool.get()); }, spec.threads, 1, settling);
+    return time_cycles([&] { state_space_step(&model, pool.get()); }, 1, settling);
 }
 
 /// Reads a word of each cache line, in the step's order. Prefetching helps only some processors.
@@ -89,7 +88,7 @@ Repetition stream(state_space &model, hm_pool_spec spec, bool prefetches) {
         hm_pool_run(pool.get(), &stage, 1);
         model.backwards = !model.backwards;
     };
-    return time_cycles(pass, spec.threads, 1, settling);
+    return time_cycles(pass, 1, settling);
 }
 
 void compare(const std::string &name, int threads) {

@@ -1,9 +1,6 @@
 #include "teams.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <ctime>
-#include <filesystem>
 #include <omp.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_scheduler_observer.h>
@@ -11,35 +8,7 @@
 namespace {
 
 constexpr hm_time warm_up = 1000000;
-constexpr hm_time repetition = 3000000;
-constexpr hm_time window = 300000;
-constexpr hm_time patience = 500000000;
-
-std::string racing;
-
-/// The CPU time of the threads that exist now. The process's own clock lags by up to a tick.
-class CpuClock {
-  public:
-    CpuClock() {
-        for (const auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
-            // As pthread_getcpuclockid() makes it, for threads whose handles the peers keep.
-            clocks.push_back(~std::stoi(task.path().filename()) * 8 + 6);
-        }
-    }
-
-    [[nodiscard]] hm_time now() const {
-        hm_time sum = 0;
-        for (const clockid_t clock : clocks) {
-            timespec time = {};
-            clock_gettime(clock, &time);
-            sum += time.tv_sec * hm_time{1000000000} + time.tv_nsec;
-        }
-        return sum;
-    }
-
-  private:
-    std::vector<clockid_t> clocks;
-};
+constexpr hm_time repetition = 2000000;
 
 class Pinner : public tbb::task_scheduler_observer {
   public:
@@ -62,41 +31,19 @@ class Pinner : public tbb::task_scheduler_observer {
 
 } // namespace
 
-Repetition time_cycles(const Cycle &cycle, unsigned threads, unsigned block, hm_time settling) {
-    for (const hm_time warm = hm_now() + warm_up; hm_now() < warm;) {
+Repetition time_cycles(const Cycle &cycle, unsigned block, hm_time settling) {
+    for (const hm_time warm = hm_now() + warm_up + settling; hm_now() < warm;) {
         cycle();
     }
-    const CpuClock cpu;
     Repetition got;
-    std::vector<double> all;
     got.samples.reserve(1U << 14U);
-    all.reserve(1U << 14U);
-    hm_time kept = 0;
-    hm_time unbroken = 0;
-    for (const hm_time end = hm_now() + patience; kept < repetition && hm_now() < end;) {
-        const auto before = static_cast<std::ptrdiff_t>(all.size());
-        const hm_time start = hm_now();
-        const hm_time used = cpu.now();
-        for (hm_time last = hm_now(), until = last + window; last < until;) {
-            for (unsigned i = 0; i < block; i++) {
-                cycle();
-            }
-            const hm_time now = hm_now();
-            all.push_back(static_cast<double>(now - last) / block);
-            last = now;
+    for (hm_time last = hm_now(), end = last + repetition; last < end;) {
+        for (unsigned i = 0; i < block; i++) {
+            cycle();
         }
-        const hm_time ran = cpu.now() - used;
-        const hm_time length = hm_now() - start;
-        unbroken = ran >= length * threads / 10 * 9 ? unbroken + length : 0;
-        if (unbroken >= settling + length) {
-            got.samples.insert(got.samples.end(), all.begin() + before, all.end());
-            kept += length;
-        }
-    }
-    if (got.samples.empty()) {
-        (void)std::fprintf(stderr, "warning: the threads of %s never had their CPUs together\n",
-                           racing.c_str());
-        got.samples = all;
+        const hm_time now = hm_now();
+        got.samples.push_back(static_cast<double>(now - last) / block);
+        last = now;
     }
     std::sort(got.samples.begin(), got.samples.end());
     got.time = got.samples[got.samples.size() / 2];
@@ -104,8 +51,7 @@ Repetition time_cycles(const Cycle &cycle, unsigned threads, unsigned block, hm_
 }
 
 Contender contender(const std::string &name, const std::function<Repetition()> &run) {
-    return {name, [name, run] {
-                racing = name;
+    return {name, [run] {
                 Repetition got;
                 run_together({{0, [&] { got = run(); }}});
                 return got;

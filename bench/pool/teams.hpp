@@ -2,17 +2,15 @@
 // Each repetition has threads of its own, so that no contender's spinning meets another's.
 #pragma once
 
-#include "../sharing/harness.hpp"
+#include "../harness/harness.hpp"
 
 #include <hemiola/pool.h>
 
 using Cycle = std::function<void()>;
 
-/// Runs `cycle` for a few milliseconds after warming up, and times it in blocks of `block`. The
-/// repetition's time is their median. Only stretches in which all `threads` had a CPU count, once
-/// they have lasted for `settling`.
-Repetition time_cycles(const Cycle &cycle, unsigned threads = 2, unsigned block = 1,
-                       hm_time settling = 0);
+/// Warms up for a millisecond and `settling`, then runs `cycle` for a few more and times it in
+/// blocks of `block`. Every block is a sample, and the repetition's time is their median.
+Repetition time_cycles(const Cycle &cycle, unsigned block = 1, hm_time settling = 0);
 
 /// A contender whose `run` gets a new thread on the first CPU.
 Contender contender(const std::string &name, const std::function<Repetition()> &run);

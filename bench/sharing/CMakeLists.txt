@@ -8,7 +8,7 @@ find_package(Threads REQUIRED)
 find_package(iceoryx_hoofs REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
-add_executable(sharing ${sources})
+add_executable(sharing ${sources} ../harness/harness.cpp)
 target_compile_options(sharing PRIVATE -Wall -Wextra)
 # So that ck_ring is inlined as the other peers are. Ours is called in its library.
 set_target_properties(sharing PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)

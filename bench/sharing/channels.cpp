@@ -1,5 +1,5 @@
 // Copying out the latest value, while a writer on the other CPU writes without a pause.
-#include "blocks.hpp"
+#include "../harness/blocks.hpp"
 #include "ck_sequences.h"
 
 #include <algorithm>

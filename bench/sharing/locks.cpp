@@ -1,5 +1,5 @@
 // Taking and releasing a lock that nobody else wants, on a real-time thread below its ceiling.
-#include "blocks.hpp"
+#include "../harness/blocks.hpp"
 
 #include <cstdio>
 #include <hemiola/ceiling.h>

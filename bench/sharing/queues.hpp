@@ -2,7 +2,7 @@
 // `Sender` or a `Receiver` from the queue, and their calls return when they have succeeded.
 #pragma once
 
-#include "harness.hpp"
+#include "../harness/harness.hpp"
 
 #include <condition_variable>
 #include <fcntl.h>

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ACCESSES = 500, JOBS = 40, ROUNDS = 9, RING = 1 << 15, PERIOD = 1000000 };
+enum { ACCESSES = 500, JOBS = 5, ROUNDS = 100, RING = 1 << 15, PERIOD = 1000000 };
 enum { UNTRACED, TRACED, BY_HAND, WAYS };
 
 static int way;
@@ -50,6 +50,7 @@ static size_t count_accesses(hm_executive *executive) {
 
 static bool run(const uint32_t *cpus) {
     static uint32_t data;
+    data = 0;
     static char storage[1 << 22];
     const hm_resource_spec resource = {&data, sizeof data, 1, HM_WORD};
     const hm_access_spec access = {.write = true, .count = ACCESSES};
@@ -79,7 +80,8 @@ static bool run(const uint32_t *cpus) {
         hm_sleep_until(hm_now() + 5 * (hm_time)PERIOD);
     }
     hm_executive_join(executive);
-    return recorded + count_accesses(executive) == (way == TRACED ? JOBS * ACCESSES : 0);
+    return data == ACCESSES - 1 &&
+           recorded + count_accesses(executive) == (way == TRACED ? JOBS * ACCESSES : 0);
 }
 
 static int compare(const void *one, const void *other) {
@@ -87,9 +89,19 @@ static int compare(const void *one, const void *other) {
            (*(const double *)one < *(const double *)other);
 }
 
-static double median(int of) {
-    qsort(times[of], timed[of], sizeof(double), compare);
-    return times[of][timed[of] / 2];
+static double median(int of, size_t round) {
+    double *jobs = &times[of][round * JOBS];
+    qsort(jobs, JOBS, sizeof(double), compare);
+    return jobs[JOBS / 2];
+}
+
+/* What this way adds to an access in each round. */
+static void print_added(const char *side, int of) {
+    printf(", \"%s\": [", side);
+    for (size_t round = 0; round < ROUNDS; round++) {
+        printf("%s%.2f", round == 0 ? "" : ", ", median(of, round) - median(UNTRACED, round));
+    }
+    printf("]");
 }
 
 int main(void) {
@@ -105,10 +117,11 @@ int main(void) {
             return 1;
         }
     }
-    const double ours = median(TRACED) - median(UNTRACED);
-    const double peer = median(BY_HAND) - median(UNTRACED);
-    printf("{\"name\": \"trace_access\", \"unit\": \"ns\", \"ours\": %.1f, \"peer\": %.1f, "
-           "\"peer_name\": \"clock_gettime and an array\", \"speedup\": %.2f}\n",
-           ours, peer, peer / ours);
+    /* The array overwrites what nobody has read, and cannot be read while it is written. */
+    printf("{\"name\": \"trace_access\", \"unit\": \"ns\", \"same_guarantee\": false, "
+           "\"peer_name\": \"clock_gettime and an array\"");
+    print_added("ours", TRACED);
+    print_added("peer", BY_HAND);
+    puts("}");
     return 0;
 }

@@ -17,15 +17,21 @@ struct Repetition {
 struct Contender {
     std::string name;
     std::function<Repetition()> run;
+    /// Whether it promises all that ours does.
+    bool same_guarantee = true;
 };
 
-/// A contender's figures. All but `p99` are over its repetitions' times.
+/// A contender's figures. `p99` is over all its samples, and the others over `times`.
 struct Figures {
     std::string name;
+    bool same_guarantee;
+    /// One for each round.
+    std::vector<double> times;
     double median, p99, min, mean, max, deviation;
 };
 
-/// Interleaves repetitions for about `seconds`. The figures keep the contenders' order.
+/// Runs rounds for about `seconds`, each with one repetition of every contender in a new order.
+/// Keep a repetition to about a millisecond. The figures keep the contenders' order.
 std::vector<Figures> race(const std::vector<Contender> &contenders, double seconds);
 
 /// The one with the least median among those whose names start with one of `prefixes`.
@@ -34,7 +40,7 @@ Figures best_of(const std::vector<Figures> &figures, const std::vector<std::stri
 /// Further keys of a row, with their numbers.
 using More = std::vector<std::pair<std::string, double>>;
 
-/// Prints a row. `spread` adds each side's minimum, mean, maximum and deviation.
+/// Prints a line for summarise.py. `spread` adds each side's minimum, mean, maximum and deviation.
 void report(const std::string &name, const std::string &mode, const Figures &ours,
             const Figures &peer, bool spread = false, const More &more = {});
 

@@ -37,7 +37,7 @@ double percentile(std::vector<double> values, double share) {
     return values[static_cast<std::size_t>(rank)];
 }
 
-Figures summarise(const std::string &name, const std::vector<double> &times,
+Figures summarise(const Contender &contender, const std::vector<double> &times,
                   const std::vector<double> &samples) {
     const auto count = static_cast<double>(times.size());
     const double mean = std::accumulate(times.begin(), times.end(), 0.0) / count;
@@ -45,13 +45,23 @@ Figures summarise(const std::string &name, const std::vector<double> &times,
     for (const double time : times) {
         squares += (time - mean) * (time - mean);
     }
-    return {name,
+    return {contender.name,
+            contender.same_guarantee,
+            times,
             percentile(times, 0.5),
             percentile(samples.empty() ? times : samples, 0.99),
             percentile(times, 0),
             mean,
             percentile(times, 1),
             std::sqrt(squares / (count - 1))};
+}
+
+void print_times(const char *side, const Figures &of) {
+    std::printf(R"(, "%s": [)", side);
+    for (std::size_t i = 0; i < of.times.size(); i++) {
+        std::printf("%s%.3f", i == 0 ? "" : ", ", of.times[i]);
+    }
+    std::printf("]");
 }
 
 void print_spread(const char *side, const Figures &of) {
@@ -80,7 +90,7 @@ std::vector<Figures> race(const std::vector<Contender> &contenders, double secon
     }
     std::vector<Figures> figures;
     for (std::size_t i = 0; i < contenders.size(); i++) {
-        figures.push_back(summarise(contenders[i].name, times[i], samples[i]));
+        figures.push_back(summarise(contenders[i], times[i], samples[i]));
         if (std::getenv("HEMIOLA_BENCH_ALL") != nullptr) {
             (void)std::fprintf(stderr, "%10.1f ns  %s, %zu repetitions\n", figures[i].median,
                                figures[i].name.c_str(), times[i].size());
@@ -106,10 +116,13 @@ void report(const std::string &name, const std::string &mode, const Figures &our
     if (!wanted({name})) {
         return;
     }
-    std::printf(R"({"name": "%s", "unit": "ns", "ours": %.1f, "peer": %.1f, "peer_name": "%s", )"
-                R"("speedup": %.3f, "p99": %.1f, "peer_p99": %.1f, "mode": "%s")",
-                name.c_str(), ours.median, peer.median, peer.name.c_str(),
-                peer.median / ours.median, ours.p99, peer.p99, mode.c_str());
+    std::printf(R"({"name": "%s", "unit": "ns")", name.c_str());
+    print_times("ours", ours);
+    print_times("peer", peer);
+    std::printf(R"(, "peer_name": "%s", "same_guarantee": %s, "p99": %.1f, "peer_p99": %.1f, )"
+                R"("mode": "%s")",
+                peer.name.c_str(), peer.same_guarantee ? "true" : "false", ours.p99, peer.p99,
+                mode.c_str());
     if (spread) {
         print_spread("", ours);
         print_spread("peer_", peer);
