@@ -106,6 +106,8 @@ pub struct TaskFindings {
     pub over_wcet: u64,
     /// How many more were, by so little and so seldom that a stall too short to see may be the cause.
     pub doubtful: u64,
+    /// The same, if they are no more than any machine's noise gives. Only their responses are judged.
+    pub spared: u64,
     pub longest_execution: Ns,
     pub longest_by_mode: Vec<Option<Ns>>,
     /// How many arrivals or calls came sooner than the model allows, and the most by which one did.

@@ -289,6 +289,11 @@ fn the_programs_own_time_is_never_blamed_on_the_host() {
     Run::honest().edit(0, at, &overrun, [taken(at, 25 * US)]).lacks("unattributed", "");
     Run::honest().edit(0, at, &overrun[..1], []).lacks("unattributed", "");
 
+    let within_bound = |at| [("finish_ns", at + 900 * US), ("execution_ns", 1200 * US)];
+    let once = Run::honest().edit(0, at, &within_bound(at), []);
+    assert!(once.is("held", "")["assumptions"].to_string().contains("unseen_stalls"));
+    once.edit(0, 0, &within_bound(0), []).lacks("unattributed", "");
+
     let sampling = || (0..60).map(|nth| taken(at + nth * 270 * US, 25 * US));
     Run::honest().edit(1, at, &[("finish_ns", at + 10_400 * US)], sampling()).is("violated", "");
     let fault = json!({"type": "faults", "task": 1, "count": 1});
