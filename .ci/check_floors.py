@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks that `simulate --worst` gets near the reference floors, and never above a bound.
 
-A floor is the longest response that an independent search found. Prints each fault and one line
+A floor is the longest response or latency that an independent search found. Prints each fault and one line
 of figures for each file, and exits 1 if there was a fault.
 """
 
@@ -15,6 +15,9 @@ from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
+
+# Two searches differ by the nanoseconds that they leave between events.
+REACHED = 0.9999
 
 
 def search(hemiola: str, effort: str, cases: list[Record]) -> list[Record]:
@@ -30,6 +33,20 @@ def search(hemiola: str, effort: str, cases: list[Record]) -> list[Record]:
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+def figures_of(case: Record, result: Record) -> list[tuple[str, int | None, int, int | None]]:
+    """The name, the floor, the observed time and the bound of all that the case has floors for."""
+    if case["kind"] != "chains":
+        return [
+            (task["name"], floor, task["observed_ns"], task["response_ns"])
+            for task, floor in zip(result["tasks"], case["floor_ns"], strict=True)
+        ]
+    return [
+        (f"the {key} of {one['name']}", floor, one[f"observed_{key}_ns"] or 0, one[f"{key}_ns"])
+        for one, floors in zip(result["chains"], case["floor_ns"], strict=True)
+        for key, floor in zip(("reaction", "age"), floors, strict=True)
+    ]
+
+
 def check(hemiola: str, effort: str, least: float, path: Path) -> bool:
     """Prints the faults and figures of one file, and says whether it passes."""
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
@@ -39,8 +56,7 @@ def check(hemiola: str, effort: str, least: float, path: Path) -> bool:
     for case, result in zip(cases, search(hemiola, effort, cases), strict=True):
         if result["torn_reads"] or result["wrong_reads"]:
             faults.append(f"{case['id']}: UNSAFE: a value was torn or wrong")
-        for task, floor in zip(result["tasks"], case["floor_ns"], strict=True):
-            observed, bound = task["observed_ns"], task["response_ns"]
+        for name, floor, observed, bound in figures_of(case, result):
             if floor is not None:
                 of_floor.append(observed / floor)
             if bound is None:
@@ -48,7 +64,7 @@ def check(hemiola: str, effort: str, least: float, path: Path) -> bool:
             of_bound.append(observed / bound)
             if observed > bound:
                 faults.append(
-                    f"{case['id']}: UNSAFE: {task['name']} is bounded by {bound}, "
+                    f"{case['id']}: UNSAFE: {name} is bounded by {bound}, "
                     f"a schedule reaches {observed}"
                 )
     mean = statistics.fmean(of_floor)
@@ -59,7 +75,8 @@ def check(hemiola: str, effort: str, least: float, path: Path) -> bool:
     if capped < least <= mean:
         faults.append(f"{path.stem}: only the tasks above their floors lift the mean")
     figures = (
-        f"{path.stem}: {len(of_floor)} tasks at effort {effort}, "
+        f"{path.stem}: {len(of_floor)} floors at effort {effort}, "
+        f"{statistics.fmean(share >= REACHED for share in of_floor):.1%} reached, "
         f"observed/floor {mean:.2%} ({capped:.2%} if capped at the floor, "
         f"least {min(of_floor):.2%}), observed/bound {statistics.fmean(of_bound):.2%}"
     )

@@ -61,7 +61,11 @@ impl Case {
 
     /// With the buffers that the tight analysis gives, which are the fewest.
     pub fn simulator(&self) -> Simulator<'_> {
-        let buffers = self.analysis(Method::Tight).buffers.into_iter();
+        self.simulator_for(&self.analysis(Method::Tight))
+    }
+
+    fn simulator_for(&self, bounds: &Bounds) -> Simulator<'_> {
+        let buffers = bounds.buffers.iter().cloned();
         let storage = buffers.map(|buffers| Storage {
             buffers: buffers.count,
             fast_readers: buffers.fast_readers,
@@ -81,11 +85,15 @@ impl Case {
 
     /// Whether a report keeps within the bounds of both methods, with every value intact.
     pub fn judge(&self, report: &Report) -> Result<(), String> {
+        self.judge_by(&self.analysis(Method::Tight), report)
+    }
+
+    fn judge_by(&self, tight: &Bounds, report: &Report) -> Result<(), String> {
         if report.faults != Faults::default() {
             return Err(format!("{:?}", report.faults));
         }
-        for method in [Method::Tight, Method::Classic] {
-            let analysis = self.analysis(method);
+        for (method, analysis) in [(Method::Tight, tight), (Method::Classic, &self.analysis(Method::Classic))]
+        {
             let check = |what: &str, name: &str, seen: Option<Ns>, bound: Option<Ns>| match (seen, bound) {
                 (Some(seen), Some(bound)) if seen > bound => {
                     Err(format!("the {what} of {name} reaches {seen}, and {method:?} bounds it by {bound}"))
@@ -115,11 +123,11 @@ impl Case {
     }
 
     /// Simulates by chance, and searches with `steps` for each goal that has a bound. Gives what all
-    /// those schedules showed, or the one that breaks a bound.
-    pub fn attack(&self, seed: u64, steps: u64, keeps_core: bool) -> Result<Report, String> {
-        let mut simulator = self.simulator();
-        simulator.setup.keeps_core = keeps_core;
+    /// those schedules showed and the tight bounds, or the one that breaks a bound.
+    pub fn attack(&self, seed: u64, steps: u64, keeps_core: bool) -> Result<(Report, Bounds), String> {
         let analysis = self.analysis(Method::Tight);
+        let mut simulator = self.simulator_for(&analysis);
+        simulator.setup.keeps_core = keeps_core;
         let bounded = |goal: &Goal| match *goal {
             Goal::Response(task) => analysis.responses[task].is_some(),
             Goal::Reaction(chain) => analysis.chains[chain].reaction.is_some(),
@@ -137,7 +145,7 @@ impl Case {
             reports.iter_mut().for_each(|report| report.faults.torn = 0);
         }
         let all = Report::combined(&self.model, &reports);
-        let Err(breach) = self.judge(&all) else { return Ok(all) };
+        let Err(breach) = self.judge_by(&analysis, &all) else { return Ok((all, analysis)) };
         let guilty = schedules.iter().zip(&reports).find(|(_, report)| self.judge(report).is_err());
         let schedule = guilty.map_or(Ok("by chance".into()), |(schedule, _)| {
             schedule::to_toml(&simulator.setup, std::slice::from_ref(schedule))

@@ -69,7 +69,7 @@ fn a_reader_overtakes_a_more_urgent_writer_that_suspends() {
     let tasks = [&*writer, &task("reader", 0, 2, 2, &["data"], 1), &task("far", 1, 1, 51, &["x"], 50)];
     let case = Case::of(2, &tasks, &[X, "name = 'data', size = 1, mechanism = 'dbp'"]);
     let text = format!("{}chain = [{{ name = 'c', tasks = ['writer', 'reader'] }}]", case.model.source.text);
-    let report = Case::new(&text, case.platform).attack(0, 1_000_000, false).unwrap();
+    let (report, _) = Case::new(&text, case.platform).attack(0, 1_000_000, false).unwrap();
     assert!(report.chains.raw[0].reaction > Some(2_020_000), "{:?}", report.chains);
 }
 

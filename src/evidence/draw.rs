@@ -55,6 +55,11 @@ impl Draw for Draws {
     }
 }
 
+/// `SCALE=20` in the environment tries so many times as many cases.
+pub fn scale() -> u32 {
+    std::env::var("SCALE").map_or(1, |scale| scale.parse().expect("SCALE must be a whole number"))
+}
+
 /// Checks `property` on so many `cases` from `make`, and panics with the simplest failing one that it finds.
 pub fn check<T: Debug>(
     seed: u64,
@@ -65,11 +70,10 @@ pub fn check<T: Debug>(
     let values = prop::collection::vec(any::<u32>(), DRAWS)
         .prop_filter_map("not a valid model", |draws| make(&mut Draws(draws.into_iter())));
     let config = Config {
-        cases,
+        cases: cases * scale(),
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
         max_shrink_iters: 20_000,
-        max_shrink_time: 6_000,
         max_local_rejects: u32::MAX,
         ..Config::default()
     };

@@ -1,4 +1,5 @@
 //! Every schedule of a tiny model with no overheads and no flows, in steps of one nanosecond.
+//! Sections nest one deep.
 //!
 //! This is a second reading of the scheduling rules, which shares no code with the simulator or the deployment.
 
@@ -8,7 +9,7 @@ use super::case::Case;
 use crate::model::{CoreId, Mechanism, Preemption, ResourceId};
 
 pub const MOST_TASKS: usize = 4;
-pub const MOST_ACCESSES: usize = 2;
+pub const MOST_ACCESSES: usize = 3;
 const MOST_PENDING: usize = 4;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -31,12 +32,14 @@ struct Task {
     worked: u8,
     made: [u8; MOST_ACCESSES],
     doing: Doing,
+    /// The section around that access, and what is left of it.
+    outer: Option<(u8, u8)>,
     /// How many others began to wait or got a lock before it, and still wait or hold.
     place: u8,
     unpreemptible: bool,
     /// It has just run, so it may end now.
     may_end: bool,
-    /// It has just worked outside an access, so it may begin one before this instant's releases.
+    /// It has just worked outside an innermost access, so it may begin one before this instant's releases.
     may_lead: bool,
 }
 
@@ -101,32 +104,72 @@ impl Explorer<'_> {
             as u8
     }
 
-    /// The kind of a lock that has users on several cores.
-    fn global(&self, resource: ResourceId) -> Option<Mechanism> {
+    /// The kind of a lock that jobs queue for: a mutex, or one that has users on several cores.
+    fn queued(&self, resource: ResourceId) -> Option<Mechanism> {
         let mechanism = self.case.choices.mechanism[resource];
-        (mechanism.is_lock() && self.case.choices.is_global(&self.case.model, resource)).then_some(mechanism)
+        let is_global = mechanism.is_lock() && self.case.choices.is_global(&self.case.model, resource);
+        (is_global || matches!(mechanism, Mechanism::Inherit | Mechanism::Plain)).then_some(mechanism)
+    }
+
+    /// The resources whose sections a job is in.
+    fn held(&self, state: &State, at: usize) -> impl Iterator<Item = ResourceId> {
+        let task = state.tasks[at];
+        let inner = if let Doing::Holding(access, _) = task.doing { Some(access) } else { None };
+        task.outer
+            .map(|(access, _)| access)
+            .into_iter()
+            .chain(inner)
+            .map(move |access| self.resource(at, access))
+    }
+
+    fn waits_for(&self, state: &State, at: usize) -> Option<ResourceId> {
+        if let Doing::Waiting(access) = state.tasks[at].doing {
+            Some(self.resource(at, access))
+        } else {
+            None
+        }
+    }
+
+    /// A job's own priority, or that which it inherits.
+    fn priority(&self, state: &State, at: usize) -> i64 {
+        let mutexes = self.held(state, at).filter(|&held| self.queued(held) == Some(Mechanism::Inherit));
+        let waiters = mutexes
+            .flat_map(|held| self.tasks().filter(move |&other| self.waits_for(state, other) == Some(held)));
+        waiters.map(|other| self.priority(state, other)).fold(self.case.choices.priority.raw[at], i64::max)
+    }
+
+    /// The highest priority with which any job can ask for `resource`.
+    fn ceiling(&self, resource: ResourceId) -> i64 {
+        let Case { model, choices, .. } = self.case;
+        let each = model.tasks.iter().zip(&choices.priority).flat_map(|(task, &priority)| {
+            task.accesses.iter().filter(|access| access.resource == resource).map(move |access| {
+                let outer = access.within.map(|outer| task.accesses[outer].resource);
+                let mutex = outer.filter(|&outer| choices.mechanism[outer] == Mechanism::Inherit);
+                mutex.map_or(priority, |mutex| self.ceiling(mutex))
+            })
+        });
+        each.max().unwrap_or(i64::MIN)
     }
 
     /// Larger runs first, and `None` cannot run.
     fn urgency(&self, state: &State, at: usize) -> Option<(u8, i64, i64)> {
         let (task, Case { model, choices, .. }) = (&state.tasks[at], self.case);
-        let own = if task.unpreemptible { (1, 0, 0) } else { (0, choices.priority.raw[at], 0) };
-        let (Doing::Waiting(access) | Doing::Holding(access, _)) = task.doing else {
-            return (task.ages[0] > 0).then_some(own);
-        };
-        let resource = self.resource(at, access);
-        let ceiling = |away: bool| {
-            let users = model.resources[resource].users();
-            let counted = users.filter(|&user| !away || choices.core[user] != choices.core.raw[at]);
-            counted.map(|user| choices.priority[user]).max()
-        };
-        match (self.global(resource), task.doing) {
-            (Some(Mechanism::Msrp), _) => Some((3, 0, 0)),
-            (Some(_), Doing::Waiting(_)) => None,
-            (Some(_), _) => Some((2, ceiling(true)?, -i64::from(task.place))),
-            (None, _) if choices.mechanism[resource].is_lock() => Some(own.max((0, ceiling(false)?, 1))),
-            (None, _) => Some(own),
+        if let Some(resource) = self.waits_for(state, at) {
+            return (self.queued(resource) == Some(Mechanism::Msrp)).then_some((3, 0, 0));
         }
+        let own = if task.unpreemptible { (1, 0, 0) } else { (0, self.priority(state, at), 0) };
+        let sections = self.held(state, at).filter_map(|resource| match self.queued(resource) {
+            Some(Mechanism::Msrp) => Some((3, 0, 0)),
+            Some(Mechanism::Mpcp) => {
+                let away = model.resources[resource]
+                    .users()
+                    .filter(|&user| choices.core[user] != choices.core.raw[at]);
+                Some((2, away.map(|user| choices.priority[user]).max()?, -i64::from(task.place)))
+            }
+            Some(_) => None,
+            None => choices.mechanism[resource].is_lock().then(|| (0, self.ceiling(resource), 1)),
+        });
+        (task.ages[0] > 0).then(|| sections.fold(own, Ord::max))
     }
 
     /// The jobs that `core` may run: the most urgent one, or any of several equals.
@@ -136,11 +179,11 @@ impl Explorer<'_> {
         here().filter(|&task| top.is_some() && self.urgency(state, task) == top).collect()
     }
 
-    /// Sets what a job does, and puts it last among those that wait for or hold a global lock.
+    /// Sets what a job does, and puts it last among those that wait for or hold a lock with a queue.
     fn change(&self, state: &mut State, task: usize, doing: Doing) {
         let queued = |state: &State, task: usize| match state.tasks[task].doing {
             Doing::Waiting(access) | Doing::Holding(access, _) => {
-                self.global(self.resource(task, access)).is_some()
+                self.queued(self.resource(task, access)).is_some()
             }
             Doing::Work => false,
         };
@@ -154,46 +197,66 @@ impl Explorer<'_> {
         }
     }
 
+    /// That of an access which begins now: it must end within the section around it.
+    fn holding(&self, state: &State, task: usize, access: u8) -> Doing {
+        let room = state.tasks[task].outer.map_or(u8::MAX, |(_, left)| left);
+        Doing::Holding(access, self.length(task, access).min(room))
+    }
+
     /// Each access that the job can begin.
-    fn request(&mut self, before: State, task: usize) {
+    fn request(&mut self, mut before: State, task: usize) {
         let about = &self.case.model.tasks.raw[task];
-        for (at, access) in about.accesses.iter().enumerate() {
-            if u64::from(before.tasks[task].made[at]) == access.count {
+        before.tasks[task].outer = match before.tasks[task].doing {
+            Doing::Work => None,
+            Doing::Holding(access, left @ 1..) if before.tasks[task].outer.is_none() => Some((access, left)),
+            Doing::Holding(..) | Doing::Waiting(_) => return,
+        };
+        let within = before.tasks[task].outer.map(|(access, _)| usize::from(access));
+        for (at, access) in about.accesses.iter().enumerate().filter(|(_, access)| access.within == within) {
+            if u64::from(before.tasks[task].made[at])
+                == access.count / within.map_or(1, |at| about.accesses[at].count)
+            {
                 continue;
             }
-            let holds = |other: usize| matches!(before.tasks[other].doing, Doing::Holding(held, _) if self.resource(other, held) == access.resource);
-            let contended = self.tasks().any(holds);
-            let kind = self.global(access.resource);
+            let contended =
+                self.tasks().any(|other| self.held(&before, other).any(|held| held == access.resource));
+            let kind = self.queued(access.resource);
             assert!(!contended || kind.is_some() || !self.case.choices.mechanism[access.resource].is_lock());
             let waits = contended && kind.is_some();
             let mut state = before;
-            let at = at as u8;
-            self.change(
-                &mut state,
-                task,
-                if waits { Doing::Waiting(at) } else { Doing::Holding(at, self.length(task, at)) },
-            );
+            let doing = if waits { Doing::Waiting(at as u8) } else { self.holding(&state, task, at as u8) };
+            self.change(&mut state, task, doing);
             let job = &mut state.tasks[task];
-            job.made[usize::from(at)] += 1;
-            job.unpreemptible =
-                !(about.preemption() != Preemption::Never || (waits && kind == Some(Mechanism::Mpcp)));
+            job.made[at] += 1;
+            let suspends = waits && kind != Some(Mechanism::Msrp);
+            job.unpreemptible = about.preemption() == Preemption::Never && !suspends;
             (job.may_end, job.may_lead) = (false, false);
             self.reach(state);
         }
     }
 
-    fn unlock(&mut self, mut state: State, task: usize, resource: ResourceId) {
-        self.change(&mut state, task, Doing::Work);
+    fn unlock(&mut self, mut state: State, task: usize, access: u8) {
+        let (resource, job) = (self.resource(task, access), &mut state.tasks[task]);
+        for (made, inner) in job.made.iter_mut().zip(&self.case.model.tasks.raw[task].accesses) {
+            *made = if inner.within == Some(access.into()) { 0 } else { *made };
+        }
+        job.may_lead = false;
+        let doing = job.outer.take().map_or(Doing::Work, |(outer, left)| Doing::Holding(outer, left));
+        self.change(&mut state, task, doing);
         let waiters = self.tasks().filter_map(|other| match state.tasks[other].doing {
             Doing::Waiting(access) if self.resource(other, access) == resource => Some((other, access)),
             _ => None,
         });
-        let by_priority = self.global(resource) == Some(Mechanism::Mpcp);
-        let urgency = |task: usize| if by_priority { self.case.choices.priority.raw[task] } else { 0 };
+        let urgency = |task: usize| match self.queued(resource) {
+            Some(Mechanism::Inherit) => self.priority(&state, task),
+            Some(Mechanism::Mpcp | Mechanism::Plain) => self.case.choices.priority.raw[task],
+            _ => 0,
+        };
         if let Some((next, access)) =
             waiters.min_by_key(|&(other, _)| (-urgency(other), state.tasks[other].place))
         {
-            self.change(&mut state, next, Doing::Holding(access, self.length(next, access)));
+            let doing = self.holding(&state, next, access);
+            self.change(&mut state, next, doing);
         }
         self.reach(state);
     }
@@ -207,13 +270,13 @@ impl Explorer<'_> {
         let mut may_go_on = true;
         for at in self.tasks().filter(|&at| state.tasks[at].may_end) {
             let task = state.tasks[at];
-            if let Doing::Holding(access, left) = task.doing {
-                self.unlock(state, at, self.resource(at, access));
-                may_go_on &= left > 0 && self.work_left(&state, at);
-                continue;
-            }
             if task.may_lead && self.work_left(&state, at) {
                 self.request(state, at);
+            }
+            if let Doing::Holding(access, left) = task.doing {
+                self.unlock(state, at, access);
+                may_go_on &= left > 0 && self.work_left(&state, at);
+                continue;
             }
             may_go_on &= self.work_left(&state, at);
             self.longest[at] = self.longest[at].max(u64::from(task.ages[0] - 1));
@@ -248,7 +311,7 @@ impl Explorer<'_> {
         let mut futures = vec![State { stage: Stage::Endings, ..state }];
         for core in CoreId::all(self.case.model.cores) {
             let candidates = self.candidates(&state, core);
-            for &task in candidates.iter().filter(|&&task| state.tasks[task].doing == Doing::Work) {
+            for &task in &candidates {
                 self.request(state, task);
             }
             if !candidates.is_empty() {
@@ -267,15 +330,16 @@ impl Explorer<'_> {
     }
 
     fn run(&self, mut state: State, at: usize) -> State {
+        let is_lifted = self.held(&state, at).any(|held| self.queued(held) == Some(Mechanism::Mpcp));
         let task = &mut state.tasks[at];
         match task.doing {
-            Doing::Work => {
-                (task.may_lead, task.unpreemptible) =
-                    (true, self.case.model.tasks.raw[at].preemption() == Preemption::Never)
-            }
+            Doing::Work => {}
             Doing::Holding(access, left) => task.doing = Doing::Holding(access, left - 1),
             Doing::Waiting(_) => return state,
         }
+        task.outer = task.outer.map(|(access, left)| (access, left - 1));
+        task.may_lead = task.outer.is_none();
+        task.unpreemptible |= !is_lifted && self.case.model.tasks.raw[at].preemption() == Preemption::Never;
         (task.worked, task.may_end) = (task.worked + 1, true);
         state
     }

@@ -1,4 +1,4 @@
-//! Rule 6: no plan changes what a controller computes.
+//! With flows or logical execution time, no plan changes what a controller computes.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::case::Case;
 use super::generate::{self, Options};
+use crate::analysis::Method;
 use crate::model::{CoreId, Mechanism, PerTask, TaskId};
 use crate::simulate::engine::Engine;
 use crate::simulate::script::{Job, Observer};
@@ -94,6 +95,24 @@ fn different_cores_and_priorities_give_the_same_values() {
         compared += values.len();
     }
     assert!(compared > 10_000, "{compared}");
+}
+
+#[test]
+fn so_they_do_with_logical_execution_time_if_deadlines_are_met() {
+    let mut compared = 0;
+    for seed in 0..60 {
+        let [mut one, mut other] = plans(seed, 0);
+        let text = one.model.source.text.replace("[[task]]\n", "[[task]]\ncommunication = 'let'\n");
+        one = Case::new(&text, one.platform);
+        (other.model, other.choices.mechanism) = (one.model.clone(), one.choices.mechanism.clone());
+        if [&one, &other].iter().all(|case| case.analysis(Method::Tight).schedulable) {
+            // One seed gives both the same sporadic arrivals.
+            let values = reads(&one, 1);
+            assert!(values == reads(&other, 1), "seed {seed}");
+            compared += values.values().filter(|&&value| value > Some(0)).count();
+        }
+    }
+    assert!(compared > 1_000, "{compared}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod draw;
 mod enumerate;
 mod flows;
 pub mod generate;
+mod keys;
 mod kinds;
 mod paper;
 mod queues;

@@ -65,8 +65,8 @@ fn random_case(rng: &mut impl Draw) -> Option<Case> {
 fn no_schedule_exceeds_a_capacity_or_a_count_of_retries() {
     let (mut bounded, mut reached, mut retried) = (0, 0, 0);
     draw::check(0, 400, random_case, |case| {
-        let report = case.attack(0, 6_000, false)?;
-        for (seen, bound) in report.queues.iter().zip(case.analysis(Method::Tight).queues) {
+        let (report, bounds) = case.attack(0, 6_000, false)?;
+        for (seen, bound) in report.queues.iter().zip(bounds.queues) {
             bounded += u32::from(bound.needed.is_some());
             reached += u32::from(bound.needed == Some(seen.peak));
             retried += u32::from(seen.retries > 0 && bound.retries.is_some());

@@ -7,6 +7,7 @@ use crate::simulate::{Latency, Report, schedule};
 use crate::time::Ns;
 
 /// Replays jobs, each given as its task, its arrival and its steps. A step is a time of work, or `access:time`.
+/// The steps of a section that holds others stand between `access(` and `)`.
 /// Gives the task and the finish of each job, in the order in which they end.
 pub(super) fn replay(case: &Case, jobs: &[(&str, Ns, &str)], end: Ns) -> (String, Report) {
     let mut text =
@@ -14,7 +15,11 @@ pub(super) fn replay(case: &Case, jobs: &[(&str, Ns, &str)], end: Ns) -> (String
     for (task, arrival, steps) in jobs {
         let steps = steps.split(' ').map(|step| match step.split_once(':') {
             Some((access, length)) => format!("{{ access = {access}, length = \"{length}ns\" }},"),
-            None => format!("\"{step}ns\","),
+            None if step == ")" => "] },".into(),
+            None => match step.strip_suffix('(') {
+                Some(access) => format!("{{ access = {access}, steps = ["),
+                None => format!("\"{step}ns\","),
+            },
         });
         let (wake, steps) = (case.platform.costs.wake_latency, steps.collect::<String>());
         text += &format!(

@@ -4,7 +4,6 @@ use super::case::Case;
 use super::draw::{self, Draw};
 use super::generate::{self, Options};
 use super::queues::with_queues;
-use crate::analysis::Method;
 use crate::input::Source;
 use crate::platform::Platform;
 use crate::simulate::{Goal, schedule, search};
@@ -175,6 +174,11 @@ impl Family {
         }
     }
 
+    /// The bounds allow for [`Setup::keeps_core`](crate::simulate::Setup::keeps_core) with MPCP, and not with mutexes.
+    fn may_keep_core(self) -> bool {
+        !self.options().mechanisms.contains(&"inherit")
+    }
+
     /// Half of the cases have overheads, and a third have times so small that many events coincide.
     fn case(self, rng: &mut impl Draw) -> Option<Case> {
         let options = Options { unit: rng.pick(&[1, 100, 100]), ..self.options() };
@@ -192,17 +196,14 @@ impl Family {
         Case::if_supported(&text, platform)
     }
 
-    /// Attacks so many `cases`. Gives, for each response and latency with a bound, how much of it was reached.
+    /// The [`shares`] of so many `cases`.
     fn attack(self, seed: u64, cases: u32, steps: u64) -> Vec<f64> {
         let mut reached = Vec::new();
-        let make = |rng: &mut _| Some((Draw::u64(rng, ..1000), Draw::chance(rng, 20), self.case(rng)?));
+        let make = |rng: &mut _| {
+            Some((Draw::u64(rng, ..1000), Draw::chance(rng, 20) && self.may_keep_core(), self.case(rng)?))
+        };
         draw::check(seed << 8 | self as u64, cases, make, |(seed, keeps_core, case)| {
-            let (report, bounds) = (case.attack(*seed, steps, *keeps_core)?, case.analysis(Method::Tight));
-            let tasks = report.tasks.iter().map(|tally| tally.longest).zip(bounds.responses);
-            let chains =
-                report.chains.iter().zip(bounds.chains).map(|(seen, bound)| (seen.reaction, bound.reaction));
-            reached
-                .extend(tasks.chain(chains).filter_map(|(seen, bound)| Some(seen? as f64 / bound? as f64)));
+            reached.extend(shares(case, *seed, steps, *keeps_core)?);
             Ok(())
         });
         reached
@@ -218,6 +219,14 @@ impl Family {
         let tight = reached.iter().filter(|&&share| share > 0.99).count();
         assert!(reached.len() > cases as usize && tight > reached.len() / 8, "{tight} of {}", reached.len());
     }
+}
+
+/// Attacks one case. Gives, for each response and latency with a bound, how much of it was reached.
+fn shares(case: &Case, seed: u64, steps: u64, keeps_core: bool) -> Result<Vec<f64>, String> {
+    let (report, bounds) = case.attack(seed, steps, keeps_core)?;
+    let tasks = report.tasks.iter().map(|tally| tally.longest).zip(bounds.responses);
+    let chains = report.chains.iter().zip(bounds.chains).map(|(seen, bound)| (seen.reaction, bound.reaction));
+    Ok(tasks.chain(chains).filter_map(|(seen, bound)| Some(seen? as f64 / bound? as f64)).collect())
 }
 
 #[test]
@@ -323,7 +332,7 @@ fn saved_schedules_read_back_whole() {
 
 /// `CAMPAIGN="SEED CASES STEPS" cargo test --release --lib campaign -- --ignored --nocapture`
 ///
-/// `FAMILY` narrows it to the families whose names begin so.
+/// `FAMILY` narrows it to the families whose names begin so. It prints every breach, the smallest model first.
 #[test]
 #[ignore = "takes minutes"]
 fn campaign() {
@@ -331,9 +340,21 @@ fn campaign() {
     let numbers: Vec<u64> = given.split_whitespace().map(|word| word.parse().unwrap()).collect();
     let [seed, cases, steps] = numbers[..] else { panic!("CAMPAIGN must hold three numbers") };
     let only = std::env::var("FAMILY").unwrap_or_default();
+    let mut broken = 0;
     for family in Family::ALL.into_iter().filter(|family| format!("{family:?}").starts_with(&only)) {
-        let reached = family.attack(seed, cases as u32, steps);
+        let (mut reached, mut breaches) = (Vec::new(), Vec::new());
+        for seed in seed..seed + cases {
+            let Some(case) = family.case(&mut fastrand::Rng::with_seed(seed)) else { continue };
+            match shares(&case, seed, steps, false) {
+                Ok(shares) => reached.extend(shares),
+                Err(breach) => breaches.push((case.model.source.text.len(), format!("{breach}{case:?}"))),
+            }
+        }
         let mean = reached.iter().sum::<f64>() / reached.len() as f64;
         println!("{family:?}: {} bounds, of which {:.1}% is reached on average", reached.len(), 100.0 * mean);
+        breaches.sort_unstable();
+        breaches.iter().for_each(|(_, breach)| println!("BREACH: {breach}"));
+        broken += breaches.len();
     }
+    assert_eq!(broken, 0);
 }

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::case::Case;
+use super::draw;
 use super::enumerate::{MOST_ACCESSES, longest_responses};
 use super::generate::{self, Options};
 use crate::analysis::Method;
@@ -31,28 +32,37 @@ fn options() -> Options {
 
 /// The first `count` models in which every task has a bound, with their true longest responses.
 fn enumerated(options: &Options, count: usize) -> impl Iterator<Item = (Case, Vec<u64>)> {
-    let cases = (0..)
-        .map(|seed| Case::new(&generate::model(&mut Rng::with_seed(seed), options), Platform::default()));
+    let texts = (0..).map(|seed| generate::model(&mut Rng::with_seed(seed), options));
+    let cases = texts.filter_map(|text| Case::if_supported(&text, Platform::default()));
+    let nests = |case: &Case| {
+        case.model.tasks.iter().any(|task| task.accesses.iter().any(|one| one.within.is_some()))
+    };
     let fits = |case: &Case| {
         let tasks = case.model.tasks.iter().zip(case.analysis(Method::Tight).responses);
         tasks.into_iter().all(|(task, bound)| {
-            task.accesses.len() <= MOST_ACCESSES
+            task.accesses.len() <= MOST_ACCESSES - usize::from(options.nesting == 0)
+                && task
+                    .accesses
+                    .iter()
+                    .filter_map(|one| one.within)
+                    .all(|outer| task.accesses[outer].within.is_none())
                 && case.platform.execution(&case.model, task, task.cores[0]) == task.wcet
                 && bound.is_some_and(|bound| bound <= 3 * task.period)
         })
     };
     cases
+        .filter(move |case| options.nesting == 0 || nests(case))
         .filter(fits)
         .filter_map(|case| longest_responses(&case, MOST_STATES).map(|longest| (case, longest)))
-        .take(count)
+        .take(count * draw::scale() as usize)
 }
 
-#[test]
-fn no_schedule_exceeds_a_bound_and_the_simulator_finds_only_real_ones() {
+/// The search must find the worst case of at least this `percent` of the tasks.
+fn compare(options: &Options, count: usize, percent: usize) {
     let (mut tasks, mut found) = (0, 0);
-    for (case, longest) in enumerated(&options(), 50) {
+    for (case, longest) in enumerated(options, count) {
         let text = &case.model.source.text;
-        let simulated = case.attack(0, 20_000, false).unwrap_or_else(|breach| panic!("{breach}"));
+        let (simulated, _) = case.attack(0, 20_000, false).unwrap_or_else(|breach| panic!("{breach}"));
         for method in [Method::Tight, Method::Classic] {
             for (bound, longest) in case.analysis(method).responses.iter().zip(&longest) {
                 assert!(
@@ -66,7 +76,33 @@ fn no_schedule_exceeds_a_bound_and_the_simulator_finds_only_real_ones() {
             (tasks, found) = (tasks + 1, found + usize::from(tally.longest == Some(*longest)));
         }
     }
-    assert!(found * 10 >= tasks * 9, "the search found the worst case of only {found} of {tasks} tasks");
+    assert!(
+        found * 100 >= tasks * percent,
+        "the search found the worst case of only {found} of {tasks} tasks"
+    );
+}
+
+#[test]
+fn no_schedule_exceeds_a_bound_and_the_simulator_finds_only_real_ones() {
+    compare(&options(), 50, 90);
+}
+
+#[test]
+fn so_it_is_with_mutexes() {
+    let mechanisms = &["inherit", "inherit", "plain", "msrp"];
+    compare(
+        &Options { cores: 1..=2, tasks: 3..=3, load: 30..=70, oddity: 10, mechanisms, ..options() },
+        15,
+        75,
+    );
+}
+
+#[test]
+fn so_it_is_with_nested_sections() {
+    let mechanisms = &["inherit", "inherit", "plain", "msrp", "msrp"];
+    let options =
+        Options { cores: 1..=2, periods: 7..=13, load: 30..=70, oddity: 10, mechanisms, ..options() };
+    compare(&Options { nesting: 90, most_count: 1, ..options }, 8, 75);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::moves::{AMBUSH, Moves, below, feeds};
 use super::tactics::{Cue, JobRule, StepRule, Tactics, When, Whose};
 use crate::model::{PerTask, TaskId};
 use crate::simulate::setup::{Guard, Mode, Task};
-use crate::time::{Ns, UNBOUNDED};
+use crate::time::{LONGEST, Ns, UNBOUNDED};
 
 /// What has gone on at the victim's core when its first job comes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub enum Prelude {
     Deferred(TaskId),
     /// Each more urgent job has spent its whole wait for a device, and is just resuming.
     Waits,
+    /// The line of this task has begun so much earlier that it is just being released.
+    Follower(TaskId),
 }
 
 fn device(task: &Task) -> Option<usize> {
@@ -69,6 +71,11 @@ impl Moves<'_> {
                     |&&other: &&TaskId| (task.level..victim.level).contains(&setup.tasks[other].level);
                 first.when = before(setup.cores[task.core].iter().filter(between).count() as Ns * 2 * notice);
                 first.steps[0].access = mutexes().nth(below(&mut self.rng, mutexes().count())).unwrap_or(0);
+            } else if let Prelude::Follower(follower) = prelude
+                && setup.tasks[follower].leader == at
+            {
+                let earlier = setup.model.line_of(follower).skip(1).map(|one| setup.tasks[one].execution);
+                first.when = before(earlier.fold(0, Ns::saturating_add).min(LONGEST));
             } else if at == victim.leader && at != self.victim {
                 first.when = When::After(0);
             } else if adversary.is_regular(at) && at != self.victim {
@@ -146,7 +153,8 @@ impl Moves<'_> {
         };
         let mutexes = self.has_mutex(victim.core).then_some(Prelude::Mutexes);
         let waits = home().any(|at| device(&tasks[at]).is_some()).then_some(Prelude::Waits);
-        let deferred = home().filter(defers).map(Prelude::Deferred);
+        let followers = home().filter(|&at| ![at, victim.leader].contains(&tasks[at].leader));
+        let deferred = home().filter(defers).map(Prelude::Deferred).chain(followers.map(Prelude::Follower));
         mutexes.into_iter().chain(waits).chain(blockers).chain([Prelude::Nothing]).chain(deferred).collect()
     }
 }
