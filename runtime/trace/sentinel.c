@@ -9,9 +9,8 @@
 #include "../port/scheduler.h"
 #include "stolen.h"
 
-static void sample(hm_core *core, hm_time due, hm_time own_cost) {
+static void sample(hm_core *core, hm_time due, hm_time now, hm_time own_cost) {
     hm_executive *executive = core->executive;
-    const hm_time now = hm_now();
     const hm_time last = atomic_exchange_explicit(&core->stamp, now, memory_order_relaxed);
     const hm_time job_due = hm_core_due(core);
     if (job_due > last) {
@@ -48,16 +47,19 @@ static void sentinel_main(void *argument) {
     hm_report_ready(executive, hm_level_above_tasks(executive->system));
     hm_time cheapest = HM_NEVER;
     hm_time cpu = hm_cpu_time();
+    hm_time now = hm_now();
     while (!hm_is_stopping(executive) &&
            atomic_load_explicit(&core->opaque_tasks, memory_order_relaxed) > 0) {
-        const hm_time due = hm_now() + interval;
+        /* Counting from the last reading shows a stall that hits this thread's own work too. */
+        const hm_time due = now + interval;
         hm_sleep_until(due);
         note_delay(core, &delay);
         const hm_time before = cpu;
         cpu = hm_cpu_time();
         cheapest = cpu - before < cheapest ? cpu - before : cheapest;
+        now = hm_now();
         if (hm_zero(executive) != HM_NEVER) {
-            sample(core, due, cheapest);
+            sample(core, due, now, cheapest);
         }
     }
     /* Ending a thread is slow, and must not keep the tasks waiting. */

@@ -118,8 +118,10 @@ static void *watch_cpu(void *argument) {
     }
     const int schedstat = hm_open_schedstat();
     hm_time delay = hm_read_run_delay(schedstat);
+    stall.finish = hm_probe_now();
     while (hm_measured.is_on) {
-        stall.start = hm_probe_now() + given.sampling;
+        /* Counting from the last reading shows a stall that hits this thread's own work too. */
+        stall.start = stall.finish + given.sampling;
         nap_until(stall.start);
         stall.finish = hm_probe_now();
         const hm_time before = delay;
