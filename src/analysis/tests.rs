@@ -23,17 +23,38 @@ fn one_core(tasks: &[(&str, &str, &str)]) -> Vec<Option<Ns>> {
 
 /// Calls `check` with random models, every other one on a platform with overheads.
 fn random_models(count: u64, options: &Options, check: impl Fn(&Analyzer<'_>, &Deployment<'_>, &mut Rng)) {
+    let mut refused = 0;
     for seed in 0..count {
         let random = &mut Rng::with_seed(seed);
-        let model = Model::parse(&format!("seed {seed}"), &generate::model(random, options)).unwrap();
+        // Some draws combine keys that a model cannot.
+        let Ok(model) = Model::parse(&format!("seed {seed}"), &generate::model(random, options)) else {
+            refused += 1;
+            continue;
+        };
         let platform = if seed % 2 == 0 { Platform::default() } else { generate::platform(random, 10) };
         let deployment = &Deployment::of(&model, &platform).unwrap();
         check(&Analyzer::of(deployment), deployment, random);
     }
+    assert!(refused < count / 2, "{refused} of {count} models are not valid");
 }
 
 fn light() -> Options {
     Options { load: 10..=70, tasks: 3..=10, most_resources: 6, ..Options::default() }
+}
+
+/// Bursts, modes, lines, devices, mutexes and nested sections.
+fn every_key() -> Options {
+    let mechanisms = &["msrp", "msrp", "mpcp", "inherit", "inherit", "plain", "dbp"];
+    Options {
+        mechanisms,
+        load: 5..=50,
+        tasks: 3..=7,
+        kinds: 15,
+        uneven: 15,
+        joins: 20,
+        nesting: 35,
+        ..Options::default()
+    }
 }
 
 #[test]
@@ -167,7 +188,16 @@ fn each_mechanism_has_its_buffers() {
 
 #[test]
 fn the_parts_add_up_to_the_bound() {
-    random_models(1500, &Options::default(), |&Analyzer { model, platform, .. }, deployment, _| {
+    parts_add_up(1500, &Options::default());
+}
+
+#[test]
+fn the_parts_add_up_with_every_key() {
+    parts_add_up(600, &every_key());
+}
+
+fn parts_add_up(count: u64, options: &Options) {
+    random_models(count, options, |&Analyzer { model, platform, .. }, deployment, _| {
         for method in [Method::Tight, Method::Classic] {
             let (analysis, parts) = Analyzer::new(model, platform, method).explain(deployment, usize::MAX);
             for (response, parts) in analysis.responses.iter().zip(parts) {
@@ -202,10 +232,19 @@ fn the_tight_bounds_are_never_above_the_classic_ones() {
 /// The planner's proofs rest on this.
 #[test]
 fn making_a_choice_never_lowers_a_bound() {
-    random_models(3000, &light(), |analyzer, deployment, random| {
+    choices_only_raise_bounds(3000, &light());
+}
+
+#[test]
+fn making_a_choice_never_lowers_a_bound_with_every_key() {
+    choices_only_raise_bounds(1500, &every_key());
+}
+
+fn choices_only_raise_bounds(count: u64, options: &Options) {
+    random_models(count, options, |analyzer, deployment, random| {
         let analysis = analyzer.analyze(deployment);
         let Some(complete) = analyzer.feasible(deployment) else {
-            return assert!(!analysis.schedulable);
+            return assert!(!analysis.schedulable, "{}", analyzer.model.source.text);
         };
         assert_eq!(analysis.responses, complete.responses.iter().copied().map(Some).collect::<PerTask<_>>());
         let widen = |&chosen: &Mechanism| {
@@ -215,7 +254,7 @@ fn making_a_choice_never_lowers_a_bound() {
         let relaxed = analyzer.verdict(deployment, Some(&open), None).unwrap();
         let both = analyzer.against_deadlines(&relaxed).zip(analyzer.against_deadlines(&complete));
         assert!(
-            both.into_iter().all(|(relaxed, complete)| relaxed <= complete),
+            both.into_iter().all(|(relaxed, complete)| relaxed.0 * complete.1 <= complete.0 * relaxed.1),
             "{}",
             analyzer.model.source.text
         );
@@ -226,7 +265,16 @@ fn making_a_choice_never_lowers_a_bound() {
 
 #[test]
 fn what_is_certain_holds_for_any_choices() {
-    random_models(1500, &Options::default(), |analyzer, deployment, _| {
+    certainties_hold(1500, &Options::default());
+}
+
+#[test]
+fn what_is_certain_holds_with_every_key() {
+    certainties_hold(600, &every_key());
+}
+
+fn certainties_hold(count: u64, options: &Options) {
+    random_models(count, options, |analyzer, deployment, _| {
         let analysis = analyzer.analyze(deployment);
         let mut bounds = analysis.responses.iter_enumerated();
         assert!(bounds.all(|(at, bound)| bound.is_none_or(|bound| bound >= analyzer.least_response(at))));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Arrival, CoreId, Mechanism, Model, PerResource, PerTask, Release, ResourceId, TaskId};
+use super::{Arrival, CoreId, Mechanism, Model, PerResource, PerTask, Release, TaskId};
 use crate::error::Result;
 use crate::input::{Problems, listed};
 use crate::time::Ns;
@@ -18,9 +18,10 @@ pub struct Choices {
     pub mechanism: PerResource<Mechanism>,
 }
 
+#[cfg(test)]
 impl Choices {
     /// Whether the users of `resource` are on more than one core.
-    pub fn is_global(&self, model: &Model, resource: ResourceId) -> bool {
+    pub fn is_global(&self, model: &Model, resource: super::ResourceId) -> bool {
         let mut cores = model.resources[resource].users().map(|task| self.core[task]);
         cores.next().is_some_and(|first| cores.any(|core| core != first))
     }

@@ -97,3 +97,46 @@ fn a_long_name_stays_within_the_table_and_stays_text() {
     assert!(folder.run("analyze model.toml", 0).out.lines().all(|line| line.chars().count() <= 100));
     assert_eq!(folder.json("analyze model.toml", 0)["tasks"][3]["name"], name);
 }
+
+const ROBOT: &str = r#"format = 1
+cores = 1
+resource = [{ name = "map", size = 64, mechanism = "plain" }]
+task = [
+  { name = "wheel", priority = 4, modes = [{ period = "2ms", wcet = "100us" }, { period = "8ms", wcet = "300us" }] },
+  { name = "control", priority = 3, period = "5ms", wcet = "1ms", reads = { resource = "map", length = "50us" } },
+  { name = "planner", priority = 2, period = "100ms", wcet = "20ms" },
+  { name = "logger", priority = 1, period = "200ms", wcet = "5ms", writes = { resource = "map", length = "1ms" } },
+]
+"#;
+
+#[test]
+fn names_an_inversion_and_bounds_each_mode() {
+    insta::assert_snapshot!(Folder::with(ROBOT).run("analyze model.toml", 1).out);
+}
+
+#[test]
+fn the_fix_for_an_inversion_ends_it() {
+    let plain = Folder::with(ROBOT).json("analyze model.toml", 1);
+    let inversion = &plain["inversions"][0];
+    assert_eq!(
+        ["resource", "waiter", "holder", "between"].map(|key| &inversion[key]),
+        [&json!("map"), &json!("control"), &json!("logger"), &json!(["planner"])]
+    );
+    let fixed = Folder::with(ROBOT.replace("plain", "inherit")).json("analyze model.toml", 0);
+    assert_eq!((&fixed["inversions"], &fixed["tasks"][1]["response_ns"]), (&json!([]), &json!(2_400_000)));
+    assert_eq!(
+        fixed["tasks"][0]["modes"][0],
+        json!({"period_ns": 2_000_000, "wcet_ns": 100_000, "deadline_ns": 2_000_000, "response_ns": 100_000})
+    );
+}
+
+#[test]
+fn a_plan_takes_a_mutex_only_from_a_list_and_only_if_it_holds() {
+    let chosen = |mechanism: &str| {
+        let plan = Folder::with(ROBOT.replace(", mechanism = \"plain\"", mechanism))
+            .json("plan model.toml --objective memory", 0);
+        plan["resources"][0]["mechanism"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(chosen(", mechanism = ['plain', 'inherit']"), "inherit");
+    assert_eq!(chosen(""), "msrp");
+}
