@@ -237,9 +237,14 @@ fn started(workspace: &Workspace, wrapper: &[&str]) -> Child {
     let flags = ["--duration", "60s", "--json", "--trace", "t.jsonl"];
     let mut child =
         run(workspace, wrapper, MODEL, &flags).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let is_draft =
-        |file: fs::DirEntry| file.file_name() != "model.toml" && file.metadata().unwrap().len() > 0;
-    while !fs::read_dir(workspace.path("")).unwrap().flatten().any(is_draft) {
+    // The trace has no name until it is whole, so it is found among the open files.
+    let (folder, open) = (workspace.path("").canonicalize().unwrap(), format!("/proc/{}/fd", child.id()));
+    let is_draft = |file: fs::DirEntry| {
+        fs::read_link(file.path())
+            .is_ok_and(|path| path.starts_with(&folder) && !path.ends_with("model.toml"))
+            && fs::metadata(file.path()).is_ok_and(|about| about.is_file() && about.len() > 0)
+    };
+    while !fs::read_dir(&open).into_iter().flatten().flatten().any(is_draft) {
         assert!(child.try_wait().unwrap().is_none(), "the run ended too soon");
         std::thread::sleep(Duration::from_millis(10));
     }
