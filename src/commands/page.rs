@@ -55,6 +55,8 @@ struct Task {
     stage_names: Vec<String>,
     workers: Vec<CoreId>,
     pool_ns: Ns,
+    /// The share of its core that its wcets take, in its heaviest mode or with full bursts.
+    load: f64,
 }
 
 #[derive(Serialize)]
@@ -155,6 +157,13 @@ impl Content {
                 .collect(),
             workers: task.pool().into_iter().flat_map(|pool| pool.cores.clone()).collect(),
             pool_ns: platform.pool_time(model, task, deployment.core(at)),
+            load: match task.pattern.modes() {
+                [] => {
+                    (task.wcet_on(deployment.core(at)) as f64 * task.pattern.most_in_period() as f64)
+                        / task.period as f64
+                }
+                modes => modes.iter().map(|mode| mode.wcet as f64 / mode.period as f64).fold(0.0, f64::max),
+            },
         });
         let resources = model.resources.iter_enumerated().map(|(at, resource)| Storage {
             size: resource.size,

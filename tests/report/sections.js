@@ -19,7 +19,10 @@ test("the verdict comes first, and each task's bar is its bound, part by part", 
   writeScene();
   hemiola("report scene.toml scene.jsonl");
   await withPage("report.html", async (page) => {
-    assert.match(await page.locator("body").innerText(), /^\s*scene.toml · hemiola report\s+✓ Held/);
+    assert.match(
+      await page.locator("body").innerText(),
+      /^\s*scene.toml · hemiola report\s+✓ 0 missed deadlines in 5 jobs\. Held/,
+    );
     assert.deepEqual(await texts(page, "#tasks tbody tr:not(.opened)"), [
       "low 0 2 2 7 ms 8 ms 20 ms ✓ held",
       "high 0 3 2 3 ms 5 ms 20 ms ✓ held",

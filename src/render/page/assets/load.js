@@ -11,8 +11,8 @@ const PLOT_HEIGHT = 80;
 /** What each task puts on its core, and on those of its pool. */
 function demands(tasks) {
   return tasks.flatMap(
-    ({ name, core, wcet_ns: wcet, period_ns: period, pool_ns: pool = 0, workers = [] }) => [
-      { name, core, share: (wcet + pool) / period },
+    ({ name, core, load, period_ns: period, pool_ns: pool = 0, workers = [], ...rest }) => [
+      { name, core, share: (load ?? rest.wcet_ns / period) + pool / period },
       ...workers.map((worker) => ({ name, core: worker, share: pool / period })),
     ],
   );

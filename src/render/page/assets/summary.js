@@ -39,7 +39,9 @@ function mainFigures({ system, trace }) {
 
 export function summary(data) {
   const { about, tone, verdict } = data.page;
-  const [headline, ...evidence] = verdict.split("\n").filter((line) => line.trim());
+  const evidence = verdict.split("\n").filter((line) => line.trim());
+  // Of a run, the count of misses and the verdict stand together.
+  const headline = evidence.splice(0, /^[\d,]+ missed deadline/.test(verdict) ? 2 : 1).join(" ");
   const figure = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
   const figures = mainFigures(data);
   return [

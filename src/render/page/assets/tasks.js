@@ -61,7 +61,7 @@ function standing(task) {
   if (task.missed > 0) return ["bad", `${count(task.missed)} missed`];
   if (task.over_wcet > 0) return ["bad", "over its wcet"];
   if (bound === null) return ["bad", "no bound"];
-  if (bound > task.deadline_ns) return ["bad", "may be late"];
+  if (task.slack_ns < 0) return ["bad", "may be late"];
   if (task.observed_ns > bound) return ["doubtful", "above bound"];
   if (task.jobs === 0) return ["doubtful", "no job ended"];
   return ["good", task.jobs ? "held" : "in time"];
