@@ -70,12 +70,12 @@ def run_import(path: Path, *options: str) -> tuple[Table, str]:
 
 
 def model_of(path: Path) -> Table:
-    model, message = run_import(path, "--unit", "us")
+    model, message = run_import(path, "--unit", "us", "--without", "memory")
     expect(not model, path.name in REFUSED, f"{path}: whether it is refused ({message})")
     if not model:
         cause, left = REFUSED[path.name]
         expect(cause in message, True, f"{path}: {cause} in {message}")
-        model, _ = run_import(path, "--unit", "us", "--without", "all")
+        model, _ = run_import(path, "--unit", "us", "--without", "all,memory")
         expect(len(model.get("task", [])), left, f"{path}: the tasks that are left")
     return model
 
@@ -114,7 +114,12 @@ def check_amalthea(path: Path, facts: Table) -> None:
     cores = [by_name[name] for name in core_names(path)]
     processes = {process["name"]: process for process in facts["processes"]}
     for task in model["task"]:
-        check_task(task, processes[task["name"]], cores, f"{path}: {task['name']}")
+        first = task
+        while "after" in first:
+            earlier = first["after"] if isinstance(first["after"], str) else first["after"][0]
+            first = next(other for other in model["task"] if other["name"] == earlier)
+        arrivals = {key: first[key] for key in ("period", "offset") if key in first}
+        check_task(task | arrivals, processes[task["name"]], cores, f"{path}: {task['name']}")
     if path.name not in REFUSED:
         expect(len(model["task"]), len(processes), f"{path}: the tasks")
         expect(len(model.get("chain", [])), facts["event_chains"], f"{path}: the chains")

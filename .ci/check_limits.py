@@ -25,6 +25,7 @@ PAST_A_LIMIT = {
     "rows.csv": ("name,period,wcet\n", "a,1,1\n", 30, "limit"),
     "wide.csv": ("name,period,wcet\n", ",", 30, "limit"),
     "many.json": ('{"tasks": [', "1,", 30, "limit"),
+    "large.yaml": ("tasks:\n", "- a: 1\n", 8, "limit"),
     "deep.json": ('{"tasks": ', "[", 30, "limit"),
 }
 

@@ -9,20 +9,21 @@ use crate::commands::files::Files;
 #[cfg(target_os = "linux")]
 use crate::commands::run;
 use crate::commands::{
-    adopt, analyze, authoring, check, compare, export, generate, import, plan, profile, report, simulate,
-    sweep,
+    adopt, analyze, authoring, check, companions, compare, export, generate, import, plan, profile, report,
+    simulate, sweep,
 };
 use crate::error::Result;
 use crate::render::console::{Console, Status, fail, show, show_each, show_then_page};
 
 /// Runs the `hemiola` command with this process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::from(dispatch(&Arguments::parse()).unwrap_or_else(|error| fail(&error)) as u8)
+    ExitCode::from(dispatch(Arguments::parse()).unwrap_or_else(|error| fail(&error)) as u8)
 }
 
-fn dispatch(Arguments { command, force }: &Arguments) -> Result<Status> {
-    Files::of(command).admit(*force)?;
-    match command {
+fn dispatch(Arguments { mut command, force }: Arguments) -> Result<Status> {
+    let companions = companions::gather(&mut command);
+    Files::of(&command).reads(&companions).admit(force)?;
+    match &command {
         Command::Analyze(given) => show_each(analyze::run(given, &Console)?, &given.inputs),
         Command::Plan(given) => show_each(plan::run(given, &Console)?, &given.inputs),
         Command::Generate(given) => show(&generate::run(given, &Console)?, given.json),

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// What `app --trace` wrote, or a log of a target's serial line
     #[arg(value_name = "TRACE")]
     pub trace: PathBuf,
+    /// For an imported model in several files, give them all, and the trace last
+    #[arg(value_name = "MORE")]
+    pub more: Vec<PathBuf>,
     /// The costs and limits [default: those that the program was built with]
     #[arg(long, value_name = "FILE")]
     pub platform: Option<PathBuf>,

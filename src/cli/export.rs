@@ -20,6 +20,9 @@ pub struct Arguments {
     /// A model with every choice made
     #[arg(value_name = "MODEL")]
     pub model: PathBuf,
+    /// More files of an imported model, such as a table of cores
+    #[arg(value_name = "MORE")]
+    pub more: Vec<PathBuf>,
     /// The file to write; for an Amalthea model in several files, a folder [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,

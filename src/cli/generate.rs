@@ -19,6 +19,9 @@ pub struct Arguments {
     /// The model file. What it leaves open is planned first
     #[arg(value_name = "MODEL")]
     pub model: PathBuf,
+    /// More files of an imported model, such as a table of cores
+    #[arg(value_name = "MORE")]
+    pub more: Vec<PathBuf>,
     /// The project's folder
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,

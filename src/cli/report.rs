@@ -22,6 +22,9 @@ pub struct Arguments {
     /// A trace of that model
     #[arg(value_name = "TRACE")]
     pub trace: Option<PathBuf>,
+    /// For an imported model in several files, give them all, and the trace last
+    #[arg(value_name = "MORE")]
+    pub more: Vec<PathBuf>,
     /// Write the page here [default: report.html, unless there is an export]
     #[arg(short, long, value_name = "FILE", alias = "report")]
     pub output: Option<PathBuf>,

@@ -18,6 +18,9 @@ pub struct Arguments {
     /// The model file
     #[arg(value_name = "MODEL")]
     pub model: PathBuf,
+    /// More files of an imported model, such as a table of cores
+    #[arg(value_name = "MORE")]
+    pub more: Vec<PathBuf>,
     /// How long jobs keep arriving. Ctrl-C ends the run early
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = positive_duration)]
     pub duration: Ns,

@@ -94,7 +94,12 @@ fn write(arguments: &Arguments, format: Format, texts: &[(PathBuf, &String)]) ->
         Format::Amalthea => Kind::Amalthea,
         Format::RtApp => Kind::Workload,
     };
-    let files = Files::default().reads([model]).reads(onto).reads(platform).reads(trace);
+    let files = Files::default()
+        .reads([model])
+        .reads(&arguments.options.companions)
+        .reads(onto)
+        .reads(platform)
+        .reads(trace);
     files.writes("-o", texts.iter().map(|(path, _)| path), kind).admit(*force)?;
     texts.iter().try_for_each(|(path, text)| output::write(path, kind, text))
 }

@@ -6,6 +6,7 @@ pub mod assumptions;
 pub mod authoring;
 pub mod causes;
 pub mod check;
+pub mod companions;
 pub mod compare;
 pub mod export;
 pub mod files;

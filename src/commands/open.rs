@@ -48,7 +48,14 @@ pub fn complete_model(path: &Path, options: &Options, listener: &dyn Listener) -
 }
 
 fn own(path: &Path, options: &Options, listener: &dyn Listener) -> Result<Model> {
-    if *options != Options::default() {
+    if let Some(other) = options.companions.first() {
+        return Err(Error::new(format!(
+            "{} is a whole model, so {} cannot go with it",
+            path.display(),
+            other.display()
+        ))
+        .help("give one model, or only the files of one import"));
+    } else if *options != Options::default() {
         listener.warn(&format!(
             "{} is not imported, so the options for imports do not change it",
             path.display()
@@ -59,7 +66,8 @@ fn own(path: &Path, options: &Options, listener: &dyn Listener) -> Result<Model>
 
 fn imported(path: &Path, options: &Options, listener: &dyn Listener) -> Result<Model> {
     let name = path.display().to_string();
-    let Imported { model, account } = formats::model(&name, formats::open(&[path.to_owned()])?, options)?;
+    let paths = [&[path.to_owned()], &options.companions[..]].concat();
+    let Imported { model, account } = formats::model(&name, formats::open(&paths)?, options)?;
     listener.tell(&format!("Imported {name}.\n{}\n", account.text()));
     Ok(model)
 }

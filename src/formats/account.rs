@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
+use super::draft::Doubt;
 use super::options::{Obstacle, Options};
 use crate::error::{Error, Result};
 use crate::input::quoted;
@@ -61,6 +62,7 @@ pub struct Account {
     pub assumed: Statements,
     pub left_out: Statements,
     refused: BTreeMap<Obstacle, Statements>,
+    pub(super) doubts: Vec<Doubt>,
 }
 
 impl Account {
@@ -84,7 +86,8 @@ impl Account {
         if kinds.is_empty() {
             return Err(Error::new(format!("{file} has no tasks")));
         }
-        let mut text = format!("{file}: these tasks cannot be analysed safely");
+        let what = if kinds.iter().all(|&kind| kind < Obstacle::Memory) { "tasks" } else { "parts" };
+        let mut text = format!("{file}: these {what} cannot be analysed safely");
         for (&kind, statements) in &self.refused {
             text += &bullets(&statements.lines());
             if tasks_left > 0 {

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::foreign::Foreign;
 use crate::error::{Error, Result};
 use crate::input::{Source, decode, read_bytes};
 
@@ -20,9 +21,13 @@ pub enum Format {
     Amalthea,
     Table,
     Workbook,
-    RtApp,
+    /// An rt-app workload, or a list of tasks.
+    Json,
+    Yaml,
+    Simso,
     Cyclictest,
     Trace,
+    Foreign(&'static Foreign),
 }
 
 /// A file's name, format and contents.
@@ -46,7 +51,7 @@ impl Format {
     }
 
     pub fn of(name: &str, bytes: &[u8]) -> Self {
-        let extension = Path::new(name).extension().unwrap_or_default().to_ascii_lowercase();
+        let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let (text, _) = decode(&bytes[..bytes.len().min(HEAD as usize)]);
         let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let lines = || text.split(['\n', '\r']).map(str::trim);
@@ -62,24 +67,50 @@ impl Format {
                 || line.contains("\"rt_test_version")
                 || line.contains("\"resolution_in_ns\"")
         };
+        let is_yaml = |line: &str| {
+            let key = line
+                .trim_start_matches("- ")
+                .trim_start_matches('{')
+                .split_once(':')
+                .map_or("", |(key, _)| key);
+            line.starts_with("- ") && !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        let is_list = text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+        let is_packed = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0");
+        let is_xml = |mark| text.starts_with('<') && text.contains(mark);
         if extension == "toml" || bytes.is_empty() {
             Self::Toml
-        } else if extension == "amxmi" || text.starts_with('<') {
+        } else if extension.starts_with("amxmi") || is_xml("/amalthea/") || is_xml("amalthea.itea2") {
             Self::Amalthea
-        } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        } else if is_xml("<simulation") {
+            Self::Simso
+        } else if is_xml("opendocument.spreadsheet") {
+            Self::Workbook
+        } else if let Some(format) = Foreign::of(&extension, if is_packed { "" } else { text })
+            && (text.starts_with('<') || !lines().any(|line| line.replace(' ', "").starts_with("format=1")))
+        {
+            Self::Foreign(format)
+        } else if text.starts_with('<') {
+            Self::Amalthea
+        } else if is_packed {
             Self::Workbook
         } else if text.contains("{\"hemiola_trace\"") {
             Self::Trace
         } else if lines().any(is_cyclictest) {
             Self::Cyclictest
+        } else if extension == "yaml" || extension == "yml" {
+            Self::Yaml
         } else if text.starts_with('{')
+            || is_list
             || text.starts_with("/*")
             || (text.starts_with("//") && text.contains("\"tasks\""))
             || extension == "json"
         {
-            Self::RtApp
+            Self::Json
         } else if extension != "csv" && extension != "tsv" && lines().any(is_toml) {
             Self::Toml
+        } else if extension != "csv" && extension != "tsv" && extension != "md" && lines().any(is_yaml) {
+            Self::Yaml
         } else {
             Self::Table
         }
@@ -99,7 +130,10 @@ fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
         fs::read_dir(folder).map_err(|error| Error::new(format!("cannot read {name}: {}", error.kind())))?;
     let is_model = |path: &PathBuf| {
         let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amxmi"))
+        !hidden
+            && path
+                .extension()
+                .is_some_and(|extension| extension.to_string_lossy().to_lowercase().starts_with("amxmi"))
     };
     let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(is_model).collect();
     paths.sort();

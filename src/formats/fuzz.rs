@@ -175,6 +175,18 @@ fn workbooks() {
 }
 
 #[test]
+fn lists_and_simso() {
+    let yaml = "unit: ms\ncores: 2\ntasks:\n  - name: a\n    modes: [{period: 2, wcet: 1}, {period: 8, wcet: 3}]\n    \
+                locks: {m: 1}\n    priority: 2\n  - name: b\n    period: 50\n    wcet: 2\n    burst: 3\n    priority: 1\n";
+    let simso = "<simulation>\n<sched class='RM_mono'/>\n<processors><processor speed='1'/></processors><tasks>\n\
+                 <task id='1' name='a' period='10' WCET='2' deadline='9' followed_by='2'/>\n\
+                 <task id='2' name='b' task_type='Sporadic' WCET='1' list_activation_dates='0, 35'/>\n</tasks></simulation>";
+    for good in [yaml, simso] {
+        fuzz(good.as_bytes(), |bytes, words| import(&[bytes], words));
+    }
+}
+
+#[test]
 fn workloads_and_latencies() {
     fuzz(WORKLOAD.as_bytes(), |bytes, words| import(&[bytes], words));
     for good in [HISTOGRAM, LATENCIES] {

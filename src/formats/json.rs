@@ -4,7 +4,7 @@ use super::number::Decimal;
 use crate::error::{Error, Result};
 use crate::input::{Source, Span, quoted};
 
-const DEEPEST: usize = 64;
+pub const DEEPEST: usize = 64;
 const MOST_VALUES: usize = 1_000_000;
 
 #[derive(Debug)]
@@ -33,6 +33,28 @@ impl<'a> Json<'a> {
             return Err(parser.expected("the end of the file"));
         }
         Ok(root)
+    }
+
+    /// As [`Self::parse`] does, but several values in a row give a list.
+    pub fn parse_lines(source: &'a Source) -> Result<Self> {
+        let mut parser = Parser { source, at: 0, values: 0 };
+        let mut roots = vec![parser.value(0)?];
+        while parser.peek()? == Some('{') && roots.len() < MOST_VALUES {
+            roots.push(parser.value(0)?);
+        }
+        if parser.peek()?.is_some() {
+            return Err(parser.expected("the end of the file"));
+        }
+        Ok(if roots.len() == 1 { roots.remove(0) } else { Self::new(source, 0, Value::List(roots)) })
+    }
+
+    /// A value that starts at the byte `at`.
+    pub fn new(source: &'a Source, at: usize, value: Value<'a>) -> Self {
+        Self { source, span: at..at, key: String::new(), value }
+    }
+
+    pub fn start(&self) -> usize {
+        self.span.start
     }
 
     /// The members of an object, or the items of a list.

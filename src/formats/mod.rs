@@ -9,16 +9,23 @@ mod archive;
 mod cyclictest;
 mod draft;
 mod files;
+mod foreign;
 #[cfg(test)]
 mod fuzz;
 mod json;
 mod number;
 mod options;
+#[cfg(test)]
+mod round_trip;
 mod rt_app;
+mod simso;
 mod table;
 #[cfg(test)]
 mod testing;
 mod xml;
+mod yaml;
+
+use std::path::Path;
 
 pub use account::Account;
 pub use amalthea::export as export_amalthea;
@@ -37,11 +44,32 @@ pub struct Imported {
     pub account: Account,
 }
 
+/// Whether the file at `path` has no tasks, and only goes with a file that has: a table of cores, budgets or
+/// chains, or a part of an Amalthea model.
+pub fn is_companion(path: &Path, options: &Options) -> bool {
+    let is_companion = |input: Input| match input.format {
+        Format::Amalthea => !amalthea::has_processes(&input),
+        _ => table::is_companion(input, options),
+    };
+    let may_be = [Format::Amalthea, Format::Table, Format::Workbook, Format::Json, Format::Yaml];
+    path.is_file()
+        && may_be.contains(&Format::of_path(path))
+        && open(&[path.to_owned()]).is_ok_and(|inputs| inputs.into_iter().all(is_companion))
+}
+
 /// One model from `inputs`. `name` stands for them all in messages.
 pub fn model(name: &str, inputs: Vec<Input>, options: &Options) -> Result<Imported> {
-    let family = |input: &Input| if input.format == Format::Workbook { Format::Table } else { input.format };
+    let has_workload = inputs.iter().any(|input| input.format == Format::Json && rt_app::is_workload(input));
+    let family = |input: &Input| match input.format {
+        Format::Json if has_workload => Format::Json,
+        Format::Workbook | Format::Json | Format::Yaml => Format::Table,
+        other => other,
+    };
     let Some(first) = inputs.first() else { return Err(Error::new("no file is given")) };
-    if let Some(other) = inputs.iter().find(|input| family(input) != family(first)) {
+    let first = inputs.iter().find(|input| matches!(input.format, Format::Foreign(_))).unwrap_or(first);
+    if let Format::Foreign(format) = first.format {
+        return Err(format.refusal(&first.name));
+    } else if let Some(other) = inputs.iter().find(|input| family(input) != family(first)) {
         return Err(Error::new(format!("{} and {} have different formats", first.name, other.name))
             .help("import them one at a time"));
     }
@@ -57,15 +85,23 @@ pub fn model(name: &str, inputs: Vec<Input>, options: &Options) -> Result<Import
             let sources = amalthea::sources(inputs)?;
             let documents = amalthea::documents(&sources)?;
             let index = amalthea::Index::new(&documents);
-            finish(name, options, &|clock, account| amalthea::draft(&index, clock, options, account))
+            finish(name, options, &|options, clock, account| amalthea::draft(&index, clock, options, account))
         }
-        Format::Table | Format::Workbook => {
+        Format::Table | Format::Workbook | Format::Yaml | Format::Foreign(_) => {
             let tables = table::read(inputs, options)?;
-            finish(name, options, &|clock, account| table::draft(&tables, clock, options, account))
+            finish(name, options, &|options, clock, account| table::draft(&tables, clock, options, account))
         }
-        Format::RtApp => {
+        Format::Simso => {
+            let [input] = inputs.try_into().map_err(|_| {
+                Error::new("each SimSo file is a whole system").help("import them one at a time")
+            })?;
+            let source = Input::into_source(input)?;
+            let document = xml::Document::parse(&source, &mut { xml::MOST_PARTS })?;
+            finish(name, options, &|_, _, account| simso::draft(document.root(), account))
+        }
+        Format::Json => {
             let sources: Vec<_> = inputs.into_iter().map(Input::into_source).collect::<Result<_>>()?;
-            finish(name, options, &|_, account| rt_app::draft(&sources, options, account))
+            finish(name, options, &|options, _, account| rt_app::draft(&sources, options, account))
         }
     }
 }

@@ -5,6 +5,10 @@ use crate::time::{LONGEST, Ns};
 /// More digits than this are dropped. The product of two such numbers fits 128 bits.
 const MOST_DIGITS: u32 = 19;
 
+/// How a unit of time ends, with each spelling before any that it ends with.
+const SECONDS: &str =
+    "seconds second secondes seconde secondi sekunden sekunde segundos segundo secs sec sek seg s 秒";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Round {
     Down,
@@ -75,6 +79,10 @@ impl Decimal {
         quotient.try_into().unwrap_or(u64::MAX)
     }
 
+    pub fn roughly(self) -> f64 {
+        self.digits as f64 * 10f64.powi(self.exponent)
+    }
+
     pub fn whole(self, round: Round) -> u64 {
         self.over(1.into(), round)
     }
@@ -84,12 +92,12 @@ impl Decimal {
 pub fn time_unit(unit: &str) -> Option<i32> {
     // The micro sign and the Greek letter look the same, and keyboards give either.
     let unit = unit.to_lowercase().replace(['\u{b5}', '\u{3bc}'], "u");
-    let second = ["seconds", "second", "secs", "sec", "s"].iter().find_map(|end| unit.strip_suffix(end));
+    let second = SECONDS.split(' ').find_map(|end| unit.strip_suffix(end));
     match second.unwrap_or(&unit) {
         "p" | "pico" if second.is_some() => Some(-3),
-        "n" | "nano" if second.is_some() => Some(0),
-        "u" | "micro" if second.is_some() => Some(3),
-        "m" | "milli" if second.is_some() => Some(6),
+        "n" | "nano" | "纳" | "納" | "奈" | "ナノ" if second.is_some() => Some(0),
+        "u" | "micro" | "mikro" | "micros" | "微" | "マイクロ" if second.is_some() => Some(3),
+        "m" | "milli" | "mili" | "milis" | "毫" | "ミリ" if second.is_some() => Some(6),
         "" if second.is_some() => Some(9),
         _ => None,
     }

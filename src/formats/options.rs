@@ -1,6 +1,7 @@
 //! What the user can say about a file that the file does not say itself.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
@@ -9,7 +10,7 @@ use super::table::{Role, parse_column};
 use crate::model::Communication;
 use crate::time::{self, Ns};
 
-const HEADING: &str = "For Amalthea, table and rt-app files";
+const HEADING: &str = "For imported files";
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[group(id = "importing")]
@@ -47,15 +48,21 @@ pub struct Options {
     /// Make each shared Amalthea label a resource of its own
     #[arg(long, help_heading = HEADING)]
     pub separate_labels: bool,
-    /// What a table's column holds, such as wcet="Max load"
+    /// What a table's column holds, such as wcet="Max load", period=3 or ignore=Stack
     #[arg(long, value_name = "KEY=HEADER", value_parser = parse_column, help_heading = HEADING)]
     pub column: Vec<(Role, String)>,
     /// A table's decimal mark, where a number such as 1,250 leaves it in doubt
     #[arg(long, value_name = "MARK", help_heading = HEADING)]
     pub decimal: Option<Mark>,
-    /// The sheet of a workbook that holds the tasks
+    /// The sheet of a workbook, or the list of a YAML or JSON file, that holds the tasks. It may be repeated
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
-    pub sheet: Option<String>,
+    pub sheet: Vec<String>,
+    /// What to do with a table's rows that start with # or // and have a task's times
+    #[arg(long, value_name = "ACTION", help_heading = HEADING)]
+    pub commented: Option<Commented>,
+    /// The other files of the same model, such as a table of cores.
+    #[arg(skip)]
+    pub companions: Vec<PathBuf>,
     /// Whether the command goes on to plan, and so to choose how data with no lock is protected.
     #[arg(skip)]
     pub plans: bool,
@@ -86,6 +93,12 @@ pub enum Mark {
     Comma,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Commented {
+    Keep,
+    Drop,
+}
+
 /// A kind of thing that cannot be analysed safely.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Obstacle {
@@ -94,6 +107,9 @@ pub enum Obstacle {
     Schedulers,
     Waits,
     Locks,
+    Memory,
+    Overheads,
+    Unknown,
     All,
 }
 
@@ -105,6 +121,9 @@ impl Obstacle {
             Self::Schedulers => "schedules these tasks by fixed priorities",
             Self::Waits => "keeps these tasks, and leaves their waits out",
             Self::Locks => "keeps these tasks, and leaves this blocking out",
+            Self::Memory => "leaves the time of memory accesses out",
+            Self::Overheads => "leaves these costs out, for --platform to give",
+            Self::Unknown => "passes over these",
         }
     }
 

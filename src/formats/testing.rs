@@ -105,6 +105,15 @@ pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     zip(&parts)
 }
 
+/// An ODS workbook with one sheet, `A`, of these rows. Attributes take the prefix `o`.
+pub fn ods(rows: &str) -> Vec<u8> {
+    let sheet = format!("<table o:name='A'>{rows}</table>");
+    zip(&[(
+        "content.xml".into(),
+        format!("<content xmlns:o='o'><body><spreadsheet>{sheet}</spreadsheet></body></content>"),
+    )])
+}
+
 pub fn zip(parts: &[(String, String)]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in parts {

@@ -164,6 +164,10 @@ impl<'a> Node<'a> {
         self.children().filter(move |child| child.tag() == tag)
     }
 
+    pub fn parent(self) -> Option<Self> {
+        self.wrap(self.element().parent()?)
+    }
+
     pub fn child(self, tag: &str) -> Option<Self> {
         self.all(tag).next()
     }
@@ -171,6 +175,26 @@ impl<'a> Node<'a> {
     /// Everything within it, in the file's order.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         self.element().descendants().skip(1).filter_map(move |node| self.wrap(node))
+    }
+
+    /// Its text and that of everything within it, with `stand_in` for each element `tag`.
+    pub fn text_with(self, tag: &str, stand_in: &'a str) -> String {
+        let text = |node: roxmltree::Node<'a, 'a>| {
+            if node.is_text() { node.text() } else { (node.tag_name().name() == tag).then_some(stand_in) }
+        };
+        self.element().descendants().filter_map(text).collect()
+    }
+
+    /// The names and the values of its attributes that have no prefix.
+    pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let plain = self.element().attributes().filter(|one| one.namespace().is_none());
+        plain.map(|one| (one.name(), one.value()))
+    }
+
+    /// Its file and its line. This takes a pass over the file.
+    pub fn place(self) -> String {
+        let Source { name, text, .. } = self.document.source;
+        format!("{name}:{}", 1 + text[..self.span().start].bytes().filter(|&byte| byte == b'\n').count())
     }
 
     pub fn fault(self, cause: impl Display) -> Error {

@@ -42,6 +42,31 @@ fn other_commands_take_a_file_as_its_import() {
 }
 
 #[test]
+fn a_table_of_cores_goes_with_the_tasks_in_any_command() {
+    let folder = folder();
+    folder.write("cores.csv", "core,speed\n0,1\n1,0.5\n");
+    folder.run("import tasks.csv cores.csv -o model.toml", 0);
+    let tasks = folder.json("analyze model.toml", 0)["tasks"].clone();
+    assert_eq!(tasks[2]["response_ns"], 24_000_000);
+    assert_eq!(folder.json("analyze cores.csv tasks.csv", 0)["tasks"], tasks);
+    assert!(folder.run("export tasks.csv cores.csv --to csv", 0).out.contains(",24000000,"));
+    folder.run("simulate tasks.csv cores.csv --duration 200ms --trace run.jsonl", 0);
+    folder.run("report tasks.csv cores.csv run.jsonl -o run.html", 0);
+    assert!(folder.run("plan tasks.csv cores.csv -o cores.csv", 2).err.contains("would overwrite"));
+}
+
+#[test]
+fn results_in_csv_keep_uneven_arrivals_and_joins() {
+    let folder = folder();
+    let tasks = "name,T,C,priority,burst,burst gap,modes,after\na,9,1,5,2,1,,\nb,,,4,,,20:1; 80:3,\n\
+                 c,90,1,3,,,,\nd,,1,2,,,,c\ne,,1,1,,,,c; d\n";
+    folder.write("wide.csv", tasks);
+    folder.run("export wide.csv --unit ms --most-urgent largest -o results.csv", 0);
+    let original = folder.json("analyze wide.csv --unit ms --most-urgent largest", 0);
+    assert_eq!(folder.json("analyze results.csv", 0)["tasks"], original["tasks"]);
+}
+
+#[test]
 fn every_later_verdict_repeats_what_was_left_out() {
     let folder = folder();
     folder.write("tasks.csv", format!("{TABLE}vision,,900,,5,0\n"));

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::allocation::{Allocations, algorithm, obstacle};
 use super::index::{name_in, reference_to};
-use super::{Index, documents, hardware, processes, schema, sources};
+use super::{Index, documents, hardware, is_itea, processes, schema, sources};
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::formats::account::Account;
@@ -51,6 +51,13 @@ pub fn export(
 ) -> Result<Vec<(String, String)>> {
     let (model, sources) = (deployment.model, sources(inputs)?);
     let documents = documents(&sources)?;
+    if let Some(old) = documents.iter().find(|document| is_itea(document)) {
+        return Err(Error::new(format!(
+            "{} has a schema of the ITEA project, which is only read",
+            old.source.name
+        ))
+        .help("migrate it with APP4MC first"));
+    }
     let index = &Index::new(&documents);
     let (cores, nodes) = (hardware::processors(index), processes(index));
     let by_name: HashMap<_, _> = nodes.iter().map(|&node| (node.name(), node)).collect();
@@ -140,7 +147,16 @@ impl<'a, 'b> Writer<'a, 'b> {
     }
 
     fn allocate(&mut self, process: Node<'a>, core: Node<'a>, priority: i64) {
+        // Parameters such as a task group or a deadline stay with the task.
+        let mut kept = String::new();
         for old in self.allocations.entries.get(&process).into_iter().flatten() {
+            let is_kept =
+                |one: &Node<'a>| one.references("key").next().is_some_and(|key| name_in(key) != "priority");
+            let others =
+                old.all("schedulingParameters").chain(old.all("parameterExtensions")).filter(is_kept);
+            for other in others.filter(|_| std::ptr::eq(old.document, self.home)) {
+                _ = writeln!(kept, "      {}", old.document.source.text[other.span()].replace('\r', ""));
+            }
             self.edits.push((old.document, with_its_line(*old), String::new()));
         }
         if let Some(value) = process.property("priority") {
@@ -175,7 +191,7 @@ impl<'a, 'b> Writer<'a, 'b> {
                 2,
                 "taskAllocation",
                 &references[..if has_affinity(core) { 3 } else { 2 }],
-                &parameters,
+                &(parameters + &kept),
             )
         };
         self.mapping += &entry;

@@ -10,7 +10,7 @@ use crate::formats::draft::natural;
 use crate::formats::number::{Decimal, Round, hertz};
 use crate::formats::xml::Node;
 use crate::input::quoted;
-use crate::model::PerCore;
+use crate::model::{CoreId, PerCore};
 
 /// What decides how many cycles a piece of code takes.
 #[derive(Default)]
@@ -20,6 +20,7 @@ pub struct CoreType<'a> {
     pub features: HashMap<&'a str, Decimal>,
     /// Instructions a cycle, in schemas up to 0.8.
     pub instructions: Option<Decimal>,
+    pub cores: Vec<CoreId>,
 }
 
 pub struct Core<'a> {
@@ -28,6 +29,8 @@ pub struct Core<'a> {
     /// Its place in [`Hardware::types`].
     pub kind: usize,
     pub hertz: u64,
+    /// Its rate in the file. `--clock` changes the speed of the memories with that of the core.
+    pub own_hertz: u64,
 }
 
 pub struct Hardware<'a> {
@@ -69,7 +72,8 @@ impl<'a> Hardware<'a> {
                 }
             };
             kinds.insert(definition, kind);
-            let rate = match (rate_of(index, node, account)?, clock) {
+            let own = rate_of(index, node, account)?;
+            let rate = match (own, clock) {
                 (_, Some(rate)) | (Some(rate), None) => rate,
                 (None, None) => {
                     return Err(node
@@ -80,7 +84,8 @@ impl<'a> Hardware<'a> {
             if clock.is_none() {
                 account.read.about(format!("cores at {}", hertz(rate)), node.name());
             }
-            hardware.cores.push(Core { node: Some(node), kind, hertz: rate });
+            let core = Core { node: Some(node), kind, hertz: rate, own_hertz: own.unwrap_or(rate) };
+            hardware.types[kind].cores.push(hardware.cores.push_and_get_key(core));
         }
         if hardware.cores.is_empty() {
             let Some(hertz) = clock else {
@@ -91,8 +96,8 @@ impl<'a> Hardware<'a> {
                     fault.help("give the file with the hardware too, or a clock, as in --clock 200MHz")
                 );
             };
-            hardware.types.push(CoreType::default());
-            hardware.cores.push(Core { node: None, kind: 0, hertz });
+            hardware.types.push(CoreType { cores: vec![CoreId(0)], ..CoreType::default() });
+            hardware.cores.push(Core { node: None, kind: 0, hertz, own_hertz: hertz });
         }
         Ok(hardware)
     }
@@ -138,7 +143,15 @@ fn core_type<'a>(
         }
     }
     let instructions = number(definition, "instructionsPerCycle")?.filter(|value| !value.is_zero());
-    Ok(CoreType { definition: Some(definition), features, instructions })
+    Ok(CoreType { definition: Some(definition), features, instructions, cores: Vec::new() })
+}
+
+/// The hertz of a quartz or a frequency domain, and whether it gave a unit.
+pub fn rate_of_clock(clock: Node<'_>) -> Result<(Decimal, bool)> {
+    match clock.child("defaultValue").or(clock.child("frequency")) {
+        Some(value) => frequency(value),
+        None => Ok((number(clock, "frequency")?.unwrap_or(0.into()), false)),
+    }
 }
 
 fn rate_of<'a>(index: &Index<'a>, core: Node<'a>, account: &mut Account) -> Result<Option<u64>> {
@@ -147,10 +160,7 @@ fn rate_of<'a>(index: &Index<'a>, core: Node<'a>, account: &mut Account) -> Resu
         None => (index.one(core, "frequencyDomain", "clock")?, None),
     };
     let Some(clock) = clock else { return Ok(None) };
-    let (rate, has_unit) = match clock.child("defaultValue").or(clock.child("frequency")) {
-        Some(value) => frequency(value)?,
-        None => (number(clock, "frequency")?.unwrap_or(0.into()), false),
-    };
+    let (rate, has_unit) = rate_of_clock(clock)?;
     if !has_unit && !rate.is_zero() {
         account.assumed.about("a clock with no unit is in Hz", clock.name());
     }

@@ -8,17 +8,21 @@ use crate::formats::xml::{Document, Node};
 use crate::input::quoted;
 
 /// Where each kind of element is found: its part of the model, its tag, and the family whose names it shares.
-const FAMILIES: [(&str, &str, &str); 21] = [
+const FAMILIES: &[(&str, &str, &str)] = &[
     ("swModel", "tasks", "task"),
     ("swModel", "isrs", "interrupt"),
     ("swModel", "runnables", "runnable"),
     ("swModel", "labels", "label"),
     ("swModel", "channels", "channel"),
     ("swModel", "typeDefinitions", "data type"),
+    ("swModel", "events", "OS event"),
+    ("stimuliModel", "clocks", "time base"),
     ("stimuliModel", "stimuli", "stimulus"),
     ("eventModel", "events", "event"),
     ("constraintsModel", "eventChains", "event chain"),
     ("osModel", "taskSchedulers", "scheduler"),
+    ("osModel", "scheduler", "scheduler"),
+    ("osModel", "schedulers", "scheduler"),
     ("osModel", "interruptControllers", "interrupt controller"),
     ("osModel", "schedulerDefinitions", "scheduler definition"),
     ("osModel", "schedulingParameterDefinitions", "parameter"),
@@ -30,8 +34,13 @@ const FAMILIES: [(&str, &str, &str); 21] = [
     ("hwModel", "quartzes", "clock"),
     ("hwModel", "domains", "clock"),
     ("hwModel", "featureCategories", "feature category"),
+    ("hwModel", "modules", "part"),
+    ("hwModel", "memories", "part"),
+    ("hwModel", "caches", "part"),
+    ("hwModel", "connections", "part"),
+    ("hwModel", "definitions", "part type"),
 ];
-/// Some tags also hold memories, caches and power domains. These are the classes that matter.
+/// Some tags also hold memories, caches and power domains. These are the classes of the cores and their clocks.
 const HARDWARE: [&str; 7] =
     ["", "Core", "CoreType", "Quartz", "ProcessingUnit", "ProcessingUnitDefinition", "FrequencyDomain"];
 
@@ -75,23 +84,35 @@ impl<'a> Node<'a> {
     }
 }
 
+/// The parts of the model in `document`. In the ITEA schemas a file may be one part.
+fn parts<'a>(document: &'a Document<'a>) -> impl Iterator<Item = Node<'a>> {
+    let root = document.root();
+    let is_part = root.tag().ends_with("Model");
+    root.children().filter(move |_| !is_part).chain(is_part.then_some(root))
+}
+
 impl<'a> Index<'a> {
     pub fn new(documents: &'a [Document<'a>]) -> Self {
         let mut index = Self { documents, families: BTreeMap::new(), ids: HashMap::new() };
-        for part in documents.iter().flat_map(|document| document.root().children()) {
-            let kinds: Vec<_> = FAMILIES.iter().filter(|kind| kind.0 == part.tag()).collect();
-            let is_hardware = part.tag() == "hwModel";
-            let nested = is_hardware || part.tag() == "osModel";
+        for part in documents.iter().flat_map(parts) {
+            let is = |tag: &str| tag.eq_ignore_ascii_case(part.tag());
+            let kinds: Vec<_> = FAMILIES.iter().filter(|kind| is(kind.0)).collect();
+            let (is_hardware, nested) = (is("hwModel"), is("hwModel") || is("osModel"));
             let nodes: Vec<_> = if nested { part.descendants().collect() } else { part.children().collect() };
             for node in nodes.into_iter().filter(|node| node.get("href").is_none()) {
-                let Some(&&(_, tag, family)) = kinds.iter().find(|kind| kind.1 == node.tag()) else {
+                let fits = |family: &str| {
+                    !is_hardware || family.starts_with("part") || HARDWARE.contains(&node.class())
+                };
+                let Some(&&(_, tag, family)) = kinds.iter().find(|kind| kind.1 == node.tag() && fits(kind.2))
+                else {
                     continue;
                 };
-                if is_hardware && !HARDWARE.contains(&node.class()) {
-                    continue;
-                }
                 let namespace = node.references("namespace").next().map(name_in);
                 index.add(family, node, namespace.map(|space| format!("{space}.{}", node.name())));
+                if let Some(holder) = node.parent().filter(|_| family == "part") {
+                    let names = &mut index.families.entry(family).or_default().names;
+                    names.insert(format!("{}/{}", holder.name(), node.name()).into(), Some(node));
+                }
                 for feature in node.all("features").filter(|_| tag == "featureCategories") {
                     index.add("feature", feature, Some(format!("{}/{}", node.name(), feature.name())));
                 }
@@ -116,7 +137,8 @@ impl<'a> Index<'a> {
 
     /// The children with `tag` of each file's `part`, such as its `mappingModel`.
     pub fn within(&self, part: &'a str, tag: &'a str) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let parts = self.documents.iter().flat_map(move |document| document.root().all(part));
+        let parts =
+            self.documents.iter().flat_map(parts).filter(move |one| one.tag().eq_ignore_ascii_case(part));
         parts.flat_map(move |part| part.all(tag))
     }
 
@@ -167,7 +189,12 @@ impl<'a> Index<'a> {
             return by_path(from.document, path).filter(belongs).map(Some);
         }
         let name = name_of(&fragment);
-        families.iter().find_map(|family| self.families.get(family)?.names.get(name.as_ref()).copied())
+        let by_name = |name: &str| {
+            families.iter().find_map(|family| self.families.get(family)?.names.get(name).copied())
+        };
+        // A part of the hardware may be named with all the structures around it.
+        let mut shorter = name.match_indices('/').filter(|_| family == "part").map(|(at, _)| &name[at + 1..]);
+        by_name(&name).or_else(|| shorter.find_map(by_name))
     }
 }
 

@@ -1,14 +1,22 @@
-//! Amalthea, the model format of Eclipse APP4MC, in schemas 0.7 to 3.
+//! Amalthea, the model format of Eclipse APP4MC, in schemas 0.7 to 3 and in those of the ITEA project before them.
 //!
 //! The schemas rename much and redefine little, so each reader here takes every spelling and none
 //! asks for the version.
 
 mod allocation;
+mod arrivals;
+mod audit;
 mod body;
 mod constraints;
+mod data;
 mod export;
+mod groups;
 mod hardware;
 mod index;
+mod joins;
+#[cfg(test)]
+mod kinds;
+mod memory;
 mod path;
 mod process;
 mod quantity;
@@ -24,17 +32,19 @@ pub use index::Index;
 use super::account::Account;
 use super::archive::unpack;
 use super::draft::too_many;
-use super::draft::{Direction, Draft, Label, Process, Release};
+use super::draft::{Direction, Draft, Label, Process};
 use super::files::{Input, LARGEST_AMALTHEA};
 use super::options::{Obstacle, Options, Urgent};
 use super::xml::{Document, MOST_PARTS, Node};
 use crate::error::{Error, Result};
-use crate::input::{Source, counted, quoted};
+use crate::input::{Source, counted, decode, quoted};
 use crate::model::file::MOST_COUNTED;
 use crate::model::{MOST_TASKS, Mechanism};
 use allocation::Allocations;
-use body::Body;
+use body::{Body, Context};
+use data::Data;
 use hardware::Hardware;
+use memory::Memory;
 use stimuli::Stimuli;
 
 /// The text of each of `inputs`.
@@ -61,23 +71,32 @@ pub fn documents(sources: &[Source]) -> Result<Vec<Document<'_>>> {
     let read = |source| {
         let document = Document::parse(source, &mut room)?;
         let root = document.root();
-        if !root.tag().eq_ignore_ascii_case("Amalthea") {
+        let is_part = root.tag().ends_with("Model") && is_itea(&document);
+        if !root.tag().eq_ignore_ascii_case("Amalthea") && !is_part {
             let fault =
                 root.fault(format_args!("this XML holds {}, and not an Amalthea model", quoted(root.tag())));
-            return Err(
-                fault.help("give an .amxmi file of APP4MC 0.7 or later, or save a table as CSV or XLSX")
-            );
+            return Err(fault.help("give an .amxmi file or a SimSo file, or write the tasks as a table"));
         }
         Ok(document)
     };
     sources.iter().map(read).collect()
 }
 
+/// Whether `input` may have tasks or interrupts, by a glance at its text.
+pub fn has_processes(input: &Input) -> bool {
+    let text = decode(&input.bytes).0;
+    input.bytes.starts_with(b"PK") || ["<tasks", "<isrs"].iter().any(|tag| text.contains(tag))
+}
+
+fn is_itea(document: &Document<'_>) -> bool {
+    document.namespaces().any(|(_, uri)| uri.contains("amalthea.itea2"))
+}
+
 /// The prefix of the Amalthea namespace, and the schema's version.
 fn schema<'a>(document: &'a Document<'a>) -> (&'a str, &'a str) {
     let declared =
         document.namespaces().find_map(|(prefix, uri)| Some((prefix, uri.split_once("/amalthea/")?.1)));
-    declared.unwrap_or(("am", "of no stated version"))
+    declared.unwrap_or(("am", if is_itea(document) { "of the ITEA project" } else { "of no stated version" }))
 }
 
 fn processes<'a>(index: &Index<'a>) -> Vec<Node<'a>> {
@@ -100,28 +119,39 @@ pub fn draft(
     }
     describe(index, account);
     let hardware = Hardware::read(index, clock, account)?;
-    let (allocations, deadlines) = (Allocations::read(index)?, constraints::deadlines(index, account)?);
+    audit::run(index, account);
+    let (entries, deadlines) = (Allocations::read(index)?, constraints::deadlines(index, account)?);
+    let mut allocations: Vec<_> = nodes.iter().map(|&node| entries.of(node)).collect::<Result<_>>()?;
+    groups::settle(&nodes, &mut allocations);
+    let data = Data::read(index, account)?;
+    // `--without all` goes on without what is refused, and keeps what can be counted.
+    let memory = if options.without.contains(&Obstacle::Memory) {
+        Memory::default()
+    } else {
+        Memory::read(index, &hardware, &data, account)?
+    };
+    let uncounted = if memory.takes_time() { "" } else { "of memory accesses and " };
+    account.left_out.add(format!("the time {uncounted}of the operating system: --platform gives such costs"));
+    let context = Context { index, data: &data, memory: &memory };
     let ids: HashMap<_, _> = nodes.iter().copied().zip(0..).collect();
     let mut stimuli = Stimuli { index, ids: &ids, triggers: HashMap::new() };
     let mut draft = Draft {
         cores: hardware.cores.iter().filter_map(|core| Some(core.node?.name().to_owned())).collect(),
         direction: Direction::Stated(Urgent::Largest, "Amalthea defines it so".into()),
         clocked: true,
+        has_one_clock: true,
         ..Draft::default()
     };
     let (mut bodies, mut kept, mut steps) = (Vec::new(), Vec::new(), 0);
-    for (id, &node) in nodes.iter().enumerate() {
-        let walks = hardware.types.iter().map(|core| body::walk(index, node, core, &mut steps));
+    for (id, (&node, allocation)) in nodes.iter().zip(&allocations).enumerate() {
+        let walks = hardware.types.iter().map(|core| body::walk(&context, node, core, &mut steps));
         let mut walks: Vec<_> = walks.collect::<Result<_>>()?;
-        let allocation = allocations.of(node)?;
         if allocation.is_custom {
             draft.direction = Direction::Customary;
         }
-        if let Some(process) = process::read(node, &walks, &allocation, &hardware, options, account) {
-            kept.push((
-                Process { id, deadline: deadlines.get(&node).copied(), ..process },
-                allocation.algorithm,
-            ));
+        if let Some(process) = process::read(node, &walks, allocation, &hardware, options, account) {
+            let deadline = deadlines.get(&node).copied().into_iter().chain(allocation.deadline).min();
+            kept.push(Process { id, deadline, ..process });
         }
         let body = walks.swap_remove(walks.iter().position(|body| body.unbounded.is_none()).unwrap_or(0));
         for (&stimulus, &triggers) in &body.worst.triggers {
@@ -129,9 +159,8 @@ pub fn draft(
         }
         bodies.push(body);
     }
-    let labels = labels(index, &bodies, &mut draft)?;
-    let mut algorithms = Vec::new();
-    for (mut process, algorithm) in kept {
+    draft.labels = labels(&data, &bodies);
+    for mut process in kept {
         match stimuli.releases(nodes[process.id], account)? {
             Ok(releases) => process.releases = releases,
             Err(reason) => {
@@ -140,20 +169,23 @@ pub fn draft(
             }
         }
         let accesses = bodies[process.id].accesses.iter();
-        let accesses = accesses.filter_map(|(&(data, write), &count)| {
-            Some(((*labels.get(&data)?, write), count.min(MOST_COUNTED as u64)))
+        let accesses = accesses.filter_map(|(&(node, write), &count)| {
+            Some(((*data.places.get(&node)?, write), count.min(MOST_COUNTED as u64)))
         });
         process.accesses = accesses.collect();
         draft.processes.push(process);
-        algorithms.push(algorithm);
     }
+    let joins = joins::find(index, &nodes, &bodies, &mut draft.processes)?;
+    for process in &mut draft.processes {
+        process::add_waits(process, &bodies[process.id], joins.contains(&process.id), options, account);
+    }
+    groups::share_uninterruptible(&mut draft, options, account);
     for &semaphore in index.all("semaphore").iter().filter(|&&semaphore| body::has_ceiling(semaphore)) {
         let spins = bodies.iter().any(|body| body.spins_for.contains(&semaphore));
         draft
             .protocols
             .insert(semaphore.name().into(), if spins { Mechanism::Msrp } else { Mechanism::Mpcp });
     }
-    rank_monotonically(&mut draft.processes, &algorithms, account);
     draft.chains = constraints::chains(index, &ids, &bodies, account)?;
     let called: HashSet<_> = bodies.iter().flat_map(|body| &body.runnables).collect();
     for runnable in index.all("runnable").iter().filter(|runnable| !called.contains(runnable)) {
@@ -162,7 +194,6 @@ pub fn draft(
     Ok(draft)
 }
 
-/// Says what the files hold, and which of their parts have no place in a model.
 fn describe(index: &Index<'_>, account: &mut Account) {
     let versions: BTreeSet<_> = index.documents.iter().map(|document| schema(document).1).collect();
     let counts =
@@ -174,65 +205,18 @@ fn describe(index: &Index<'_>, account: &mut Account) {
         counts.join(", ")
     ));
     account.assumed.add("a wcet is the upper bound of the longest path, in cycles of the core");
-    account
-        .left_out
-        .add("the time of memory accesses and of the operating system: --platform gives such costs");
-    for constraint in index.within("constraintsModel", "affinityConstraints") {
-        account
-            .left_out
-            .about("affinity constraints: `same_core_as` and `apart_from` can state them", constraint.name());
-    }
-    if index.within("mappingModel", "runnableAllocation").next().is_some() {
-        account.left_out.add("the allocation of single runnables: each runs in the task that calls it");
-    }
 }
 
-/// Adds the labels and channels to `draft`, and gives the place of each.
-fn labels<'a>(index: &Index<'a>, bodies: &[Body<'a>], draft: &mut Draft) -> Result<HashMap<Node<'a>, usize>> {
+/// The labels and channels. A channel is as large as the most that one access moves.
+fn labels<'a>(data: &Data<'a>, bodies: &[Body<'a>]) -> Vec<Label> {
     let mut moved = HashMap::new();
     for (&channel, &elements) in bodies.iter().flat_map(|body| &body.elements) {
         let most = moved.entry(channel).or_insert(1);
         *most = elements.max(*most);
     }
-    let nodes = [index.all("label"), index.all("channel")].concat();
-    for &node in &nodes {
-        let bytes = match (quantity::size(node)?, moved.get(&node)) {
-            (whole, Some(&elements)) => {
-                let capacity = quantity::count(node, "maxElements")?.max(1);
-                let each = quantity::size_of_type(index, node, "elementType")?;
-                each.or(whole.map(|whole| whole.div_ceil(capacity))).map(|each| each.saturating_mul(elements))
-            }
-            (None, None) => quantity::size_of_type(index, node, "dataType")?,
-            (bytes, None) => bytes,
-        };
-        draft.labels.push(Label { name: node.name().into(), bytes });
-    }
-    Ok(nodes.into_iter().zip(0..).collect())
-}
-
-/// Gives the priorities that a rate-monotonic or deadline-monotonic scheduler implies.
-fn rank_monotonically(processes: &mut [Process], algorithms: &[&str], account: &mut Account) {
-    let key = |process: &Process, algorithm| {
-        let periods = process.releases.iter().map(|release| match release {
-            Release::Clock(arrivals) => Some(arrivals.period),
-            Release::Trigger { .. } => None,
-        });
-        match algorithm {
-            "RateMonotonic" => periods.min()?,
-            "DeadlineMonotonic" => process.deadline.or(periods.min()?),
-            _ => None,
-        }
+    let label = |(node, bytes): (&Node<'a>, &Option<u64>)| Label {
+        name: node.name().into(),
+        bytes: bytes.map(|each| each.saturating_mul(moved.get(node).copied().unwrap_or(1))),
     };
-    let keys: Vec<_> =
-        processes.iter().zip(algorithms).map(|(process, &algorithm)| key(process, algorithm)).collect();
-    let distinct: Vec<_> = keys.iter().flatten().collect::<BTreeSet<_>>().into_iter().collect();
-    for (process, key) in processes.iter_mut().zip(&keys) {
-        if let Some(key) = key {
-            account.assumed.about(
-                "priorities follow from a rate-monotonic or deadline-monotonic scheduler",
-                &process.name,
-            );
-            process.priority = Some((distinct.len() - distinct.partition_point(|&other| other < key)) as i64);
-        }
-    }
+    data.nodes.iter().zip(&data.bytes).map(label).collect()
 }

@@ -2,25 +2,29 @@
 
 use std::collections::HashMap;
 
+use crate::formats::draft::Holding;
 use crate::formats::xml::Node;
 
 /// Each figure is the worst over all ways to this point, which need not be the same way for all.
 #[derive(Clone, Default)]
 pub struct Path<'a> {
+    /// One for each core whose memory accesses may take another time, or one for all.
+    pub times: Vec<Times<'a>>,
+    /// Waits that suspend, and waits that spin.
+    pub passive_waits: u64,
+    pub active_waits: u64,
+    /// For each stimulus, and each event that it sets.
+    pub triggers: HashMap<Node<'a>, Triggers>,
+}
+
+/// In cycles.
+#[derive(Clone, Default)]
+pub struct Times<'a> {
     pub cycles: u64,
     /// Between schedule points, and between the runnables that the process itself calls.
     pub by_points: Stretch,
     pub by_runnables: Stretch,
-    /// Waits that suspend, and waits that spin.
-    pub passive_waits: u64,
-    pub active_waits: u64,
-    /// The semaphores that it holds, outermost first, and its cycles since it took the first.
-    pub held: Vec<Node<'a>>,
-    pub held_for: u64,
-    /// The cycles of each finished section, by the semaphore's name, longest first.
-    pub sections: HashMap<&'a str, Vec<u64>>,
-    /// For each stimulus.
-    pub triggers: HashMap<Node<'a>, Triggers>,
+    pub semaphores: Holding<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -53,14 +57,31 @@ impl Stretch {
 }
 
 impl<'a> Path<'a> {
-    pub fn execute(&mut self, cycles: u64) {
-        self.cycles = self.cycles.saturating_add(cycles);
-        self.held_for = self.held_for.saturating_add(cycles);
-        self.by_points.grow(cycles);
-        self.by_runnables.grow(cycles);
-        if cycles > 0 {
+    /// `cycles` gives the time for each place in [`Self::times`].
+    pub fn execute(&mut self, cycles: impl Fn(usize) -> u64) {
+        let mut takes_time = false;
+        for (at, times) in self.times.iter_mut().enumerate() {
+            let cycles = cycles(at);
+            times.cycles = times.cycles.saturating_add(cycles);
+            times.semaphores.execute(cycles);
+            times.by_points.grow(cycles);
+            times.by_runnables.grow(cycles);
+            takes_time |= cycles > 0;
+        }
+        if takes_time {
             self.go_on();
         }
+    }
+
+    /// Whether it has neither executed nor waited yet.
+    pub fn is_at_start(&self) -> bool {
+        self.passive_waits + self.active_waits == 0
+            && self.triggers.is_empty()
+            && self.times.iter().all(|times| times.cycles == 0)
+    }
+
+    pub fn holds_a_lock(&self) -> bool {
+        !self.times[0].semaphores.is_free()
     }
 
     pub fn wait(&mut self, active: bool) {
@@ -68,46 +89,33 @@ impl<'a> Path<'a> {
         self.go_on();
     }
 
+    pub fn trigger(&mut self, what: Node<'a>, always: bool) {
+        let triggers = self.triggers.entry(what).or_default();
+        (triggers.most, triggers.least) = (triggers.most + 1, triggers.least + u64::from(always));
+    }
+
     fn go_on(&mut self) {
         self.triggers.values_mut().for_each(|triggers| triggers.early = true);
     }
 
-    pub fn lock(&mut self, semaphore: Node<'a>) {
-        if self.held.is_empty() {
-            self.held_for = 0;
-        }
-        self.held.push(semaphore);
+    pub fn lock(&mut self, lock: &'a str) -> Result<(), &'static str> {
+        self.times.iter_mut().try_for_each(|times| times.semaphores.lock(lock))
     }
 
-    /// Whether it held `semaphore`. Nested sections count as one of the last to end.
-    pub fn unlock(&mut self, semaphore: Node<'a>) -> bool {
-        let Some(at) = self.held.iter().rposition(|&held| held == semaphore) else { return false };
-        self.held.remove(at);
-        if self.held.is_empty() {
-            let lengths = self.sections.entry(semaphore.name()).or_default();
-            lengths.insert(lengths.partition_point(|&length| length >= self.held_for), self.held_for);
-        }
-        true
+    /// Whether it held `lock`.
+    pub fn unlock(&mut self, lock: &str) -> bool {
+        self.times.iter_mut().map(|times| times.semaphores.unlock(lock)).filter(|&held| held).count() > 0
     }
 
     /// How much work it is to copy or to change it.
     pub fn size(&self) -> usize {
-        1 + self.held.len() + self.triggers.len() + self.sections.values().map(Vec::len).sum::<usize>()
+        1 + self.triggers.len() + self.times.len() * (1 + self.times[0].semaphores.size())
     }
 
     /// Takes in another way to the same point. Whether both hold the same semaphores.
     pub fn join(&mut self, other: Self) -> bool {
-        self.cycles = self.cycles.max(other.cycles);
-        self.by_points.join(other.by_points);
-        self.by_runnables.join(other.by_runnables);
         self.passive_waits = self.passive_waits.max(other.passive_waits);
         self.active_waits = self.active_waits.max(other.active_waits);
-        self.held_for = self.held_for.max(other.held_for);
-        for (semaphore, theirs) in other.sections {
-            let ours = self.sections.entry(semaphore).or_default();
-            ours.resize(ours.len().max(theirs.len()), 0);
-            ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = theirs.max(*ours));
-        }
         for (stimulus, ours) in &mut self.triggers {
             ours.least = ours.least.min(other.triggers.get(stimulus).map_or(0, |theirs| theirs.least));
         }
@@ -115,6 +123,13 @@ impl<'a> Path<'a> {
             let ours = self.triggers.entry(stimulus).or_default();
             (ours.most, ours.early) = (ours.most.max(theirs.most), ours.early || theirs.early);
         }
-        self.held == other.held
+        let mut is_same = true;
+        for (ours, theirs) in self.times.iter_mut().zip(other.times) {
+            ours.cycles = ours.cycles.max(theirs.cycles);
+            ours.by_points.join(theirs.by_points);
+            ours.by_runnables.join(theirs.by_runnables);
+            is_same &= ours.semaphores.join(theirs.semaphores);
+        }
+        is_same
     }
 }

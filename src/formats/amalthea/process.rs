@@ -3,15 +3,16 @@
 use super::allocation::Allocation;
 use super::body::Body;
 use super::hardware::Hardware;
+use super::path::Times;
 use crate::formats::account::Account;
 use crate::formats::draft::Process;
 use crate::formats::number::cycles_to_time;
 use crate::formats::options::{Choice, Obstacle, Options};
 use crate::formats::xml::Node;
-use crate::model::CoreId;
+use crate::model::{Communication, CoreId};
 use crate::time::Ns;
 
-/// Fills in all but the releases, the deadline and the labels. None if it must be left out.
+/// Fills in all but the releases, the waits, the deadline and the labels. None if it must be left out.
 ///
 /// `bodies` has one for each type of core.
 pub fn read(
@@ -39,6 +40,7 @@ pub fn read(
     {
         account.refuse(Obstacle::Schedulers, reason, name);
     }
+    allocation.unknown.iter().for_each(|reason| account.refuse(Obstacle::Unknown, reason, name));
     let first = cores.first().copied();
     cores.retain(|core| able.contains(core));
     if able.is_empty() || (first.is_some() && cores.is_empty() && !moves) {
@@ -48,16 +50,19 @@ pub fn read(
     }
     let on = |core: CoreId, cycles: u64| cycles_to_time(cycles.into(), hardware.cores[core].hertz);
     let usable = if cores.is_empty() || moves || options.cores.is_some() { &able } else { &cores };
-    let longest = |among: &[CoreId], cycles: &dyn Fn(&Body<'_>) -> u64| {
-        among.iter().map(|&core| on(core, cycles(body_on(core)))).max().unwrap_or(0)
+    let times_on = |core: CoreId| {
+        let (kind, times) = (&hardware.types[hardware.cores[core].kind], &body_on(core).worst.times);
+        &times[if times.len() == 1 { 0 } else { kind.cores.partition_point(|&other| other < core) }]
     };
-    let slowest = longest(&able, &|body| body.worst.cycles);
+    let longest = |among: &[CoreId], cycles: &dyn Fn(&Times<'_>) -> u64| {
+        among.iter().map(|&core| on(core, cycles(times_on(core)))).max().unwrap_or(0)
+    };
+    let slowest = longest(&able, &|times| times.cycles);
     if slowest == 0 {
         account.refuse(Obstacle::Unbounded, "has no execution time", name);
         return None;
     }
-    let wcet =
-        |core| if able.contains(&core) { on(core, body_on(core).worst.cycles).max(1) } else { slowest };
+    let wcet = |core| if able.contains(&core) { on(core, times_on(core).cycles).max(1) } else { slowest };
     let body = body_on(able[0]);
     body.obstacles.iter().for_each(|(kind, reason)| account.refuse(*kind, reason, name));
     body.assumed.iter().for_each(|&text| account.assumed.add(text));
@@ -66,11 +71,23 @@ pub fn read(
         wcets: all.map(wcet).collect(),
         interrupt: node.tag() == "isrs",
         priority: allocation.priority,
+        monotonic: allocation.monotonic(),
+        communication: body.communication(),
         ..Process::default()
     };
-    for (&lock, lengths) in &body.worst.sections {
-        let length = |nth| longest(usable, &|body| body.worst.sections.get(lock).map_or(0, |all| all[nth]));
-        process.sections.extend((0..lengths.len()).map(|nth| (lock.to_owned(), length(nth))));
+    for &core in usable {
+        process
+            .sections
+            .cover(times_on(core).semaphores.done.map(&str::to_owned, &|cycles| on(core, cycles)));
+    }
+    if node
+        .property("semantic")
+        .and_then(|value| value.get("value"))
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("let"))
+    {
+        process.communication = Some(Communication::Let);
+    } else if process.communication.is_some() && body.communication.len() > 1 {
+        account.assumed.about("has timed accesses, so all its accesses are", name);
     }
     match node.get("preemption").filter(|_| !process.interrupt) {
         Some("non_preemptive") => {
@@ -79,27 +96,40 @@ pub fn read(
                 account.refuse(Obstacle::Schedulers, "is non-preemptive, but has schedule points", name);
             }
         }
-        Some("cooperative") if body.has_schedule_points => {
-            process.cooperative = Some(longest(usable, &|body| body.worst.by_points.longest));
+        kind if allocation.group.is_some() && kind != Some("cooperative") => {
+            account.assumed.about(
+                "is cooperative, since the tasks of an OSEK task group do not preempt each other",
+                name,
+            );
+            process.cooperative = Some(longest(usable, &|times| times.by_points.longest));
+        }
+        Some("cooperative") if allocation.group.is_some() || body.has_schedule_points => {
+            process.cooperative = Some(longest(usable, &|times| times.by_points.longest));
         }
         Some("cooperative") => {
             account
                 .assumed
                 .about("cooperative with no schedule points, so it yields between runnables", name);
-            process.cooperative = Some(longest(usable, &|body| body.worst.by_runnables.longest));
+            process.cooperative = Some(longest(usable, &|times| times.by_runnables.longest));
         }
         Some("preemptive") => {}
         _ if process.interrupt => {}
         _ => account.assumed.add("a task that does not say is preemptive"),
     }
-    add_waits(&mut process, body, options, account);
     process.able = if able.len() < hardware.cores.len() { able } else { Vec::new() };
     process.cores = cores;
     Some(process)
 }
 
-fn add_waits(process: &mut Process, body: &Body<'_>, options: &Options, account: &mut Account) {
-    let (passive, active) = (body.worst.passive_waits, body.worst.active_waits);
+/// A join has no first wait: that has become its release.
+pub fn add_waits(
+    process: &mut Process,
+    body: &Body<'_>,
+    is_join: bool,
+    options: &Options,
+    account: &mut Account,
+) {
+    let (passive, active) = (body.worst.passive_waits - u64::from(is_join), body.worst.active_waits);
     if passive + active == 0 {
         return;
     }

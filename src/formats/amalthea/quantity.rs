@@ -1,13 +1,9 @@
 //! Amalthea's numbers, times, rates and sizes. A value that is left out is zero.
 
-use super::Index;
 use crate::error::Result;
 use crate::formats::number::{Decimal, Round, rate_unit, time_unit};
 use crate::formats::xml::Node;
 use crate::time::Ns;
-
-/// How deeply data types may refer to each other.
-const DEEPEST_TYPE: usize = 16;
 
 pub fn number(node: Node<'_>, attribute: &str) -> Result<Option<Decimal>> {
     let parse = |text| Decimal::parse(text).ok_or_else(|| node.bad(attribute, "a number of zero or more"));
@@ -85,46 +81,28 @@ pub fn frequency(node: Node<'_>) -> Result<(Decimal, bool)> {
     Ok((number(node, "value")?.unwrap_or(0.into()).shifted(shift), unit.is_some()))
 }
 
-/// The whole bytes that the `size` of `node` takes. With no unit it counts bits, as the oldest schemas do.
-pub fn size(node: Node<'_>) -> Result<Option<u64>> {
-    let Some(size) = node.child("size") else { return Ok(None) };
-    let unit = size.get("unit").filter(|&unit| unit != "_undefined_").unwrap_or("bit");
+/// The bits of one `unit`, such as `kB` or `Mibit`.
+fn bits_of(unit: &str) -> Option<u64> {
     let (prefix, bits) =
         unit.strip_suffix("bit").map_or((unit.strip_suffix('B'), 8), |prefix| (Some(prefix), 1));
-    let scale = [(["", "k", "M", "G", "T"], 1000u64), (["", "Ki", "Mi", "Gi", "Ti"], 1024)]
-        .into_iter()
-        .find_map(|(known, base)| Some(base.pow(known.iter().position(|&one| Some(one) == prefix)? as u32)))
-        .ok_or_else(|| size.bad("unit", "a unit of size"))?;
-    let value = number(size, if size.get("numberBits").is_some() { "numberBits" } else { "value" })?;
-    Ok(value
-        .map(|value| value.times((scale * bits).into()).over(8.into(), Round::Up))
-        .filter(|&bytes| bytes > 0))
+    [(["", "k", "M", "G", "T"], 1000u64), (["", "Ki", "Mi", "Gi", "Ti"], 1024)].into_iter().find_map(
+        |(known, base)| Some(bits * base.pow(known.iter().position(|&one| Some(one) == prefix)? as u32)),
+    )
 }
 
-/// The bytes of the data type in the child `tag`, without padding.
-pub fn size_of_type<'a>(index: &Index<'a>, node: Node<'a>, tag: &str) -> Result<Option<u64>> {
-    fn of<'a>(
-        index: &Index<'a>,
-        kind: Option<Node<'a>>,
-        depth: usize,
-        steps: &mut u32,
-    ) -> Result<Option<u64>> {
-        *steps = steps.saturating_sub(1);
-        let Some(kind) = kind.filter(|_| depth < DEEPEST_TYPE && *steps > 0) else { return Ok(None) };
-        let mut inner = |holder: Node<'a>| of(index, holder.child("dataType"), depth + 1, steps);
-        Ok(match (kind.class(), index.find(kind, "typeDef", "data type")) {
-            ("TypeRef", Some(definition)) => {
-                size(definition)?.map_or_else(|| inner(definition), |bytes| Ok(Some(bytes)))?
-            }
-            ("Array", _) => {
-                inner(kind)?.zip(Some(count(kind, "numberElements")?)).map(|(one, n)| one.saturating_mul(n))
-            }
-            ("Struct", _) => {
-                let sizes: Option<Vec<_>> = kind.all("entries").map(inner).collect::<Result<_>>()?;
-                sizes.map(|sizes| sizes.into_iter().fold(0, u64::saturating_add))
-            }
-            _ => None,
-        })
-    }
-    Ok(of(index, node.child(tag), 0, &mut 2000)?.filter(|&bytes| bytes > 0))
+/// The whole bytes of the size in the child `tag`. With no unit it counts bits, as the oldest schemas do.
+pub fn size(node: Node<'_>, tag: &str) -> Result<Option<u64>> {
+    let Some(size) = node.child(tag) else { return Ok(None) };
+    let unit = size.get("unit").filter(|&unit| unit != "_undefined_").unwrap_or("bit");
+    let bits = bits_of(unit).ok_or_else(|| size.bad("unit", "a unit of size"))?;
+    let value = number(size, if size.get("numberBits").is_some() { "numberBits" } else { "value" })?;
+    Ok(value.map(|value| value.times(bits.into()).over(8.into(), Round::Up)).filter(|&bytes| bytes > 0))
+}
+
+/// The `dataRate` of `node` in bytes a second, unless it is zero.
+pub fn data_rate(node: Node<'_>) -> Result<Option<f64>> {
+    let Some(rate) = node.child("dataRate") else { return Ok(None) };
+    let Some(value) = number(rate, "value")?.filter(|value| !value.is_zero()) else { return Ok(None) };
+    let bits = rate.get("unit").and_then(|unit| bits_of(unit.strip_suffix("PerSecond")?));
+    Ok(Some(value.roughly() * bits.ok_or_else(|| rate.bad("unit", "a unit of a data rate"))? as f64 / 8.0))
 }

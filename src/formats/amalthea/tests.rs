@@ -5,22 +5,22 @@ use crate::formats::{Format, Input, Options};
 use crate::model::{Arrival, CoreId, Mechanism, Model, TaskId};
 
 const MS: u64 = 1_000_000;
-const EVERY_10MS: &str =
+pub const EVERY_10MS: &str =
     "<stimuli xsi:type='am:PeriodicStimulus' name='s'><recurrence value='10' unit='ms'/></stimuli>";
-const TRIGGER: &str = "<items xsi:type='am:InterProcessTrigger' stimulus='go'/>";
+pub const TRIGGER: &str = "<items xsi:type='am:InterProcessTrigger' stimulus='go'/>";
 
-fn ticks(count: u64) -> String {
+pub fn ticks(count: u64) -> String {
     format!(
         "<items xsi:type='am:Ticks'><default xsi:type='am:DiscreteValueConstant' value='{count}'/></items>"
     )
 }
 
-fn process(name: &str, stimuli: &str, items: &str) -> String {
+pub fn process(name: &str, stimuli: &str, items: &str) -> String {
     format!("<tasks name='{name}' stimuli='{stimuli}'><activityGraph>{items}</activityGraph></tasks>")
 }
 
 /// A model whose one core makes a cycle in a nanosecond.
-fn file(software: &str, stimuli: &str) -> [String; 1] {
+pub fn file(software: &str, stimuli: &str) -> [String; 1] {
     [format!(
         "<am:Amalthea xmlns:am='http://app4mc.eclipse.org/amalthea/1.0.0' xmlns:xsi='xsi'><swModel>{software}</swModel>\
          <hwModel><modules xsi:type='am:ProcessingUnit' name='c' frequencyDomain='f'/>\
@@ -31,7 +31,7 @@ fn file(software: &str, stimuli: &str) -> [String; 1] {
 }
 
 /// A task `t` with these items, beside one that is always fine.
-fn with_items(items: &str, more: &str) -> [String; 1] {
+pub fn with_items(items: &str, more: &str) -> [String; 1] {
     file(&(process("t", "s", items) + &process("fine", "s", &ticks(1)) + more), EVERY_10MS)
 }
 
@@ -86,8 +86,7 @@ fn unequal_cores_give_a_wcet_for_each() {
 fn what_cannot_be_analysed_is_refused_by_name_with_the_way_on() {
     let lock =
         |name, access| format!("<items xsi:type='am:SemaphoreAccess' semaphore='{name}' access='{access}'/>");
-    let nested =
-        [lock("m", "request"), lock("n", "request"), lock("n", "release"), lock("m", "release")].concat();
+    let nested = [lock("m", "request"), lock("m", "request"), lock("m", "release")].concat();
     let again = "<items xsi:type='am:RunnableCall' runnable='r'/>";
     let recursive = format!("<runnables name='r'><activityGraph>{again}</activityGraph></runnables>");
     for (items, cause, kind, left) in [
@@ -102,7 +101,7 @@ fn what_cannot_be_analysed_is_refused_by_name_with_the_way_on() {
         (again, "recursively", "unbounded", 1),
         ("<items xsi:type='am:WaitEvent'/>", "waits for an event", "waits", 2),
         ("<items xsi:type='am:EnforcedMigration'/>", "another scheduler", "schedulers", 2),
-        (&nested, "nests", "locks", 2),
+        (&nested, "already holds", "locks", 2),
         (&lock("m", "release"), "as a signal", "locks", 2),
     ] {
         let (file, option) = (with_items(&(ticks(5) + items), &recursive), format!("--without {kind}"));
@@ -168,33 +167,6 @@ fn only_a_trigger_at_the_end_of_a_job_becomes_after() {
         "",
         &["cycle of triggers: `echo`"],
     );
-}
-
-#[test]
-fn each_stimulus_gives_arrivals_that_are_at_least_as_dense() {
-    let ms = |tag: &str, value: i32| format!("<{tag} value='{value}' unit='ms'/>");
-    let every = ms("recurrence", 10);
-    let jitter =
-        format!("{every}{}<jitter>{}{}</jitter>", ms("offset", 3), ms("lowerBound", -1), ms("upperBound", 2));
-    let curve = format!("<entries numberOfOccurrences='3'>{}</entries>", ms("lowerTimeBorder", 4));
-    let synthetic = format!("{every}{}{}", ms("occurrenceTimes", 1), ms("occurrenceTimes", 4));
-    // Each stream's period, offset and jitter.
-    for (class, inner, streams) in [
-        ("Periodic", jitter, &[(10, 2, 3)][..]),
-        ("PeriodicBurst", every.clone() + &ms("burstLength", 2), &[(10, 0, 2); 3]),
-        ("PeriodicSynthetic", synthetic, &[(10, 1, 0), (10, 4, 0)]),
-        ("ArrivalCurve", curve, &[(4, 0, 0); 2]),
-        ("VariableRate", ms("step", 10) + "<occurrencesPerStep upperBound='2.5'/>", &[(4, 0, 0)]),
-    ] {
-        let stimulus =
-            format!("<stimuli xsi:type='am:{class}Stimulus' name='s' occurrenceCount='3'>{inner}</stimuli>");
-        let model = model(&file(&process("t", "s", &ticks(1)), &stimulus), "");
-        let found: Vec<_> =
-            model.tasks.iter().map(|task| (task.period / MS, task.offset / MS, task.jitter / MS)).collect();
-        assert_eq!(found, streams, "{class}");
-    }
-    let custom = file(&process("t", "s", &ticks(1)), "<stimuli xsi:type='am:CustomStimulus' name='s'/>");
-    refused(&custom, "--without all", &["`s` has no least gap", "no task would be left"]);
 }
 
 #[test]

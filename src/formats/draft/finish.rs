@@ -1,12 +1,12 @@
 //! The steps from a draft to a checked model, which all formats share.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::mapping;
-use super::sharing::{self, Sharing};
+use super::sharing::Sharing;
 use super::tasks::{self, Names, Task};
-use super::{Draft, Process};
+use super::{Draft, Process, Release, locks, mapping};
 use crate::error::{Error, Result};
 use crate::formats::Imported;
 use crate::formats::account::{Account, wrapped};
@@ -21,26 +21,31 @@ use crate::time::{LONGEST, Ns};
 const TRIAL_CLOCK: u64 = 1_000_000_000;
 /// The load that it aims for, in millionths. The rest is for overheads and blocking.
 const FITTING_LOAD: u128 = 500_000;
+/// As many as a model's task may have.
+const MOST_MODES: usize = 64;
 
-/// `read` makes the draft, at a clock rate that replaces the file's.
-pub fn finish(
-    file: &str,
-    options: &Options,
-    read: &dyn Fn(Option<u64>, &mut Account) -> Result<Draft>,
-) -> Result<Imported> {
+/// Makes the draft, at a clock rate that replaces the file's.
+pub type Reader<'a> = &'a dyn Fn(&Options, Option<u64>, &mut Account) -> Result<Draft>;
+
+/// The model of one reading. A trial has every core and priority chosen.
+pub fn build(file: &str, options: &Options, read: Reader<'_>, is_trial: bool) -> Result<Imported> {
     let prepare = |clock| {
         let mut account = Account::default();
-        let mut draft = read(clock, &mut account)?;
+        let mut draft = read(options, clock, &mut account)?;
         if clock.is_some() && !draft.clocked && !draft.processes.is_empty() {
             return Err(Error::new(format!(
                 "{file} gives times and not cycles, so --clock has nothing to change"
             )));
         }
         draft.processes.iter_mut().for_each(|process| cover_sections(process, &mut account));
-        sharing::check_locks(&mut draft, &mut account);
         let tasks = tasks::expand(file, &draft.processes, &mut account)?;
-        account.settle(file, options, tasks.len())?;
         mapping::settle(file, &mut draft, &tasks, options, &mut account)?;
+        locks::check(&mut draft, options, &mut account);
+        account.settle(file, options, tasks.len())?;
+        draft.processes.iter_mut().for_each(|process| keep_distinct_modes(process, &mut account));
+        if is_trial {
+            mapping::complete(&mut draft, &tasks);
+        }
         Ok((draft, tasks, account))
     };
     let clock = match options.clock {
@@ -62,8 +67,20 @@ pub fn finish(
         account.assumed.add("a task with no deadline must end within its period");
     }
     // The locks of a job that worked on copies would no longer block.
-    let communication =
-        |task: &Task| options.communication.filter(|_| draft.processes[task.process].sections.is_empty());
+    let communication = |task: &Task| {
+        let process = &draft.processes[task.process];
+        options.communication.filter(|_| process.sections.is_empty()).or(process.communication)
+    };
+    let has_offset =
+        |task: &Task| task.arrivals.offset > 0 && task.arrivals.max_gap == Some(task.arrivals.period);
+    let has_offsets = tasks.iter().any(has_offset);
+    if has_offsets && draft.has_one_clock {
+        account.assumed.add("all offsets count from one time zero, as this format defines them");
+    } else if has_offsets && !options.synchronized {
+        account
+            .assumed
+            .add("the bounds hold for any offsets: --synchronized counts these from one time zero");
+    }
     if options.communication.is_some_and(|kind| kind != Communication::Direct) {
         account.assumed.add("jobs work on copies of their shared data (--communication)");
         for task in tasks.iter().filter(|task| communication(task).is_none()) {
@@ -78,7 +95,9 @@ pub fn finish(
     };
     let text = File {
         task: Key::list(accesses.into_iter_enumerated().map(describe)),
-        synchronized: Key::maybe(options.synchronized.then_some(true)),
+        synchronized: Key::maybe(
+            (options.synchronized || (has_offsets && draft.has_one_clock)).then_some(true),
+        ),
         resource: Key::list(resources),
         chain: Key::list(chains),
         assumption: Key::list(account.assumptions()),
@@ -117,8 +136,9 @@ fn round_rate(rate: u128) -> u64 {
 
 /// A model's job makes all of its accesses, where a file's may make them on different paths.
 fn cover_sections(process: &mut Process, account: &mut Account) {
-    let lengths = || process.sections.iter().map(|&(_, length)| length);
-    let (total, longest) = (lengths().fold(0, Ns::saturating_add), lengths().max().unwrap_or(0));
+    let total = process.sections.total();
+    let longest = process.sections.iter().map(|(_, section)| section.length).max().unwrap_or(0);
+    process.modes.iter_mut().for_each(|mode| mode.1 = mode.1.max(total).max(1));
     if process.wcets.iter().any(|&wcet| wcet < total) {
         account
             .assumed
@@ -126,6 +146,22 @@ fn cover_sections(process: &mut Process, account: &mut Account) {
         process.wcets.iter_mut().for_each(|wcet| *wcet = total.max(*wcet));
     }
     process.cooperative = process.cooperative.map(|stretch| stretch.max(longest));
+}
+
+/// Drops each mode that another covers, and all of them where one period and one wcet must do.
+fn keep_distinct_modes(process: &mut Process, account: &mut Account) {
+    let mut modes = std::mem::take(&mut process.modes);
+    let are_alike = modes.windows(2).all(|pair| pair[0] == pair[1]);
+    modes.sort_unstable_by_key(|&(period, wcet)| (period, Reverse(wcet)));
+    modes.dedup_by(|slower, faster| slower.1 <= faster.1);
+    let is_plain = matches!(process.releases[..], [Release::Clock(arrivals)] if arrivals.burst.is_none());
+    let is_one_speed = modes.last().is_some_and(|longest| process.wcets.raw == [longest.1]);
+    if (2..=MOST_MODES).contains(&modes.len()) && is_plain && is_one_speed {
+        process.modes = modes;
+    } else if !are_alike {
+        let note = "its jobs differ, so each is as long as the longest and comes as soon as the soonest";
+        account.assumed.about(note, &process.name);
+    }
 }
 
 /// The chains that can be bounded.

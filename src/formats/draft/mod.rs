@@ -1,17 +1,22 @@
 //! What a reader of another format makes of it, and the steps from there to a model, which all formats share.
 
+mod doubts;
 mod finish;
+mod locks;
 mod mapping;
+mod sections;
 mod sharing;
 mod tasks;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-pub use finish::finish;
+pub use doubts::{Doubt, finish};
+pub use sections::{Holding, Section, Sections};
+pub use sharing::WORD;
 pub use tasks::too_many;
 
 use super::options::Urgent;
-use crate::model::{CoreId, Mechanism, PerCore};
+use crate::model::{Communication, CoreId, Mechanism, PerCore};
 use crate::time::Ns;
 
 #[derive(Debug, Default)]
@@ -26,6 +31,8 @@ pub struct Draft {
     pub direction: Direction,
     /// Whether any time comes from a count of cycles.
     pub clocked: bool,
+    /// Whether the format counts all offsets from one zero.
+    pub has_one_clock: bool,
 }
 
 /// What is known of which end of the priorities is the most urgent.
@@ -33,6 +40,8 @@ pub struct Draft {
 pub enum Direction {
     /// With the reason.
     Stated(Urgent, String),
+    /// The file gives an order and no numbers, so larger is more urgent whatever the options say.
+    Fixed,
     /// Larger by custom, though tools differ.
     Customary,
     #[default]
@@ -48,6 +57,8 @@ pub struct Process {
     pub releases: Vec<Release>,
     /// One for all cores, or one for each.
     pub wcets: PerCore<Ns>,
+    /// The least gap after each kind of job, and its wcet. The release and `wcets` cover them all.
+    pub modes: Vec<(Ns, Ns)>,
     pub deadline: Option<Ns>,
     pub suspends: Ns,
     pub suspensions: Option<u64>,
@@ -60,13 +71,21 @@ pub struct Process {
     pub able: Vec<CoreId>,
     /// As the file gives it.
     pub priority: Option<i64>,
+    /// The rule by which its scheduler ranks it, in place of a priority.
+    pub monotonic: Option<Monotonic>,
+    pub communication: Option<Communication>,
     /// How often a job reads (false) or writes (true) each of [`Draft::labels`].
     pub accesses: BTreeMap<(usize, bool), u64>,
-    /// Each critical section of a job: its lock's name, and its length.
-    pub sections: Vec<(String, Ns)>,
+    pub sections: Sections,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Monotonic {
+    Rate,
+    Deadline,
+}
+
+#[derive(Clone, Debug)]
 pub enum Release {
     Clock(Arrivals),
     /// At most once in each job of the process `by`.
@@ -75,6 +94,8 @@ pub enum Release {
         at_end: bool,
         always: bool,
     },
+    /// When the same job of each of these processes has ended.
+    Join(Vec<usize>),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -87,15 +108,26 @@ pub struct Arrivals {
     pub jitter: Ns,
     /// How long after an arrival the file's deadline may start to count.
     pub lag: Ns,
+    /// How many may come in one period, if several may, and how far apart they are at least.
+    pub burst: Option<(u64, Ns)>,
 }
 
 impl Arrivals {
+    /// What stands for a single arrival: another may come after 1000 s.
+    pub const ONCE: Self =
+        Self { period: 1_000_000_000_000, max_gap: None, offset: 0, jitter: 0, lag: 0, burst: None };
+
     pub fn periodic(period: Ns) -> Self {
         Self { period, max_gap: Some(period), ..Self::default() }
     }
 
     pub fn sporadic(period: Ns) -> Self {
         Self { period, ..Self::default() }
+    }
+
+    /// With up to `count` in each period, which are `gap` apart or else evenly spread.
+    pub fn in_bursts(self, count: u64, gap: Ns) -> Self {
+        Self { burst: (count > 1).then(|| (count, gap.min(self.period / count))), ..self }
     }
 }
 
@@ -119,6 +151,36 @@ impl Process {
     pub fn longest_wcet(&self) -> Ns {
         self.wcets.iter().copied().max().unwrap_or(0)
     }
+}
+
+impl Release {
+    /// The processes that cause it.
+    pub fn causes(&self) -> &[usize] {
+        match self {
+            Self::Clock(_) => &[],
+            Self::Trigger { by, .. } => std::slice::from_ref(by),
+            Self::Join(all) => all,
+        }
+    }
+}
+
+/// The process with one clock from which all of `ids` follow, each job at the end of the one before.
+pub fn first_of(ids: &[usize], processes: &HashMap<usize, &Process>) -> Option<usize> {
+    /// More steps than this are taken for a cycle.
+    const LONGEST_LINE: usize = 256;
+    let first = |mut id: usize| {
+        for _ in 0..LONGEST_LINE {
+            let process = processes.get(&id)?;
+            id = match &process.releases[..] {
+                [Release::Clock(_)] => return Some(id),
+                [Release::Trigger { by, at_end: true, always: true }] if !process.interrupt => *by,
+                [Release::Join(all)] => *all.first()?,
+                _ => return None,
+            };
+        }
+        None
+    };
+    first(*ids.first()?).filter(|&found| ids.iter().all(|&id| first(id) == Some(found)))
 }
 
 /// Orders names as people do: `core2` before `core10`.

@@ -1,19 +1,19 @@
 //! Labels and locks to resources.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, HashSet};
 
-use super::Draft;
 use super::tasks::{Names, Task};
+use super::{Draft, Sections};
 use crate::error::{Error, Result};
 use crate::formats::account::{Account, wrapped};
-use crate::formats::options::{Choice, Obstacle, Options};
+use crate::formats::options::{Choice, Options};
 use crate::input::{counted, quoted};
-use crate::model::file::{Access, Entry, Key, Resource};
+use crate::model::file::{Access, Entry, Key, MOST_COUNTED, Resource};
 use crate::model::{LARGEST_RESOURCE, Mechanism, PerTask, TaskId};
 use crate::platform::Platform;
 
 /// The size of a label that gives none, and of a lock.
-const WORD: u64 = 4;
+pub const WORD: u64 = 4;
 
 pub struct Sharing {
     pub resources: Vec<Resource>,
@@ -22,19 +22,6 @@ pub struct Sharing {
     names: Names,
     /// Whether to give each resource one mechanism.
     choose: bool,
-}
-
-/// A handler cannot wait for a lock, so only one that masks it will do.
-pub fn check_locks(draft: &mut Draft, account: &mut Account) {
-    for handler in draft.processes.iter().filter(|process| process.interrupt) {
-        for (lock, _) in &handler.sections {
-            if let None | Some(Mechanism::Inherit) = draft.protocols.insert(lock.clone(), Mechanism::Msrp) {
-                let reason =
-                    format!("is a handler, and takes {}, which has no priority ceiling", quoted(lock));
-                account.refuse(Obstacle::Locks, reason, &handler.name);
-            }
-        }
-    }
 }
 
 impl Sharing {
@@ -151,36 +138,56 @@ impl Sharing {
 
     /// A lock keeps the program's protocol, unless the user asks for a new one.
     fn add_locks(&mut self, draft: &Draft, tasks: &PerTask<Task>, options: &Options, account: &mut Account) {
+        let uses = || tasks.iter().flat_map(|task| draft.processes[task.process].sections.locks());
+        let nested: HashSet<_> =
+            uses().filter_map(|(outer, inner)| Some([outer?, inner])).flatten().collect();
         let mut names = HashMap::new();
-        for (at, task) in tasks.iter_enumerated() {
-            let mut counts = BTreeMap::new();
-            for (lock, length) in &draft.processes[task.process].sections {
-                *counts.entry((lock, *length)).or_insert(0) += 1;
-            }
-            for ((lock, length), count) in counts {
-                let name = names.entry(lock).or_insert_with(|| {
-                    let own = draft.protocols.get(lock).copied().unwrap_or(Mechanism::Plain);
-                    let mechanisms = if options.drops(Choice::Mechanisms) {
-                        account.assumed.about(
-                            "the program's locks are replaced by the planned ones (--drop-mapping)",
-                            lock,
-                        );
-                        vec![Mechanism::Msrp, Mechanism::Mpcp]
+        for (_, lock) in uses() {
+            names.entry(lock).or_insert_with(|| {
+                let own = draft.protocols.get(lock).copied().unwrap_or(Mechanism::Plain);
+                let mechanisms: &[_] = if options.drops(Choice::Mechanisms) {
+                    account
+                        .assumed
+                        .about("the program's locks are replaced by the planned ones (--drop-mapping)", lock);
+                    if nested.contains(lock) {
+                        &[Mechanism::Msrp]
                     } else {
-                        account.read.about(format!("{own} locks, each a resource of {WORD} bytes"), lock);
-                        vec![own]
-                    };
-                    let name = self.names.claim(lock);
-                    self.resources.push(Resource {
-                        name: Key::new(&name),
-                        size: Key::new(WORD),
-                        mechanism: Key::choice(mechanisms),
-                        ..Resource::default()
-                    });
-                    name
+                        &[Mechanism::Msrp, Mechanism::Mpcp]
+                    }
+                } else {
+                    account.read.about(format!("{own} locks, each a resource of {WORD} bytes"), lock);
+                    &[own]
+                };
+                let name = self.names.claim(lock);
+                self.resources.push(Resource {
+                    name: Key::new(&name),
+                    size: Key::new(WORD),
+                    mechanism: Key::choice(mechanisms.iter().copied()),
+                    ..Resource::default()
                 });
-                self.accesses[at][1].push(Entry::access(name, count, Some(length)));
-            }
+                name
+            });
+        }
+        for (at, task) in tasks.iter_enumerated() {
+            self.accesses[at][1].extend(entries(&draft.processes[task.process].sections, &names));
         }
     }
+}
+
+/// `names` has the resource of each lock.
+fn entries(sections: &Sections, names: &HashMap<&str, String>) -> Vec<Entry<Access>> {
+    let mut all = Vec::new();
+    for (lock, own) in &sections.0 {
+        for equal in own.chunk_by(PartialEq::eq).rev().flat_map(|equal| equal.chunks(MOST_COUNTED as usize)) {
+            let access = Access {
+                resource: Key::new(&names[lock.as_str()]),
+                count: Key::maybe((equal.len() > 1).then_some(equal.len())),
+                length: Key::new(equal[0].length),
+                writes: Key::list(entries(&equal[0].inner, names)),
+                ..Access::default()
+            };
+            all.push(access.into());
+        }
+    }
+    all
 }

@@ -20,13 +20,19 @@ pub struct Task {
     /// Its place among the processes.
     pub process: usize,
     pub arrivals: Arrivals,
-    /// The task whose end releases it.
-    pub after: Option<TaskId>,
+    /// The tasks whose ends release it.
+    pub after: Vec<TaskId>,
     pub deadline: Ns,
 }
 
-/// A task that has no place yet. If it follows another, that is a process and one of its streams.
-type Stream = (Arrivals, Option<(usize, usize)>);
+/// A task that has no place yet. Each pair is the place of a process, and one of its streams.
+#[derive(Clone)]
+struct Stream {
+    arrivals: Arrivals,
+    after: Vec<(usize, usize)>,
+    /// The first in its line, unless that is itself.
+    first: Option<(usize, usize)>,
+}
 
 /// Hands out names that are visible text, short enough, and each different.
 #[derive(Debug, Default)]
@@ -62,20 +68,35 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
         let process = &processes[at];
         for release in &process.releases {
             let found = match *release {
-                Release::Clock(arrivals) => vec![(arrivals, None)],
+                Release::Clock(arrivals) => vec![Stream { arrivals, after: Vec::new(), first: None }],
                 Release::Trigger { by, at_end, always } => {
                     let by = places[&by];
                     let follows = at_end && !process.interrupt;
                     account.assumed.about(trigger_note(follows), &process.name);
-                    let stream = |(nth, &(mut arrivals, _)): (usize, &(Arrivals, _))| {
+                    let stream = |(nth, earlier): (usize, &Stream)| {
+                        let mut arrivals = earlier.arrivals;
                         arrivals.max_gap = arrivals.max_gap.filter(|_| always);
-                        if !follows {
-                            let latest = deadline(&processes[by], &arrivals);
-                            (arrivals.jitter, arrivals.lag) = (latest, latest);
+                        if follows {
+                            return Stream {
+                                arrivals,
+                                after: vec![(by, nth)],
+                                first: earlier.first.or(Some((by, nth))),
+                            };
                         }
-                        (arrivals, follows.then_some((by, nth)))
+                        let slowest = processes[by].modes.iter().map(|mode| mode.0).max();
+                        let period = slowest.unwrap_or(arrivals.period);
+                        let latest = deadline(&processes[by], &Arrivals { period, ..arrivals });
+                        // In a burst, a job that was released at once may wait for one that was late.
+                        (arrivals.jitter, arrivals.lag) =
+                            (latest, if arrivals.burst.is_some() { 0 } else { latest });
+                        Stream { arrivals, after: Vec::new(), first: None }
                     };
                     streams[by].iter().enumerate().map(stream).collect()
+                }
+                Release::Join(ref all) => {
+                    account.assumed.about(trigger_note(true), &process.name);
+                    let found = join(all.iter().map(|by| places[by]).collect(), &streams);
+                    found.filter(|_| !process.interrupt).into_iter().collect()
                 }
             };
             total += found.len();
@@ -90,22 +111,37 @@ pub fn expand(file: &str, processes: &[Process], account: &mut Account) -> Resul
     let (mut tasks, mut names) = (PerTask::new(), Names::default());
     for (at, (process, own)) in processes.iter().zip(&streams).enumerate() {
         if own.is_empty() {
-            let reason = "triggered by a task that is left out, or in a cycle of triggers";
+            let reason = match process.releases[..] {
+                [Release::Join(_)] => "waits for several tasks that do not all follow one first task",
+                _ => "triggered by a task that is left out, or in a cycle of triggers",
+            };
             account.refuse(Obstacle::Unbounded, reason, &process.name);
         } else if own.len() > 1 {
             account.assumed.about("one task for each stream of activations, on one core", &process.name);
         }
-        for &(arrivals, after) in own {
+        for &Stream { arrivals, ref after, .. } in own {
             let name = names.claim(&process.name);
             if name != process.name && own.len() == 1 {
                 account.assumed.about("renamed, since a name must be short, on one line and unique", &name);
             }
-            let after = after.map(|(by, nth)| TaskId(firsts[by] + nth));
+            let after = after.iter().map(|&(by, nth)| TaskId(firsts[by] + nth)).collect();
             tasks.push(Task { name, process: at, arrivals, after, deadline: deadline(process, &arrivals) });
         }
     }
     tasks.iter().try_for_each(|task| check_times(file, task, &processes[task.process]))?;
     Ok(tasks)
+}
+
+/// The stream that follows all of `earlier`, if each has one stream and they are of one line.
+fn join(mut earlier: Vec<usize>, streams: &[Vec<Stream>]) -> Option<Stream> {
+    earlier.sort_unstable();
+    earlier.dedup();
+    let first = |by: usize| if let [only] = &streams[by][..] { only.first.or(Some((by, 0))) } else { None };
+    let line = first(*earlier.first()?).filter(|&line| earlier.iter().all(|&by| first(by) == Some(line)))?;
+    let mut arrivals = streams[earlier[0]][0].arrivals;
+    arrivals.max_gap =
+        arrivals.max_gap.filter(|_| earlier.iter().all(|&by| streams[by][0].arrivals.max_gap.is_some()));
+    Some(Stream { arrivals, after: earlier.into_iter().map(|by| (by, 0)).collect(), first: Some(line) })
 }
 
 /// The keys of one task, but for its accesses.
@@ -127,15 +163,23 @@ pub fn describe(id: TaskId, tasks: &PerTask<Task>, processes: &[Process]) -> fil
         priority: Key::maybe(process.priority),
         ..file::Task::default()
     };
-    if let Some(earlier) = task.after {
-        keys.after = Key::choice([&tasks[earlier].name]);
-    } else {
-        let Arrivals { period, max_gap, offset, jitter, .. } = task.arrivals;
+    keys.after = Key::choice(task.after.iter().map(|&earlier| &tasks[earlier].name));
+    if task.after.is_empty() {
+        let Arrivals { period, max_gap, offset, jitter, burst, .. } = task.arrivals;
         (keys.period, keys.offset, keys.jitter) =
             (Key::new(period), Key::maybe(given(offset)), Key::maybe(given(jitter)));
-        if max_gap != Some(period) {
+        keys.burst = Key::maybe(
+            burst.map(|(count, gap)| file::Burst { count: Key::new(count), gap: Key::maybe(given(gap)) }),
+        );
+        if max_gap != Some(period) || burst.is_some() {
             (keys.arrival, keys.max_gap) = (Key::new(file::Arrival::Sporadic), Key::maybe(max_gap));
         }
+    }
+    if !process.modes.is_empty() {
+        let mode = |&(period, wcet): &(Ns, Ns)| file::Mode { period: Key::new(period), wcet: Key::new(wcet) };
+        keys.modes = Key::list(process.modes.iter().map(mode));
+        (keys.period, keys.wcet, keys.deadline) =
+            (Key::default(), Key::default(), Key::maybe(process.deadline));
     }
     if process.interrupt {
         keys.interrupt = Key::new(true);
@@ -168,11 +212,9 @@ fn triggers_first(processes: &[Process], places: &HashMap<usize, usize>) -> Vec<
     let mut waiting = vec![0; processes.len()];
     let mut followers = vec![Vec::new(); processes.len()];
     for (at, process) in processes.iter().enumerate() {
-        for release in &process.releases {
-            if let Release::Trigger { by, .. } = release {
-                waiting[at] += 1;
-                places.get(by).into_iter().for_each(|&by| followers[by].push(at));
-            }
+        for by in process.releases.iter().flat_map(Release::causes) {
+            waiting[at] += 1;
+            places.get(by).into_iter().for_each(|&by| followers[by].push(at));
         }
     }
     let mut ready: VecDeque<_> = (0..processes.len()).filter(|&at| waiting[at] == 0).collect();
@@ -189,9 +231,17 @@ fn triggers_first(processes: &[Process], places: &HashMap<usize, usize>) -> Vec<
 
 fn check_times(file: &str, task: &Task, process: &Process) -> Result<()> {
     let Arrivals { period, max_gap, offset, jitter, .. } = task.arrivals;
+    let slowest = process.modes.iter().fold(period, |slowest, mode| slowest.max(mode.0));
+    if task.arrivals.burst.is_some_and(|(count, _)| count > MOST_COUNTED as u64) {
+        let name = quoted(&task.name);
+        return Err(Error::new(format!(
+            "{file}: the burst of {name} is past the limit of {MOST_COUNTED} arrivals"
+        )));
+    }
     let times = [
         ("period", period, 1),
-        ("largest gap", max_gap.unwrap_or(period), period),
+        ("period", slowest, 1),
+        ("largest gap", max_gap.unwrap_or(slowest), slowest),
         ("execution time", process.longest_wcet(), 1),
         ("deadline", task.deadline, 1),
         ("offset", offset, 0),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::events::{Event, Phase};
+use crate::formats::draft::{Holding, Sections};
 use crate::formats::options::Obstacle;
 use crate::time::Ns;
 
@@ -13,74 +14,78 @@ pub struct Job<'a> {
     pub sleep: Ns,
     pub sleeps: u64,
     pub waits: u64,
-    /// The lengths of its sections, for each mutex.
-    pub sections: BTreeMap<&'a str, Vec<Ns>>,
+    pub sections: Sections,
     /// How often it resumes each thread, and whether it goes on after that.
     pub resumes: BTreeMap<&'a str, (u64, bool)>,
+    /// The same for each barrier that it comes to.
+    pub barriers: BTreeMap<&'a str, (u64, bool)>,
 }
 
 /// What ends a job.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Pace {
+pub enum Pace<'a> {
     Timer,
     Suspend,
     Sleep,
+    Barrier(&'a str),
 }
 
 #[derive(Default)]
 pub struct Jobs<'a> {
     pub worst: Job<'a>,
-    /// The least and the largest gap that follows a job.
-    pub gaps: Option<(Ns, Ns)>,
-    /// Whether the jobs differ in their execution time or in whom they resume.
-    pub vary: bool,
+    /// The gap that follows each kind of job, and its execution time.
+    pub modes: BTreeSet<(Ns, Ns)>,
+    /// Whether the jobs differ in whom they wake.
+    pub resumes_vary: bool,
     pub obstacles: BTreeSet<(Obstacle, &'static str)>,
     count: usize,
     current: Job<'a>,
-    /// The mutexes that it holds, with the job's execution time when it took each.
-    held: Vec<(&'a str, Ns)>,
+    mutexes: Holding<'a>,
 }
 
 impl<'a> Job<'a> {
     fn cover(&mut self, other: Self) {
         (self.run, self.sleep) = (self.run.max(other.run), self.sleep.max(other.sleep));
         (self.sleeps, self.waits) = (self.sleeps.max(other.sleeps), self.waits.max(other.waits));
-        for (mutex, mut theirs) in other.sections {
-            theirs.sort_unstable_by(|one, other| other.cmp(one));
-            let ours = self.sections.entry(mutex).or_default();
-            ours.resize(ours.len().max(theirs.len()), 0);
-            ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = theirs.max(*ours));
-        }
-        for (thread, (count, early)) in other.resumes {
-            let ours = self.resumes.entry(thread).or_default();
-            *ours = (ours.0.max(count), ours.1 || early);
+        self.sections.cover(other.sections);
+        for (ours, theirs) in [(&mut self.resumes, other.resumes), (&mut self.barriers, other.barriers)] {
+            for (name, (count, early)) in theirs {
+                let ours = ours.entry(name).or_default();
+                *ours = (ours.0.max(count), ours.1 || early);
+            }
         }
     }
 }
 
-impl Pace {
-    pub fn of(phases: &[Phase<'_>]) -> Option<Self> {
-        let has = |pace: &Self| phases.iter().flat_map(|phase| &phase.events).any(|event| pace.ends(event));
-        [Self::Timer, Self::Suspend, Self::Sleep].into_iter().find(has)
+impl<'a> Pace<'a> {
+    pub fn of(phases: &[Phase<'a>]) -> Option<Self> {
+        let events = || phases.iter().flat_map(|phase| &phase.events);
+        let barrier =
+            if let Some(&Event::Barrier(name)) = events().next() { Some(Self::Barrier(name)) } else { None };
+        [Self::Timer, Self::Suspend, Self::Sleep]
+            .into_iter()
+            .chain(barrier)
+            .find(|pace| events().any(|event| pace.ends(event)))
     }
 
     fn ends(self, event: &Event<'_>) -> bool {
-        matches!(
-            (self, event),
-            (Self::Timer, Event::Timer(1..))
-                | (Self::Suspend, Event::Suspend(_))
-                | (Self::Sleep, Event::Sleep(1..))
-        )
+        match (self, *event) {
+            (Self::Barrier(ours), Event::Barrier(name)) => ours == name,
+            (Self::Timer, Event::Timer { period: 1.., .. })
+            | (Self::Suspend, Event::Suspend(_))
+            | (Self::Sleep, Event::Sleep(1..)) => true,
+            _ => false,
+        }
     }
 }
 
 /// How many of a phase's rounds show every job in it.
-pub fn rounds(phase: &Phase<'_>, pace: Pace) -> u64 {
+pub fn rounds(phase: &Phase<'_>, pace: Pace<'_>) -> u64 {
     if phase.events.iter().any(|event| pace.ends(event)) { phase.loops.min(2) } else { phase.loops }
 }
 
 /// Goes through `phases` twice, since a job may run from the last phase into the first.
-pub fn jobs<'a>(phases: &[Phase<'a>], pace: Pace) -> Jobs<'a> {
+pub fn jobs<'a>(phases: &[Phase<'a>], pace: Pace<'_>) -> Jobs<'a> {
     let mut jobs = Jobs::default();
     let mut is_first = true;
     for phase in phases.iter().chain(phases).filter(|phase| !phase.events.is_empty()) {
@@ -98,21 +103,22 @@ pub fn jobs<'a>(phases: &[Phase<'a>], pace: Pace) -> Jobs<'a> {
 
 impl<'a> Jobs<'a> {
     fn end(&mut self, event: &Event<'a>, is_whole: bool) {
-        if !self.held.is_empty() {
+        let mutexes = std::mem::take(&mut self.mutexes);
+        if !mutexes.is_free() {
             self.obstacles.insert((Obstacle::Locks, "holds a mutex from one job to the next"));
-            self.held.clear();
         }
-        let job = std::mem::take(&mut self.current);
+        let job = Job { sections: mutexes.done, ..std::mem::take(&mut self.current) };
         if !is_whole {
             return;
         }
         let gap = match *event {
-            Event::Timer(period) => period,
+            Event::Timer { period, .. } => period,
             Event::Sleep(time) => time.saturating_add(job.run),
             _ => 0,
         };
-        self.gaps = Some(self.gaps.map_or((gap, gap), |(least, most)| (least.min(gap), most.max(gap))));
-        self.vary |= self.count > 0 && (job.run != self.worst.run || job.resumes != self.worst.resumes);
+        self.modes.insert((gap, job.run));
+        self.resumes_vary |=
+            self.count > 0 && (job.resumes != self.worst.resumes || job.barriers != self.worst.barriers);
         self.count += 1;
         self.worst.cover(job);
     }
@@ -120,35 +126,35 @@ impl<'a> Jobs<'a> {
     fn add(&mut self, event: &Event<'a>) {
         let job = &mut self.current;
         match *event {
-            Event::Run(time) => job.run = job.run.saturating_add(time),
-            Event::Sleep(0) | Event::Timer(_) => return,
+            Event::Run(0) | Event::Sleep(0) | Event::Timer { .. } => return,
+            Event::Run(time) => {
+                job.run = job.run.saturating_add(time);
+                self.mutexes.execute(time);
+            }
             Event::Sleep(time) => (job.sleep, job.sleeps) = (job.sleep.saturating_add(time), job.sleeps + 1),
             Event::Wait | Event::Suspend(_) => job.waits += 1,
             Event::Resume(thread) => {
                 job.resumes.entry(thread).or_default().0 += 1;
                 return;
             }
+            Event::Barrier(name) => job.barriers.entry(name).or_default().0 += 1,
             Event::Lock(mutex) => {
-                if !self.held.is_empty() {
-                    self.obstacles.insert((Obstacle::Locks, "nests one mutex in another"));
-                }
-                self.held.truncate(1);
-                self.held.push((mutex, job.run));
+                self.obstacles.extend(self.mutexes.lock(mutex).err().map(|reason| (Obstacle::Locks, reason)))
             }
             Event::Unlock(mutex) => {
-                let Some(at) = self.held.iter().position(|held| held.0 == mutex) else { return };
-                let (_, since) = self.held.remove(at);
-                if self.held.is_empty() {
-                    job.sections.entry(mutex).or_default().push(job.run - since);
-                }
+                self.mutexes.unlock(mutex);
                 return;
             }
             Event::Unknown(reason) => _ = self.obstacles.insert((Obstacle::Unbounded, reason)),
         }
         // A wait for a condition gives up its mutex, and a sleep does not.
-        if matches!(event, Event::Sleep(_) | Event::Suspend(_)) && !self.held.is_empty() {
+        if matches!(event, Event::Sleep(_) | Event::Suspend(_) | Event::Barrier(_)) && !self.mutexes.is_free()
+        {
             self.obstacles.insert((Obstacle::Locks, "sleeps while it holds a mutex"));
         }
-        job.resumes.values_mut().for_each(|resume| resume.1 = true);
+        // A job that comes to a barrier has ended, unless it goes on after that.
+        if !matches!(event, Event::Barrier(_)) {
+            job.resumes.values_mut().chain(job.barriers.values_mut()).for_each(|wake| wake.1 = true);
+        }
     }
 }

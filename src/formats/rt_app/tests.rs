@@ -49,14 +49,39 @@ fn a_job_runs_on_through_loops_and_around_the_end() {
 }
 
 #[test]
+fn a_timer_that_is_never_ahead_ends_no_job() {
+    let timers = |first: u32, second: u32| {
+        let timer = |name, period| {
+            format!(r#""run": 3, "timer": {{"ref": "{name}", "period": {period}, "mode": "absolute"}}"#)
+        };
+        with(&format!("{}, {}", timer("a", first), timer("b", second)))
+    };
+    for (first, second) in [(100, 100), (100, 40), (40, 100)] {
+        let task = &model(&timers(first, second), "").tasks.raw[0];
+        assert_eq!((task.period, task.wcet), (100_000, 6000));
+    }
+}
+
+#[test]
+fn a_thread_is_resumed_by_its_name_or_by_the_value_of_suspend() {
+    for name in ["t", "value"] {
+        let [text] = with(r#""suspend": "value", "run": 5"#);
+        let model = model(&[text.replace(r#""run": 1,"#, &format!(r#""resume": "{name}","#))], "");
+        assert_eq!((model.tasks.raw[0].after(), model.tasks.raw[1].wcet), (&[TaskId(1)][..], 1));
+    }
+}
+
+#[test]
 fn what_is_not_periodic_load_is_refused_by_name() {
     let timer = r#""run": 5, "timer": {"period": 100}"#;
     for (thread, cause, kind) in [
         (r#""run": 5"#.to_owned(), "no period", "unbounded"),
         (format!(r#""mem": 100, {timer}"#), "in bytes", "unbounded"),
         (r#""suspend": "t", "run": 5"#.into(), "resumes it", "unbounded"),
+        (format!(r#""jitter": 7, {timer}"#), "`jitter`", "unknown"),
+        (format!(r#"{timer}, "timer1": {{"ref": "b", "period": 50}}"#), "several timers", "unbounded"),
         (format!(r#""barrier": "b", {timer}"#), "waits for another thread", "waits"),
-        (format!(r#""lock": "a", "lock": "b", "unlock": "b", "unlock": "a", {timer}"#), "nests", "locks"),
+        (format!(r#""lock": "a", "lock": "a", "unlock": "a", {timer}"#), "already holds", "locks"),
         (
             r#""policy": "SCHED_DEADLINE", "dl-runtime": 5, "dl-period": 90, "run": 9"#.into(),
             "SCHED_DEADLINE",
@@ -88,11 +113,14 @@ fn an_exported_workload_is_strict_json_and_imports_with_the_same_load() {
     let text = r#"
         format = 1
         cores = 2
-        resource = { name = "map", size = 8, mechanism = "mpcp" }
+        resource = [{ name = "map", size = 8, mechanism = "inherit" }, { name = "log", size = 8, mechanism = "inherit" }]
         task = [
-          { name = "../a very long name", period = "5ms", wcet = "1ms", offset = "1ms", core = 1, priority = 900, suspends = "30us", writes = { resource = "map", count = 2, length = "20us" } },
+          { name = "../a very long name", period = "5ms", wcet = "1ms", offset = "1ms", core = 1, priority = 900, suspends = "30us", writes = { resource = "map", count = 2, length = "20us", writes = { resource = "log", length = "5us" } } },
           { name = "next", after = "../a very long name", wcet = "2ms", core = 0, priority = -4 },
           { name = "bus", period = "1ms", wcet = "10us", core = 0, priority = 0, interrupt = true },
+          { name = "join", after = ["../a very long name", "next"], wcet = "1ms", core = 0, priority = -4 },
+          { name = "burst", period = "9ms", burst = { count = 4, gap = "100us" }, wcet = "50us", core = 0, priority = -4 },
+          { name = "modes", modes = [{ period = "2ms", wcet = "10us" }, { period = "8ms", wcet = "90us" }], core = 0, priority = -4 },
         ]"#;
     let (ours, mut account) = (Model::parse("m", text).unwrap(), Account::default());
     let settings = Settings { duration: 1, calibration: Some(20), realtime: true };
@@ -111,6 +139,11 @@ fn an_exported_workload_is_strict_json_and_imports_with_the_same_load() {
                     task.suspends(),
                     task.after().to_vec(),
                     task.cores.clone(),
+                    task.pattern.clone(),
+                    task.accesses
+                        .iter()
+                        .map(|access| (access.count, access.length, access.within))
+                        .collect::<Vec<_>>(),
                 )
             })
             .collect()
@@ -118,7 +151,7 @@ fn an_exported_workload_is_strict_json_and_imports_with_the_same_load() {
     assert_eq!(load(&back), load(&ours));
     assert_eq!(
         (back.choices().unwrap().priority.raw, back.tasks.raw[0].writes_of(ResourceId(0))),
-        (vec![2, 1, 3], 2)
+        (vec![2, 1, 3, 1, 1, 1], 2)
     );
     says(account.text(), &["`.._a_very_long_`", "handlers are threads"]);
 }

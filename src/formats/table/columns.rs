@@ -1,15 +1,13 @@
 //! What a column holds, and in which unit, from the words of its header.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 use clap::ValueEnum;
 
-use crate::formats::number::{rate_unit, time_unit};
-use crate::formats::options::Urgent;
+use super::vocabulary::{BOUNDS, LEAST_GAPS, Meaning, PAIRS, is_one_of};
+use super::words::{Entry, Word, folded, squeezed, words};
+use crate::formats::number::{Decimal, Round, rate_unit, time_unit};
 
 /// A longer cell is not a header.
-const LONGEST_HEADER: usize = 120;
+const LONGEST_HEADER: usize = 160;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum)]
 #[value(rename_all = "snake_case")]
@@ -18,6 +16,9 @@ pub enum Role {
     Period,
     Rate,
     MaxGap,
+    Burst,
+    BurstGap,
+    Mode,
     Wcet,
     Utilization,
     Deadline,
@@ -25,66 +26,56 @@ pub enum Role {
     Jitter,
     Suspends,
     Blocking,
+    Lock,
+    Section,
+    Protocol,
     Priority,
     Core,
+    /// A core or a lock, until the table shows which.
+    #[value(hide = true)]
+    Resource,
     Kind,
+    Periodic,
+    Sporadic,
     Preemptive,
+    NonPreemptive,
+    Cooperative,
     Interrupt,
     After,
+    Communication,
+    Let,
+    Reads,
+    Writes,
+    Unit,
     Scheduler,
     Speed,
     Component,
     Budget,
     Chain,
     Members,
+    Age,
+    #[value(hide = true)]
     Job,
+    Ignore,
 }
 
-/// The usual headers, without case, spaces or units. Of two columns, the one named first here counts.
-const HEADERS: [(Role, &str); 24] = [
-    (
-        Role::Name,
-        "name taskname task threadname thread process processname tasks taskid tid id label runnable function isrname nom tache aufgabe",
-    ),
-    (
-        Role::Period,
-        "period taskperiod periode periodtime cycletime cycle interval mininterarrival mininterarrivaltime minimuminterarrivaltime minimuminterarrival interarrivaltime interarrival mit mint recurrence sampletime t ti",
-    ),
-    (Role::Rate, "rate frequency freq taskrate updaterate looprate samplerate frequenz"),
-    (Role::MaxGap, "maxgap maxinterarrival maxinterarrivaltime maximuminterarrivaltime maxperiod"),
-    (
-        Role::Wcet,
-        "wcet worstcaseexecutiontime worstcaseexectime worstcaseexecution wcexecutiontime maxexecutiontime maximumexecutiontime executiontimemax maxexectime maxexec maxruntime maxtime costmax cmax executiontime exectime execution exec computationtime computation computetime cputime runtime expectedtime cost duration laufzeit c ci e et",
-    ),
-    (Role::Utilization, "utilization utilisation util load cpuload u ui"),
-    (Role::Deadline, "relativedeadline reldeadline deadline e2edeadline endtoenddeadline maxlatency d di"),
-    (
-        Role::Offset,
-        "offset phase initialoffset releaseoffset firstrelease releasetime arrivaltime activationdate starttime o oi",
-    ),
-    (Role::Jitter, "releasejitter activationjitter jitter j ji"),
-    (
-        Role::Suspends,
-        "suspends suspension suspensiontime selfsuspension selfsuspensiontime suspensionlength sslength si",
-    ),
-    (Role::Blocking, "blocking blockingtime maxblocking b bi"),
-    (Role::Priority, "priority prio taskpriority pri priorität prioritaet priorité nice p pi"),
-    (
-        Role::Core,
-        "core coreid cpu cpuid corename cores cpus affinity cpuaffinity coreaffinity processor processorid pe resource kern",
-    ),
-    (Role::Kind, "arrival dispatch activation tasktype type kind"),
-    (Role::Preemptive, "preemptive preemptible preemptable preemption"),
-    (Role::Interrupt, "interrupt isr isinterrupt handler"),
-    (Role::After, "after predecessor triggeredby activatedby"),
-    (Role::Scheduler, "scheduler policy schedulingpolicy schedpolicy"),
-    (Role::Speed, "speedfactor speed relativespeed"),
-    (Role::Component, "componentid component partition server"),
-    (Role::Budget, "budget"),
-    (Role::Chain, "chainname chain chainid"),
-    (Role::Members, "members path sequence"),
-    (Role::Job, "jobid job arrivalmin releasemin"),
-];
+/// How well a header gives its role, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// By `--column`.
+    Chosen,
+    /// By a noun and the bound that matters, as in "WCET max".
+    Bound,
+    Word,
+    Symbol,
+    /// By what its cells hold.
+    Contents,
+    /// By a noun among words that are not known.
+    Vague,
+    /// It is harmless beside another column of its role, and in doubt alone.
+    Aside,
+    Unknown,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -96,6 +87,8 @@ pub enum Unit {
     /// Of a clock that the table does not name.
     Ticks,
     Percent,
+    /// A multiple of a unit, such as "x 2.5 ms".
+    Odd,
 }
 
 #[derive(Clone, Debug)]
@@ -103,124 +96,237 @@ pub struct Column {
     pub at: usize,
     pub header: String,
     pub role: Role,
-    /// Its place among the role's usual headers.
-    pub rank: usize,
+    pub fit: Fit,
+    /// The word of the vocabulary that gave its role.
+    pub word: Option<Entry>,
     pub unit: Option<Unit>,
-    pub urgent: Option<Urgent>,
+    /// For a column of units, the role of the one column that they are for.
+    pub unit_of: Option<Role>,
+    /// Whether it is a least gap or a highest rate, and no period.
+    pub is_sporadic: bool,
 }
 
 impl Unit {
-    pub fn parse(word: &str) -> Option<Self> {
-        let word = word.trim().trim_matches(['(', ')', '[', ']', '.']).to_lowercase();
-        match word.as_str() {
-            "%" | "percent" | "pct" => Some(Self::Percent),
-            "cycles" | "cyc" | "clocks" => Some(Self::Cycles),
-            "ticks" | "tick" => Some(Self::Ticks),
-            _ => time_unit(&word).map(Self::Time).or(rate_unit(&word).map(Self::Rate)),
-        }
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::of_word(folded(text).trim().trim_matches(['(', ')', '[', ']', '.']))
     }
-}
 
-/// The words of a header in lower case, also those of `periodMs`.
-fn words(header: &str) -> Vec<String> {
-    let mut words: Vec<String> = Vec::new();
-    for part in header.replace('%', " % ").split(|c: char| !c.is_alphanumeric() && c != '%') {
-        let lower = part.to_lowercase();
-        let last_capital = part
-            .char_indices()
-            .rfind(|&(at, c)| c.is_uppercase() && part[..at].ends_with(char::is_lowercase));
-        match last_capital.map(|(at, _)| part.split_at(at)) {
-            Some((stem, unit)) if Unit::parse(&lower).is_none() && Unit::parse(unit).is_some() => {
-                words.extend([stem, unit].map(str::to_lowercase));
+    pub fn of_word(word: &str) -> Option<Self> {
+        match word {
+            "%" | "percent" | "pct" | "prozent" => Some(Self::Percent),
+            "cycles" | "cyc" | "clocks" | "clockcycles" | "takte" | "zyklen" | "ciclos" | "cicli" => {
+                Some(Self::Cycles)
             }
-            _ if lower.is_empty() => {}
-            _ => words.push(lower),
+            "ticks" | "tick" => Some(Self::Ticks),
+            _ => time_unit(word).map(Self::Time).or(rate_unit(word).map(Self::Rate)),
         }
     }
-    words
-}
-
-/// What a header such as "Priority (1 = highest)" says.
-fn direction(words: &[String]) -> Option<Urgent> {
-    let is = |word: &str, starts: &[&str]| starts.iter().any(|start| word.starts_with(start));
-    let side = |word: &String| match word.as_str() {
-        word if is(word, &["low", "small", "less", "least", "min"]) || ["0", "1"].contains(&word) => {
-            Some(false)
-        }
-        word if is(
-            word,
-            &["high", "larg", "big", "great", "more", "most", "max", "top", "first", "urgent"],
-        ) =>
-        {
-            Some(true)
-        }
-        word => word.parse::<u32>().ok().map(|_| true),
-    };
-    let mut sides = words.iter().filter_map(side);
-    Some(if sides.next()? == sides.next()? { Urgent::Largest } else { Urgent::Smallest })
-}
-
-fn usual(words: &[String]) -> Option<(Role, usize)> {
-    static RANKED: LazyLock<HashMap<&str, (Role, usize)>> = LazyLock::new(|| {
-        let ranked = |(role, headers): (Role, &'static str)| {
-            headers.split(' ').enumerate().map(move |(rank, header)| (header, (role, rank)))
-        };
-        HEADERS.into_iter().flat_map(ranked).collect()
-    });
-    RANKED.get(words.concat().as_str()).copied()
-}
-
-/// The column under `header`, if that is one of the `chosen` or a usual one.
-pub fn column(at: usize, header: &str, chosen: &[(Role, String)]) -> Option<Column> {
-    if header.len() > LONGEST_HEADER || !header.contains(char::is_alphabetic) {
-        return None;
-    }
-    let all = words(header);
-    let unit = all.iter().skip(1).rev().find_map(|word| Unit::parse(word));
-    let plain = |words: &[String]| -> Vec<String> {
-        let is_kept =
-            |(at, word): &(usize, &String)| *at == 0 || (Unit::parse(word).is_none() && *word != "in");
-        words.iter().enumerate().filter(is_kept).map(|(_, word)| word.clone()).collect()
-    };
-    let outside_brackets = words(header.split(['(', '[']).next().unwrap_or(header));
-    let without_symbol = |words: &[String]| match words {
-        [rest @ .., symbol]
-            if symbol.len() <= 2 && usual(rest)?.0 == usual(std::slice::from_ref(symbol))?.0 =>
-        {
-            usual(rest)
-        }
-        _ => None,
-    };
-    let urgent = all.first().filter(|first| first.starts_with("prio")).and_then(|_| direction(&all[1..]));
-    let (role, rank) = match chosen
-        .iter()
-        .find(|(_, wanted)| words(wanted) == all || plain(&words(wanted)) == plain(&all))
-    {
-        Some(&(role, _)) => (role, 0),
-        None => usual(&plain(&all))
-            .or_else(|| without_symbol(&plain(&all)))
-            .or(urgent.map(|_| (Role::Priority, 0)))
-            .or_else(|| usual(&plain(&outside_brackets)))
-            .map(|(role, rank)| (role, rank + 1))?,
-    };
-    let urgent = urgent.or((all == ["nice"]).then_some(Urgent::Smallest));
-    Some(Column { at, header: header.to_owned(), role, rank, unit, urgent })
-}
-
-/// Reads the value of `--column`.
-pub fn parse_column(text: &str) -> Result<(Role, String), String> {
-    let (key, header) = text.split_once('=').ok_or("give a key and a header, as in wcet=\"Max load\"")?;
-    let role = Role::from_str(key.trim(), true).map_err(|_| {
-        let keys: Vec<_> = Role::value_variants().iter().map(|role| role.key()).collect();
-        format!("the keys are {}", keys.join(", "))
-    })?;
-    Ok((role, header.trim().to_owned()))
 }
 
 impl Role {
     pub fn key(self) -> String {
         self.to_possible_value().map_or(String::new(), |value| value.get_name().to_owned())
     }
+
+    pub fn is_time(self) -> bool {
+        use Role::*;
+        [
+            Period, MaxGap, BurstGap, Wcet, Deadline, Offset, Jitter, Suspends, Blocking, Section, Let,
+            Budget, Age,
+        ]
+        .contains(&self)
+    }
+}
+
+impl Column {
+    pub fn is(&self, word: &str) -> bool {
+        self.word.is_some_and(|entry| entry.text == word)
+    }
+
+    /// Whether its header says that it holds something that a model needs.
+    pub fn is_known(&self) -> bool {
+        self.role != Role::Ignore && self.fit < Fit::Aside
+    }
+
+    /// Whether `wanted`, from `--column`, is its header, with or without the unit, or its place counted from 1.
+    pub fn is_named(&self, wanted: &str) -> bool {
+        let (header, name) = (squeezed(&self.header), squeezed(wanted));
+        let is_unit = |rest: &str| rest.is_empty() || Unit::of_word(rest.trim_start_matches("in")).is_some();
+        wanted.parse() == Ok(self.at + 1)
+            || wanted == self.header
+            || (!name.is_empty() && header.strip_prefix(&name).is_some_and(is_unit))
+    }
+}
+
+/// The unit among `words`. One after a number is a remark, as in "at 200 MHz", unless it is `is_scale`.
+fn unit_among(words: &[Word], is_scale: bool) -> Option<Unit> {
+    let unit = |(at, word): (usize, &Word)| match (word, at.checked_sub(1).map(|before| &words[before])) {
+        (&Word::Unit(Unit::Time(shift)), Some(Word::Number(factor))) if is_scale => {
+            let factor = Decimal::parse(factor)?.shifted(9).whole(Round::Up).max(1);
+            let is_decimal = 10u64.pow(factor.ilog10()) == factor;
+            Some(if is_decimal { Unit::Time(shift + factor.ilog10() as i32 - 9) } else { Unit::Odd })
+        }
+        (Word::Unit(Unit::Time(_) | Unit::Rate(_)), Some(Word::Number(_))) => None,
+        (&Word::Unit(unit), _) => Some(unit),
+        _ => None,
+    };
+    words.iter().enumerate().filter_map(unit).min_by_key(|&unit| unit == Unit::Ticks)
+}
+
+fn entries(words: &[Word]) -> impl Iterator<Item = Entry> + Clone {
+    words.iter().filter_map(|word| if let Word::Known(entry) = word { Some(*entry) } else { None })
+}
+
+/// The role that `words` name, with the word that names it.
+fn role_among(words: &[Word]) -> Option<(Role, Fit, Entry)> {
+    let all = || entries(words);
+    let of = |kind: fn(Meaning) -> Option<Role>| {
+        all().filter_map(move |entry| Some((kind(entry.meaning)?, entry)))
+    };
+    let nouns: Vec<_> =
+        of(|meaning| if let Meaning::Noun(role) = meaning { Some(role) } else { None }).collect();
+    let wins = |role: Role| {
+        role == Role::Unit || nouns.iter().all(|&(other, _)| other == role || PAIRS.contains(&(role, other)))
+    };
+    let is_time = all().any(|entry| entry.meaning == Meaning::Time);
+    if let Some(entry) = all().find(|entry| entry.meaning == Meaning::Harmless) {
+        // "WCET with margin" may be the one that counts, and "Lock comment" is none.
+        let time = nouns.iter().find(|(role, _)| role.is_time());
+        return Some(
+            time.map_or((Role::Ignore, Fit::Word, entry), |&(role, entry)| (role, Fit::Aside, entry)),
+        );
+    } else if let Some((role, entry)) =
+        of(|meaning| if let Meaning::Unsure(role) = meaning { Some(role) } else { None }).next()
+        && nouns.is_empty()
+    {
+        return Some((role, Fit::Aside, entry));
+    } else if let Some(&(role, entry)) =
+        nouns.iter().filter(|noun| wins(noun.0)).min_by_key(|noun| noun.1.rank)
+    {
+        let is_section = is_time && matches!(role, Role::Lock | Role::Resource);
+        return Some((if is_section { Role::Section } else { role }, Fit::Word, entry));
+    } else if let Some(&(role, entry)) = nouns.first() {
+        return Some((role, Fit::Vague, entry));
+    }
+    let weak = of(|meaning| if let Meaning::Weak(role) = meaning { Some(role) } else { None });
+    let is_name = all().any(|entry| entry.text == "name");
+    let order = |&(role, entry): &(Role, Entry)| {
+        (role == Role::Name || (is_name && role == Role::Interrupt), role != Role::Kind, entry.rank)
+    };
+    let symbol = of(|meaning| if let Meaning::Symbol(role) = meaning { Some(role) } else { None }).next();
+    match (symbol, weak.min_by_key(order)) {
+        (Some((role, entry)), None | Some((Role::Name, _))) if words.len() < 4 => {
+            Some((role, Fit::Symbol, entry))
+        }
+        (_, Some((role, entry))) if !is_time => Some((role, Fit::Word, entry)),
+        _ => None,
+    }
+}
+
+/// The column under `header`. `chosen` is from `--column`.
+pub fn column(at: usize, header: &str, chosen: &[(Role, String)]) -> Column {
+    let text = if header.len() > LONGEST_HEADER { "" } else { header };
+    let (outside, inside) = text.split_at(text.find(['(', '[', '（', '【']).unwrap_or(text.len()));
+    let (is_scale, outside, inside) = (!inside.contains(['=', '@', ':']), words(outside), words(inside));
+    let is_scale = is_scale && inside.iter().filter(|word| !matches!(word, Word::Unit(_))).count() <= 3;
+    let mut column = Column {
+        at,
+        header: header.split_whitespace().collect::<Vec<_>>().join(" "),
+        role: Role::Ignore,
+        fit: Fit::Unknown,
+        word: None,
+        unit: unit_among(&inside, is_scale).or(unit_among(&outside, false)),
+        unit_of: None,
+        is_sporadic: false,
+    };
+    let found = match (role_among(&outside), role_among(&inside)) {
+        (None | Some((_, Fit::Symbol, _)), Some((role, Fit::Word, entry)))
+            if !outside.contains(&Word::Unknown) =>
+        {
+            Some((role, Fit::Word, entry))
+        }
+        (found, _) => found,
+    };
+    if let Some((role, fit, entry)) = found {
+        (column.role, column.fit, column.word) = (role, fit, Some(entry));
+        column.qualify(&outside, &inside);
+    } else if let ([Word::Unit(unit @ (Unit::Cycles | Unit::Rate(_)))], []) = (&outside[..], &inside[..]) {
+        (column.role, column.fit) =
+            (if *unit == Unit::Cycles { Role::Wcet } else { Role::Rate }, Fit::Symbol);
+    }
+    if let Some(&(role, _)) = chosen.iter().find(|(_, wanted)| column.is_named(wanted)) {
+        (column.role, column.fit) = (role, Fit::Chosen);
+    }
+    column
+}
+
+impl Column {
+    /// Takes in the words beside the one that gave its role.
+    fn qualify(&mut self, outside: &[Word], inside: &[Word]) {
+        let has = |meaning| entries(outside).chain(entries(inside)).any(|entry| entry.meaning == meaning);
+        let (is_least, is_most) = (has(Meaning::Least), has(Meaning::Most));
+        let bounds = BOUNDS.iter().find(|(role, _)| *role == self.role).map(|(_, bounds)| bounds);
+        let noun = |entry: Entry| if let Meaning::Noun(role) = entry.meaning { Some(role) } else { None };
+        self.unit_of =
+            entries(outside).filter_map(noun).find(|&role| self.role == Role::Unit && role != Role::Unit);
+        self.is_sporadic = self.word.is_some_and(|entry| is_one_of(LEAST_GAPS, entry.text));
+        let says_direction =
+            self.role == Role::Priority && super::priority::direction(&self.header).is_some();
+        if self.role == Role::Ignore || self.fit >= Fit::Vague || says_direction {
+            return;
+        }
+        if let Some(bounds) = bounds.filter(|_| is_least != is_most) {
+            let role = bounds[usize::from(is_most)];
+            self.is_sporadic |= matches!(role, Some(Role::Period | Role::Rate));
+            (self.role, self.fit) = role.map_or((Role::Ignore, Fit::Word), |role| (role, Fit::Bound));
+        } else if has(Meaning::Other) {
+            self.fit = Fit::Aside;
+        }
+        let is_numbered = outside.iter().any(|word| matches!(word, Word::Number(_))) && !self.role.is_time();
+        if (outside.contains(&Word::Unknown) || is_numbered) && self.fit < Fit::Vague {
+            let is_noun = self.word.and_then(noun).is_some() || self.role == Role::Core;
+            (self.role, self.fit) =
+                if is_noun { (self.role, Fit::Vague) } else { (Role::Ignore, Fit::Unknown) };
+        }
+    }
+}
+
+/// Whether a setting with this key, in any format, could say something of a task's timing.
+pub fn may_affect_timing(key: &str, is_number: bool) -> bool {
+    let Column { role, fit, .. } = column(0, key, &[]);
+    match role {
+        Role::Ignore => is_number && fit == Fit::Unknown,
+        Role::Name | Role::Component | Role::Chain => false,
+        Role::Preemptive | Role::NonPreemptive | Role::Cooperative | Role::Scheduler | Role::Core => {
+            is_number || fit < Fit::Vague
+        }
+        _ => is_number,
+    }
+}
+
+/// Whether `text` has only words of the vocabulary, and so may be a part of a header.
+pub fn is_plain(text: &str) -> bool {
+    text.len() <= LONGEST_HEADER && !words(text).contains(&Word::Unknown)
+}
+
+/// The unit of all times, if a title or a remark such as "All times in ms" gives it.
+pub fn stated_unit(text: &str) -> Option<Unit> {
+    let words = words(text.get(..text.len().min(LONGEST_HEADER))?);
+    let is_general = |entry: Entry| matches!(entry.meaning, Meaning::Time | Meaning::Noun(Role::Unit));
+    let is_special = |entry: Entry| matches!(entry.meaning, Meaning::Noun(role) if role.is_time());
+    let mut units = words.iter().filter(|word| matches!(word, Word::Unit(_)));
+    let is_one = units.next().is_some() && units.next().is_none();
+    let unit = unit_among(&words, false).filter(|unit| matches!(unit, Unit::Time(_)));
+    unit.filter(|_| is_one && entries(&words).any(is_general) && !entries(&words).any(is_special))
+}
+
+/// Reads the value of `--column`.
+pub fn parse_column(text: &str) -> Result<(Role, String), String> {
+    let (key, header) = text.split_once('=').ok_or("give a key and a header, as in wcet=\"Max load\"")?;
+    let shown = || Role::value_variants().iter().filter(|role| !matches!(role, Role::Resource | Role::Job));
+    let role = shown().find(|role| role.key().eq_ignore_ascii_case(key.trim()));
+    let keys = || shown().map(|role| role.key()).collect::<Vec<_>>().join(", ");
+    Ok((*role.ok_or_else(|| format!("the keys are {}", keys()))?, header.trim().to_owned()))
 }
 
 #[cfg(test)]
@@ -228,41 +334,64 @@ mod tests {
     use super::*;
 
     #[test]
-    fn knows_the_usual_headers_and_their_units() {
-        for (header, role, unit) in [
-            ("Period (ms)", Role::Period, Some(Unit::Time(6))),
-            ("WCET [µs]", Role::Wcet, Some(Unit::Time(3))),
-            ("deadlineUs", Role::Deadline, Some(Unit::Time(3))),
-            ("Execution time in seconds", Role::Wcet, Some(Unit::Time(9))),
-            ("Period T / ms", Role::Period, Some(Unit::Time(6))),
-            ("Rate kHz", Role::Rate, Some(Unit::Rate(3))),
-            ("CPU load %", Role::Utilization, Some(Unit::Percent)),
-            ("TaskID", Role::Name, None),
-            ("C_i", Role::Wcet, None),
-            ("Cores", Role::Core, None),
+    fn knows_headers_in_each_language_and_spelling() {
+        for (role, headers) in [
+            (Role::Name, "TaskID|Task Name|Nom de la tâche|Nome da tarefa|任务名称|タスク名|ISR name"),
+            (
+                Role::Period,
+                "Period T / ms|taskperiod|Zykluszeit|Période|Período (ms)|任务周期（毫秒）|T_i|Min. inter-arrival time|Control loop period",
+            ),
+            (Role::MaxGap, "Max gap|maximum interarrival time|Period max"),
+            (
+                Role::Wcet,
+                "C_i|Worst-case execution time|maxexectime|WCET max|Ausführungszeit|Temps d'exécution|Tiempo de cómputo|Tempo di esecuzione|最坏执行时间|最悪実行時間|C (execution time)|CPU time",
+            ),
+            (
+                Role::Deadline,
+                "Task Deadline|rel_deadline|Échéance relative|Plazo|Prazo|Scadenza|Frist|相对截止时间|デッドライン|E2E deadline|Deadline (default: period)",
+            ),
+            (Role::Jitter, "Release jitter|Period jitter|Gigue"),
+            (Role::Blocking, "Worst-case blocking (ms)|Blockierzeit|Tiempo de bloqueo|B_i"),
+            (Role::Section, "Critical section (ms)|Lock time|mutex hold time|CS length"),
+            (Role::Core, "Cores|CPU ID|core name|Prozessorkern|Núcleo"),
+            (Role::Utilization, "CPU load %|Core utilization"),
+            (Role::Priority, "priority_lower_is_higher|Priorité|RTOS priority level|優先度"),
+            (Role::Ignore, "BCET|wcrt|Allowed Jitter|WCET min|Stack size (bytes)|Beschreibung"),
         ] {
-            let found = column(0, header, &[]).unwrap();
-            assert_eq!((found.role, found.unit), (role, unit), "{header}");
+            for header in headers.split('|') {
+                let found = column(0, header, &[]);
+                assert_eq!((found.role, found.fit <= Fit::Symbol), (role, true), "{header}");
+            }
         }
-        assert!(
-            ["BCET", "wcrt", "Allowed Jitter", "Average execution time"].iter().all(|other| column(
-                0,
-                other,
-                &[]
-            )
-            .is_none())
-        );
+        for header in [
+            "Average execution time",
+            "Deadline misses",
+            "Watchdog period",
+            "Task time",
+            "Gain",
+            "Response time",
+        ] {
+            assert!(column(0, header, &[]).fit >= Fit::Vague, "{header}");
+        }
     }
 
     #[test]
-    fn a_header_may_say_which_priority_is_most_urgent() {
-        let urgent = |header| column(0, header, &[]).unwrap().urgent;
-        for header in ["priority_lower_is_higher", "Prio (1 = highest)", "Priority (highest = 0)"] {
-            assert_eq!(urgent(header), Some(Urgent::Smallest), "{header}");
+    fn finds_the_unit_in_a_header() {
+        for (header, unit) in [
+            ("WCET [µs]", Some(Unit::Time(3))),
+            ("deadlineUs", Some(Unit::Time(3))),
+            ("WCETms", Some(Unit::Time(6))),
+            ("Execution time in seconds", Some(Unit::Time(9))),
+            ("Periode (Millisekunden)", Some(Unit::Time(6))),
+            ("周期（ミリ秒）", Some(Unit::Time(6))),
+            ("Rate kHz", Some(Unit::Rate(3))),
+            ("Period (x10 ms)", Some(Unit::Time(7))),
+            ("Period [0.1 ms ticks]", Some(Unit::Time(5))),
+            ("Period (2.5 ms)", Some(Unit::Odd)),
+            ("WCET @ 200 MHz (us)", Some(Unit::Time(3))),
+            ("WCET at 200 MHz", None),
+        ] {
+            assert_eq!(column(0, header, &[]).unit, unit, "{header}");
         }
-        for header in ["Priority (0 = lowest)", "priority (99 highest)", "Priority: larger is more urgent"] {
-            assert_eq!(urgent(header), Some(Urgent::Largest), "{header}");
-        }
-        assert_eq!(urgent("Priority"), None);
     }
 }

@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::cells::{Cells, whole};
 use super::columns::Role;
+use super::vocabulary::is_one_of;
+use super::words::squeezed;
 use crate::error::{Error, Result};
 use crate::formats::account::Account;
-use crate::formats::draft::natural;
+use crate::formats::draft::{Monotonic, natural};
 use crate::formats::number::Decimal;
 use crate::input::quoted;
 use crate::model::{CoreId, MOST_CORES, PerCore};
@@ -24,35 +26,28 @@ pub struct Cores<'a> {
 }
 
 /// How a scheduler of this name treats its tasks.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Policy {
-    Preemptive,
+    /// With the rule that gives the priorities, if it has one.
+    Preemptive(Option<Monotonic>),
     NonPreemptive,
     Other,
 }
 
+const POLICIES: [(Policy, &str); 4] = [
+    (
+        Policy::Preemptive(None),
+        "spp fp fpp fps fpps pfp fixedpriority fixedprioritypreemptive fifo rr osek preemptive",
+    ),
+    (Policy::Preemptive(Some(Monotonic::Rate)), "rm rms ratemonotonic"),
+    (Policy::Preemptive(Some(Monotonic::Deadline)), "dm dms deadlinemonotonic"),
+    (Policy::NonPreemptive, "spnp fpnp fpns npfp nonpreemptive"),
+];
+
 pub fn policy(name: &str) -> Policy {
-    let name: String = name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
-    match name.trim_start_matches("sched").trim_end_matches("scheduler") {
-        "spp"
-        | "fp"
-        | "fpp"
-        | "fps"
-        | "fixedpriority"
-        | "fixedprioritypreemptive"
-        | "rm"
-        | "rms"
-        | "dm"
-        | "dms"
-        | "ratemonotonic"
-        | "deadlinemonotonic"
-        | "fifo"
-        | "rr"
-        | "osek"
-        | "preemptive" => Policy::Preemptive,
-        "spnp" | "fpnp" | "npfp" | "nonpreemptive" => Policy::NonPreemptive,
-        _ => Policy::Other,
-    }
+    let name = squeezed(name);
+    let name = name.trim_start_matches("sched").trim_end_matches("scheduler");
+    POLICIES.iter().find(|(_, names)| is_one_of(names, name)).map_or(Policy::Other, |&(policy, _)| policy)
 }
 
 /// The cores in a cell such as `Core A`, `1`, `0,2` or `0-3`. None for any core.
@@ -83,13 +78,20 @@ fn key(name: &str) -> String {
 
 impl<'a> Cores<'a> {
     /// `listed` are the tables of cores, and `mentioned` the cores that other tables name.
-    pub fn new(listed: &[Cells<'a>], mentioned: &BTreeSet<String>, account: &mut Account) -> Result<Self> {
+    /// There are at least `count`.
+    pub fn new(
+        listed: &[Cells<'a>],
+        mentioned: &BTreeSet<String>,
+        count: Option<usize>,
+        account: &mut Account,
+    ) -> Result<Self> {
         let mut all = PerCore::new();
         for cells in listed {
             for row in &cells.table.grid.rows {
                 let Some(name) = cells.text(row, Role::Core).or(cells.text(row, Role::Name)) else {
                     continue;
                 };
+                cells.check(row)?;
                 let speed = cells.ratio(row, Role::Speed)?;
                 if speed.is_some_and(Decimal::is_zero) {
                     return Err(cells.fault(row, Role::Speed, "is zero"));
@@ -115,6 +117,9 @@ impl<'a> Cores<'a> {
             all.extend(mentioned.iter().map(|name| Core { name: name.clone(), ..Core::default() }));
             all.sort_by_cached_key(|core| natural(&key(&core.name)));
             all.dedup_by_key(|core| key(&core.name));
+        }
+        while all.len() < count.unwrap_or(0) {
+            all.push(Core::default());
         }
         if all.len() > MOST_CORES {
             return Err(Error::new(format!(

@@ -3,7 +3,7 @@
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
-use crate::model::{Arrival, Preemption, Resource, ResourceId, Task, TaskId};
+use crate::model::{Arrival, Communication, Model, Pattern, Preemption, Resource, ResourceId, Task, TaskId};
 use crate::output::csv_text;
 use crate::time::Ns;
 use crate::trace::Summary;
@@ -16,6 +16,41 @@ pub enum Rows {
     Resources,
     Chains,
 }
+
+type Extra = (&'static str, fn(&Model, &Task) -> Option<String>);
+
+/// The columns that come last, each only if some task has a value for it.
+const EXTRAS: [Extra; 8] =
+    [
+        ("offset_ns", |_, task| (task.offset > 0).then(|| task.offset.to_string())),
+        ("max_gap_ns", |_, task| {
+            task.max_gap()
+                .filter(|_| task.arrival() != Arrival::Periodic)
+                .map(|gap| gap.max(task.period).to_string())
+        }),
+        ("after", |model, task| {
+            let names: Vec<_> =
+                task.after().iter().map(|&earlier| model.tasks[earlier].name.as_str()).collect();
+            (!names.is_empty()).then(|| csv_text(&names.join("; ")))
+        }),
+        ("burst", |_, task| {
+            if let Pattern::Burst { count, .. } = task.pattern { Some(count.to_string()) } else { None }
+        }),
+        ("burst_gap_ns", |_, task| {
+            if let Pattern::Burst { gap, .. } = task.pattern { Some(gap.to_string()) } else { None }
+        }),
+        ("modes_ns", |_, task| {
+            let modes: Vec<_> =
+                task.pattern.modes().iter().map(|mode| format!("{}:{}", mode.period, mode.wcet)).collect();
+            (!modes.is_empty()).then(|| modes.join("; "))
+        }),
+        ("cooperative_ns", |_, task| task.stretch().map(|stretch| stretch.to_string())),
+        ("communication", |_, task| match task.communication {
+            Communication::Direct => None,
+            Communication::Implicit => Some("implicit".into()),
+            Communication::Let => Some("let".into()),
+        }),
+    ];
 
 pub struct Results<'a> {
     pub deployment: &'a Deployment<'a>,
@@ -44,15 +79,27 @@ impl Results<'_> {
                           jitter_ns,suspends_ns,preemptive,interrupt,response_ns,slack_ns,meets_deadline"
             .to_owned();
         header += if self.summary.is_some() { ",jobs,missed,observed_ns" } else { "" };
+        let model = self.deployment.model;
+        let extras: Vec<_> = EXTRAS
+            .iter()
+            .filter(|(_, cell)| model.tasks.iter().any(|task| cell(model, task).is_some()))
+            .collect();
+        extras.iter().for_each(|(name, _)| header.extend([",", name]));
         let row = |(id, task): (TaskId, &Task)| {
             let (core, response) = (self.deployment.core(id), self.bounds.responses[id]);
             let mut row =
                 vec![csv_text(&task.name), core.to_string(), self.deployment.priority(id).to_string()];
             row.push(if task.arrival() == Arrival::Periodic { "periodic" } else { "sporadic" }.into());
-            row.extend(
-                [task.period, task.wcet_on(core), task.deadline, task.jitter, task.suspends()]
-                    .map(|time| time.to_string()),
-            );
+            // Modes with no common deadline each have their own period as one.
+            let deadline = (task.deadline == task.longest_deadline()).then_some(task.deadline);
+            let times = [
+                Some(task.period),
+                Some(task.wcet_on(core)),
+                deadline,
+                Some(task.jitter),
+                Some(task.suspends()),
+            ];
+            row.extend(times.map(number));
             let preemptive = match task.preemption() {
                 Preemption::Always => "yes",
                 Preemption::Cooperative { .. } => "cooperative",
@@ -69,6 +116,7 @@ impl Results<'_> {
                 seen.into_iter()
                     .flat_map(|seen| [Some(seen.jobs), Some(seen.missed), seen.observed].map(number)),
             );
+            row.extend(extras.iter().map(|(_, cell)| cell(model, task).unwrap_or_default()));
             row
         };
         (header, self.deployment.model.tasks.iter_enumerated().map(row).collect())

@@ -30,8 +30,8 @@ pub fn terms(text: &str) -> Option<Vec<Term<'_>>> {
     let mut rest = text.trim_start_matches(['=', '\'', '~', '≈', '≤', '<']).trim_matches('"').trim();
     let mut terms = Vec::new();
     while !rest.is_empty() && terms.len() < MOST_TERMS {
-        let negative = rest.starts_with(['-', '−']);
-        rest = rest.strip_prefix(['+', '-', '−']).unwrap_or(rest).trim_start();
+        let negative = rest.starts_with(['-', '−', '–']);
+        rest = rest.strip_prefix(['+', '-', '−', '–']).unwrap_or(rest).trim_start();
         let mut end = rest
             .find(|c: char| !c.is_ascii_digit() && !".,".contains(c) && !is_spacer(c))
             .unwrap_or(rest.len());
@@ -40,7 +40,7 @@ pub fn terms(text: &str) -> Option<Vec<Term<'_>>> {
             end = rest.len() - after.trim_start_matches(|c: char| c.is_ascii_digit()).len();
         }
         let (digits, after) = rest.split_at(end);
-        let (unit, after) = after.split_at(after.find(['+', '-', '−']).unwrap_or(after.len()));
+        let (unit, after) = after.split_at(after.find(['+', '-', '−', '–']).unwrap_or(after.len()));
         let unit = if unit.trim().is_empty() { None } else { Some(Unit::parse(unit)?) };
         terms.push(Term { negative, digits: digits.trim_end_matches(is_spacer), unit });
         rest = after;

@@ -66,7 +66,7 @@ fn doubt_is_an_error_that_names_the_place_and_the_option() {
         ("name,period_ms,wcet_ms\na,1e30,1\n", "the period of `a`"),
         ("name,period_ms,wcet_ms,WCET (us)\na,5,1,1\n", "could be the wcet"),
         ("task id,job id,arrival min,cost max\n1,1,0,2\n", "single jobs"),
-        ("a,5,1\nb,5,1\n", "no header"),
+        ("a,5,1,7\nb,5,1,8\n", "no header"),
         ("name,period,wcet\n", "has no tasks"),
     ] {
         refused(&[text], "--unit ms", &[cause]);
@@ -171,7 +171,7 @@ fn a_workbook_gives_its_numbers_as_they_are_shown() {
         &["f[A]:3:", "is a date"],
     );
     refused(&[&both[0][..both[0].len() / 2]], "", &["damaged or cut short"]);
-    refused(&[b"\xd0\xcf\x11\xe0"], "", &["old .xls"]);
+    refused(&[b"\xd0\xcf\x11\xe0"], "", &["damaged"]);
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn a_cell_with_no_number_in_it_is_not_taken_for_an_empty_one() {
     for (deadline, cause) in [
         ("<c t='e'><v>#REF!</v></c>", "f[A]:2:"),
         ("<c t='e'><v>#SPILL!</v></c>", "f[A]: a cell holds the error `#SPILL!`"),
-        ("<c><f>B2/2</f></c>", "=B2/2 (with no saved value)"),
+        ("<c><f>B2/2</f></c>", "is a formula with no saved value"),
         ("<c r='A2'><v>1</v></c>", "damaged"),
     ] {
         refused(

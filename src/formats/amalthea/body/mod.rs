@@ -1,16 +1,22 @@
 //! A walk through a process's activity graph and the runnables that it calls, for one type of core.
 
+mod cost;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Index;
+use super::data::Data;
+use super::groups::UNINTERRUPTIBLE;
 use super::hardware::CoreType;
-use super::path::Path;
+use super::memory::Memory;
+use super::path::{Path, Times};
 use super::quantity::{count, upper_bound};
 use crate::error::Result;
-use crate::formats::number::{Decimal, Round};
+use crate::formats::number::Round;
 use crate::formats::options::Obstacle;
 use crate::formats::xml::Node;
 use crate::input::quoted;
+use crate::model::Communication;
 
 /// The items that one import may visit. Calls within calls multiply them.
 const MOST_STEPS: usize = 20_000_000;
@@ -18,9 +24,8 @@ const MOST_STEPS: usize = 20_000_000;
 const DEEPEST: usize = 200;
 
 /// Items that take no time and make no job wait.
-const HARMLESS: [&str; 6] = [
-    "SetEvent",
-    "ClearEvent",
+const HARMLESS: [&str; 5] = [
+    "ModeLabelAssignment",
     "ModeLabelAccess",
     "LocalModeLabelAssignment",
     "CustomEventTrigger",
@@ -46,29 +51,69 @@ pub struct Body<'a> {
     /// The semaphores that it waits for actively.
     pub spins_for: HashSet<Node<'a>>,
     pub has_schedule_points: bool,
+    /// How its accesses are implemented.
+    pub communication: BTreeSet<&'a str>,
+    /// The events that it waits for, those that it clears, and those that it needs before it does anything.
+    pub awaited: HashSet<Node<'a>>,
+    pub cleared: HashSet<Node<'a>>,
+    pub first_wait: Vec<Node<'a>>,
+}
+
+/// What all walks look things up in.
+pub struct Context<'a, 'b> {
+    pub index: &'b Index<'a>,
+    pub data: &'b Data<'a>,
+    pub memory: &'b Memory,
+}
+
+impl Body<'_> {
+    /// A timed access makes the whole job's so. Direct accesses cover implicit ones.
+    pub fn communication(&self) -> Option<Communication> {
+        if self.communication.contains("timed") {
+            Some(Communication::Let)
+        } else {
+            self.communication.iter().eq([&"implicit"]).then_some(Communication::Implicit)
+        }
+    }
 }
 
 struct Walk<'a, 'b> {
     index: &'b Index<'a>,
+    context: &'b Context<'a, 'b>,
     core: &'b CoreType<'a>,
     body: Body<'a>,
     /// The runnables that are being called, outermost first.
     calls: Vec<Node<'a>>,
     depth: usize,
+    /// How many switches, conditions and uninterruptible groups it is within.
+    branches: usize,
+    uninterruptible: usize,
     steps: &'b mut usize,
 }
 
 /// `steps` counts the items that the import has visited.
 pub fn walk<'a>(
-    index: &Index<'a>,
+    context: &Context<'a, '_>,
     process: Node<'a>,
     core: &CoreType<'a>,
     steps: &mut usize,
 ) -> Result<Body<'a>> {
-    let mut walk = Walk { index, core, body: Body::default(), calls: Vec::new(), depth: 0, steps };
-    let mut path = Path::default();
+    let (index, body) = (context.index, Body::default());
+    let mut walk = Walk {
+        index,
+        context,
+        core,
+        body,
+        calls: Vec::new(),
+        depth: 0,
+        branches: 0,
+        uninterruptible: 0,
+        steps,
+    };
+    let lanes = if context.memory.takes_time() { core.cores.len() } else { 1 };
+    let mut path = Path { times: vec![Times::default(); lanes], ..Path::default() };
     walk.items(process, &mut path)?;
-    if !path.held.is_empty() {
+    if path.holds_a_lock() {
         walk.refuse(Obstacle::Locks, "takes a semaphore and does not give it back");
     }
     Ok(Body { worst: path, ..walk.body })
@@ -106,7 +151,7 @@ impl<'a> Walk<'a, '_> {
         }
         self.depth += 1;
         for child in holder.children() {
-            self.step(child, 1 + path.triggers.len())?;
+            self.step(child, 1 + path.triggers.len() + path.times.len() / 16)?;
             match child.tag() {
                 "callGraph" | "activityGraph" => self.items(child, path)?,
                 "items" | "graphEntries" | "calls" | "runnableItems" | "runnableItem" => {
@@ -122,48 +167,67 @@ impl<'a> Walk<'a, '_> {
     fn item(&mut self, item: Node<'a>, path: &mut Path<'a>) -> Result<()> {
         let is_active = || item.get("waitingBehaviour") == Some("active");
         match item.class() {
-            "LabelAccess" => self.access(item, "data", "label", item.get("access"))?,
-            "SenderReceiverRead" => self.access(item, "label", "label", Some("read"))?,
-            "SenderReceiverWrite" => self.access(item, "label", "label", Some("write"))?,
-            "ChannelReceive" => self.access(item, "data", "channel", Some("read"))?,
-            "ChannelSend" => self.access(item, "data", "channel", Some("write"))?,
+            "LabelAccess" => self.access(item, "data", "label", item.get("access"), path)?,
+            "SenderReceiverRead" => self.access(item, "label", "label", Some("read"), path)?,
+            "SenderReceiverWrite" => self.access(item, "label", "label", Some("write"), path)?,
+            "ChannelReceive" => self.access(item, "data", "channel", Some("read"), path)?,
+            "ChannelSend" => self.access(item, "data", "channel", Some("write"), path)?,
             "Ticks" | "RunnableInstructions" | "InstructionsConstant" | "InstructionsDeviation" => {
-                path.execute(self.cycles(item)?);
+                let cycles = self.cycles(item)?;
+                path.execute(|_| cycles);
             }
-            "ExecutionNeed" => path.execute(self.needs(item)?),
+            "ExecutionNeed" => {
+                let cycles = self.needs(item)?;
+                path.execute(|_| cycles);
+            }
             "RunnableCall" | "TaskRunnableCall" => self.call(item, "runnable", path)?,
             "SynchronousServerCall" | "AsynchronousServerCall" => {
                 self.body.assumed.insert("a server's runnable executes in the task that calls it");
                 self.call(item, "serverRunnable", path)?;
                 self.call(item, "resultRunnable", path)?;
             }
-            "Group" | "CallSequence" | "DeviationRunnableItem" | "" => {
-                if item.get("interruptible") == Some("false") {
-                    self.refuse(Obstacle::Locks, "has a group of items that cannot be interrupted");
-                }
-                self.items(item, path)?;
-            }
+            "Group" if item.get("interruptible") == Some("false") => self.uninterruptible(item, path)?,
+            "Group" | "CallSequence" | "DeviationRunnableItem" | "" => self.items(item, path)?,
             class if class.ends_with("Switch") || class == "ProbabilityGroup" => self.switch(item, path)?,
             "WhileLoop" => {
                 self.no_bound("has a while loop, with no bound on its rounds");
                 self.items(item, path)?;
             }
             "SemaphoreAccess" => self.semaphore(item, path)?,
-            "WaitEvent" => self.wait(is_active(), path),
+            "WaitEvent" => {
+                let events = self.events(item)?;
+                let needs_all = events.len() == 1 || item.get("maskType") == Some("AND");
+                if path.is_at_start()
+                    && self.branches == 0
+                    && needs_all
+                    && !is_active()
+                    && item.child("counter").is_none()
+                {
+                    self.body.first_wait.clone_from(&events);
+                }
+                self.body.awaited.extend(events);
+                self.wait(is_active(), path);
+            }
+            "SetEvent" => self
+                .events(item)?
+                .into_iter()
+                .for_each(|event| path.trigger(event, item.child("counter").is_none())),
+            "ClearEvent" if self.branches == 0 && item.child("counter").is_none() => {
+                self.body.cleared.extend(self.events(item)?)
+            }
+            "ClearEvent" => {}
             "GetResultServerCall" => match item.get("blockingType") {
                 Some("non_blocking") => {}
                 blocking => self.wait(blocking == Some("active_wait"), path),
             },
             "InterProcessTrigger" | "InterProcessActivation" => {
                 if let Some(stimulus) = self.index.one(item, "stimulus", "stimulus")? {
-                    let triggers = path.triggers.entry(stimulus).or_default();
-                    triggers.most += 1;
-                    triggers.least += u64::from(item.child("counter").is_none());
+                    path.trigger(stimulus, item.child("counter").is_none());
                 }
             }
             "SchedulePoint" => {
                 self.body.has_schedule_points = true;
-                path.by_points.end();
+                path.times.iter_mut().for_each(|times| times.by_points.end());
             }
             "EnforcedMigration" => {
                 self.refuse(Obstacle::Schedulers, "moves to another scheduler within a job")
@@ -174,61 +238,23 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    /// The cycles of ticks or instructions: those for this type of core, or else the default.
-    fn cycles(&mut self, item: Node<'a>) -> Result<u64> {
-        let is_ours = |entry: &Node<'a>| {
-            self.core.definition.is_some()
-                && self.index.find(*entry, "key", "core type") == self.core.definition
-        };
-        let value = match item.all("extended").find(is_ours) {
-            Some(entry) => entry.child("value"),
-            None if item.class().starts_with("Instructions") => Some(item),
-            None if item.children().next().is_none() => return Ok(0),
-            None => item.child("default"),
-        };
-        let Some(value) = value else {
-            self.no_bound("has no execution time for the type of its core");
-            return Ok(0);
-        };
-        let per_cycle = self.core.instructions.filter(|_| item.class() != "Ticks");
-        self.bounded(value, per_cycle.unwrap_or(1.into()))
+    fn events(&self, item: Node<'a>) -> Result<Vec<Node<'a>>> {
+        item.child("eventMask").map_or(Ok(Vec::new()), |mask| self.index.each(mask, "events", "OS event"))
     }
 
-    fn needs(&mut self, item: Node<'a>) -> Result<u64> {
-        // Schemas 0.9.0 to 0.9.2 have a default list of needs, and one for each type of core.
-        let is_ours = |entry: &Node<'a>| self.index.find(*entry, "key", "core type") == self.core.definition;
-        let needs: Vec<_> = match item.all("extended").find(is_ours) {
-            Some(entry) => entry.all("value").collect(),
-            None => item.all("needs").chain(item.all("default")).collect(),
-        };
-        if needs.is_empty() && item.child("extended").is_some() {
-            self.no_bound("has no execution time for the type of its core");
+    fn uninterruptible(&mut self, group: Node<'a>, path: &mut Path<'a>) -> Result<()> {
+        self.step(group, path.size())?;
+        let is_outermost = self.uninterruptible == 0;
+        if is_outermost && let Err(reason) = path.lock(UNINTERRUPTIBLE) {
+            self.refuse(Obstacle::Locks, reason);
         }
-        let mut cycles = 0u64;
-        for need in needs {
-            let category = self.index.find(need, "key", "feature category").map(Node::name);
-            let category = category.or(need.get("key")).unwrap_or("");
-            match (need.child("value"), self.core.features.get(category)) {
-                (Some(value), Some(&per_cycle)) => {
-                    cycles = cycles.saturating_add(self.bounded(value, per_cycle)?)
-                }
-                (Some(_), None) => {
-                    self.no_bound(format!("needs {}, which its core has no rate for", quoted(category)))
-                }
-                (None, _) => self.no_bound("has no upper bound on its execution time"),
-            }
+        self.uninterruptible += 1;
+        self.items(group, path)?;
+        self.uninterruptible -= 1;
+        if is_outermost {
+            path.unlock(UNINTERRUPTIBLE);
         }
-        Ok(cycles)
-    }
-
-    fn bounded(&mut self, value: Node<'a>, per_cycle: Decimal) -> Result<u64> {
-        let bound = upper_bound(value)?;
-        if bound.is_none() {
-            let place =
-                self.calls.last().map_or(String::new(), |call| format!(" in {}", quoted(call.name())));
-            self.no_bound(format!("has no upper bound on its execution time{place}"));
-        }
-        Ok(bound.map_or(0, |bound| bound.over(per_cycle, Round::Up)))
+        Ok(())
     }
 
     fn call(&mut self, item: Node<'a>, feature: &str, path: &mut Path<'a>) -> Result<()> {
@@ -245,17 +271,23 @@ impl<'a> Walk<'a, '_> {
         let skipped = (runnable.child("executionCondition").or(item.child("counter"))).map(|_| path.clone());
         let rounds = repeats(item)?;
         self.step(item, rounds.min(MOST_STEPS as u64) as usize + skipped.as_ref().map_or(0, Path::size))?;
+        self.branches += usize::from(skipped.is_some());
         for _ in 0..rounds {
             self.calls.push(runnable);
             self.items(runnable, path)?;
             self.calls.pop();
             if self.calls.is_empty() {
-                path.by_runnables.end();
+                path.times.iter_mut().for_each(|times| times.by_runnables.end());
             }
         }
         self.mark(runnable, true);
         if let Some(mut skipped) = skipped {
-            skipped.by_runnables = path.by_runnables;
+            self.branches -= 1;
+            skipped
+                .times
+                .iter_mut()
+                .zip(&path.times)
+                .for_each(|(skipped, made)| skipped.by_runnables = made.by_runnables);
             path.join(skipped);
         }
         Ok(())
@@ -269,7 +301,9 @@ impl<'a> Walk<'a, '_> {
         for branch in item.children().filter(is_branch) {
             self.step(branch, 2 * path.size())?;
             let mut taken = path.clone();
+            self.branches += 1;
             self.items(branch, &mut taken)?;
+            self.branches -= 1;
             match &mut worst {
                 None => worst = Some(taken),
                 Some(worst) => {
@@ -288,24 +322,8 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    fn access(&mut self, item: Node<'a>, feature: &str, family: &str, kind: Option<&str>) -> Result<()> {
-        let Some(data) = self.index.one(item, feature, family)? else { return Ok(()) };
-        if !matches!(kind, Some("read" | "write")) {
-            self.body.assumed.insert("an access with no direction is a write");
-        }
-        self.mark(data, kind != Some("read"));
-        let made = self.body.accesses.entry((data, kind != Some("read"))).or_insert(0);
-        *made = made.saturating_add(repeats(item)?);
-        if family == "channel" {
-            self.body.assumed.insert("a channel is shared data, as large as the most that one access moves");
-            let most = self.body.elements.entry(data).or_insert(1);
-            *most = count(item, "elements")?.max(*most);
-        }
-        Ok(())
-    }
-
     fn wait(&mut self, active: bool, path: &mut Path<'a>) {
-        if !path.held.is_empty() {
+        if path.holds_a_lock() {
             self.refuse(Obstacle::Locks, "waits for an event while it holds a semaphore");
         }
         path.wait(active);
@@ -318,17 +336,18 @@ impl<'a> Walk<'a, '_> {
             self.body.assumed.insert("a counting semaphore admits one job at a time");
         }
         if item.get("access") != Some("release") {
-            if !path.held.is_empty() {
-                self.refuse(Obstacle::Locks, "nests one semaphore in another");
-            }
-            if item.get("waitingBehaviour") == Some("active") {
+            if item.get("waitingBehaviour") == Some("active")
+                || semaphore.get("semaphoreType") == Some("Spinlock")
+            {
                 self.body.spins_for.insert(semaphore);
                 if !has_ceiling(semaphore) {
                     self.refuse(Obstacle::Locks, "spins for a semaphore whose holder can be preempted");
                 }
             }
-            path.lock(semaphore);
-        } else if !path.unlock(semaphore) {
+            if let Err(reason) = path.lock(semaphore.name()) {
+                self.refuse(Obstacle::Locks, reason);
+            }
+        } else if !path.unlock(semaphore.name()) {
             self.refuse(Obstacle::Locks, "gives a semaphore that it did not take, as a signal");
         }
         Ok(())
