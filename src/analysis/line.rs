@@ -84,6 +84,15 @@ impl Window<'_> {
     }
 }
 
+/// How far back the openings of a window matter.
+#[derive(Clone, Copy)]
+enum Earliest {
+    /// No window is longer than this.
+    Length(Ns),
+    /// Less than a period before the latest.
+    Period,
+}
+
 fn clamped(time: i128) -> Ns {
     time.clamp(0, UNBOUNDED.into()) as Ns
 }
@@ -102,23 +111,55 @@ impl Solver<'_> {
                 continue;
             }
             let any = Worst { line: Some(Opening { anchor, at: None }), ..Worst::preemptive(1, 0) };
-            let Ok(longest) = self.settle_line(&line, any, self.far(task)) else { continue };
+            let earliest = if self.repeats_within_period(&line, anchor) {
+                Earliest::Period
+            } else if let Ok(longest) = self.settle_line(&line, any, self.far(task)) {
+                Earliest::Length(longest.length)
+            } else {
+                continue;
+            };
             for mode in 0..self.found.len() {
-                if let Some(better) = self.worst_opening(&line, anchor, mode, longest.length) {
+                if let Some(better) = self.worst_opening(&line, anchor, mode, earliest) {
                     self.found[mode] = better;
                 }
             }
         }
     }
 
-    /// The latest end over all openings of a window, which is at most `longest`. `None` unless that is
+    /// Whether the window of a part of a split task gains at most a period of work by opening a period earlier.
+    /// It then ends no later, so only the openings of one period count, however full the core is.
+    fn repeats_within_period(&self, line: &Line, anchor: TaskId) -> bool {
+        let (system, info) = (self.system, &self.system.tasks[line.task]);
+        let core = &system.cores[info.core];
+        let jobs = system.higher(anchor).chain([anchor]).map(|other| {
+            let other = &system.tasks[other];
+            other.spacing.arrivals(info.period, 0).saturating_mul(other.cost)
+        });
+        let handlers =
+            core.handlers.sources().map(|one| one.spacing.arrivals(info.period, 0).saturating_mul(one.cost));
+        system.model.tasks[line.task].part.is_some()
+            && !(core.is_coupled() || core.has_mutexes || system.has_modes)
+            && sum(jobs.chain(handlers)) <= info.period
+    }
+
+    /// The latest end over the openings of a window, back to the `earliest`. `None` unless that is
     /// earlier than what was found before.
-    fn worst_opening(&mut self, line: &Line, anchor: TaskId, mode: usize, longest: Ns) -> Option<Found> {
+    fn worst_opening(
+        &mut self,
+        line: &Line,
+        anchor: TaskId,
+        mode: usize,
+        earliest: Earliest,
+    ) -> Option<Found> {
         let (system, info) = (self.system, &self.system.tasks[line.task]);
         let horizon = if self.goal == Goal::Bounds { self.far(line.task) } else { info.deadline };
         let limit = i128::from(horizon.min(self.found[mode].response - 1));
         let (mut opening, mut worst) = (i128::from(line.latest[line.task]), Found::unbounded(0));
-        while opening + i128::from(longest) > i128::from(worst.response) {
+        let period_before = opening - i128::from(info.period);
+        while match earliest {
+            Earliest::Length(longest) => opening + i128::from(longest) > i128::from(worst.response),
+            Earliest::Period => opening > period_before,
+        } {
             let window = Worst {
                 line: Some(Opening { anchor, at: Some(opening) }),
                 mode: info.modes.as_ref().map(|modes| modes.each[mode].into()),
@@ -188,7 +229,9 @@ impl Solver<'_> {
             if is_inside(follower) {
                 // A window that holds a job also holds the predecessors that kept the core busy until then.
                 let each = system.waits[follower].iter().map(|wait| match wait.cause {
-                    Cause::Predecessor(one) if is_inside(one) && !system.tasks[one].suspends() => {
+                    Cause::Predecessor(one)
+                        if wait.lead == 0 && is_inside(one) && !system.tasks[one].suspends() =>
+                    {
                         line.latest[one]
                     }
                     _ => self.wait(follower, wait),

@@ -62,7 +62,12 @@ impl Workload {
                 writer,
                 lead: 0,
             });
-            waits[at].extend(earlier);
+            let job_before = task.awaits().map(|writer| Wait {
+                cause: Cause::Predecessor(writer),
+                writer,
+                lead: task.period,
+            });
+            waits[at].extend(earlier.chain(job_before));
             for access in &task.accesses {
                 let (list, resource) = (&mut uses[access.resource], &model.resources[access.resource]);
                 let is_copied = task.communication == Communication::Implicit && !resource.flow;
@@ -96,7 +101,8 @@ impl Workload {
         uses.iter_mut().for_each(|list| list.sort_by_key(|one| Reverse(one.length.least)));
         let (mut execution, mut signals, mut stretches) = (PerTask::new(), PerTask::new(), PerTask::new());
         let followers = model.followers();
-        for (task, followers) in model.tasks.iter().zip(&followers) {
+        for ((at, task), followers) in model.tasks.iter_enumerated().zip(&followers) {
+            let woken = followers.len() as u64 + u64::from(task.part.is_some_and(|part| part.whole == at));
             execution.push(ByCore::new(&task.cores, unequal || !task.wcets.is_empty(), |core| {
                 platform.execution(model, task, core).saturating_add(platform.pool_time(model, task, core))
             }));
@@ -104,7 +110,7 @@ impl Workload {
                 let costs = platform.costs_on(core);
                 let transfers =
                     task.transfers.iter().map(|one| costs.transfer(one.send).saturating_mul(one.count));
-                sum(transfers.chain([costs.flow_wake.saturating_mul(followers.len() as u64)]))
+                sum(transfers.chain([costs.flow_wake.saturating_mul(woken)]))
             }));
             let stretch = |core| platform.stretch(model, task, core).unwrap_or(0);
             stretches.push(task.stretch().map(|_| ByCore::new(&task.cores, unequal, stretch)));

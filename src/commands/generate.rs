@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::planning::{Policy, choose};
+use super::planning::{self, Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
@@ -55,8 +55,10 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
         None => costs_for(model, target, listener)?,
     };
     let platform = &target.narrow(platform);
+    let is_open = model.choices().is_err();
+    let model = &*planning::split(model, platform, listener)?;
     let choices = choose(model, platform, Policy::QUICK, listener)?.deployment.choices().clone();
-    if model.choices().is_err() {
+    if is_open {
         listener.tell("note: the open choices were planned just now; `hemiola plan -o` searches for longer, and keeps its plan");
     }
     // Only the text has its lower bound, which takes a search even if the model has a plan.

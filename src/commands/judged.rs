@@ -168,6 +168,8 @@ impl Judged {
             cpu: None,
         });
         let mut system = System::new(deployment, bounds);
+        // A split task's row shows the executions of its last part.
+        model.bodies.iter().for_each(|body| system.tasks[body.task].wcet_ns = model.tasks[body.task].wcet);
         system.assumptions.extend(super::assumptions::of_findings(model, &findings));
         let (verdict, missed, realtime) = (findings.verdict(), findings.missed(model), findings.realtime);
         let facts = Facts { verdict, missed, realtime, schedulable: system.schedulable };

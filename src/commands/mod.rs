@@ -24,6 +24,7 @@ pub mod report;
 #[cfg(target_os = "linux")]
 pub mod run;
 pub mod simulate;
+pub mod splits;
 pub mod startup;
 pub mod steps;
 pub mod sweep;

@@ -167,7 +167,7 @@ impl Content {
         });
         let resources = model.resources.iter_enumerated().map(|(at, resource)| Storage {
             size: resource.size,
-            local: deployment.protocol(at).is_local_lock(),
+            local: deployment.protocol(at).is_local_lock() && !resource.private,
         });
         let facts = ModelFacts {
             file: model.source.name.clone(),

@@ -18,7 +18,7 @@ use crate::cli::plan::Arguments;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Choices, Model, Offsets, PerResource, PerTask};
+use crate::model::{Body, Choices, Model, Offsets, PerResource, PerTask};
 use crate::output::{self, Kind, Standing};
 use crate::plan::{
     self, Advice, Change, Control, Earlier, Fixed, Method, Objective, Obstacle, Options, Plan, Reason, Score,
@@ -192,6 +192,9 @@ fn one(
     let (limit, began) = (Duration::from_nanos(arguments.time_limit), Instant::now());
     let left = || limit.saturating_sub(began.elapsed());
     let model = &open::model(path, &arguments.inputs.import, listener)?;
+    let has_open_split = model.bodies.iter().any(Body::is_open);
+    let settle = |control: &Control<'_>| plan::split::settle(model, platform, &options, old, control);
+    let model = &*with_progress("splitting", left() / 2, listener, settle)?;
     let earlier = old.map(|old| earlier(old, model)).transpose()?;
     let chooses_offsets = options.objective == Objective::Latency;
     let kept = old.filter(|_| chooses_offsets).map(|old| earlier_offsets(old, model)).unwrap_or_default();
@@ -199,7 +202,10 @@ fn one(
     let startup = Startup::search(model, left(), listener);
     let search =
         |control: &Control<'_>| plan::plan_from(model, platform, &options, earlier.as_ref(), control);
-    let plan = with_progress("planning", left().saturating_sub(limit / PARTS), listener, search)?;
+    let mut plan = with_progress("planning", left().saturating_sub(limit / PARTS), listener, search)?;
+    if has_open_split {
+        plan.allow_for_other_splits(model, options.objective);
+    }
     let model = &*model.with_offsets(&plan.offsets);
     let mut resources = PerResource::from(vec![None; model.resources.len()]);
     for reason in plan::reasons(

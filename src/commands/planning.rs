@@ -1,5 +1,6 @@
 //! Making the choices that a model leaves open, in a search that Ctrl-C can end.
 
+use std::borrow::Cow;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use super::Listener;
 use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::Model;
+use crate::model::{Body, Model};
 use crate::plan::{self, Control, Options, Plan, Progress, WHOLE_SLACK};
 use crate::platform::Platform;
 
@@ -36,6 +37,17 @@ pub struct Chosen<'a> {
     pub deployment: Deployment<'a>,
     pub holds_only_without_overheads: bool,
     pub warning: Option<String>,
+}
+
+/// `model` with its open splits made as `hemiola plan` makes them. [`choose`] takes such a model.
+pub fn split<'a>(model: &'a Model, platform: &Platform, listener: &dyn Listener) -> Result<Cow<'a, Model>> {
+    let settle =
+        |control: &Control<'_>| plan::split::settle(model, platform, &Options::default(), None, control);
+    if model.bodies.iter().any(Body::is_open) {
+        with_progress("splitting", Policy::REPEATABLE.limit, listener, settle)
+    } else {
+        settle(&Control::unlimited())
+    }
 }
 
 /// The model's choices, with those that it leaves open made as `hemiola plan` makes them.

@@ -10,7 +10,7 @@ use super::causes::Causes;
 use super::judged::Judged;
 use super::page::Content;
 use super::passing::Ruling;
-use super::planning::{Policy, choose};
+use super::planning::{self, Policy, choose};
 use super::startup::Startup;
 use super::system::{Detailed, System};
 use super::warnings::warnings;
@@ -170,6 +170,7 @@ fn model_alone(arguments: &Arguments, listener: &dyn Listener) -> Made {
     let model = &open::model(&arguments.file, &arguments.import, listener)?;
     let path = page_without_trace(arguments)?;
     let platform = &open::platform(arguments.platform.as_deref(), listener)?.unwrap_or_default();
+    let model = &*planning::split(model, platform, listener)?;
     let chosen = choose(model, platform, Policy::REPEATABLE, listener)?;
     warnings(model, platform).iter().chain(&chosen.warning).for_each(|warning| listener.warn(warning));
     let deployment = &chosen.deployment;

@@ -6,10 +6,14 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use super::inversions::{self, Inversion};
+use super::splits::{self, Function, Split};
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
-use crate::model::{Assumption, CoreId, PerChain, PerQueue, PerResource, PerTask, TaskId};
+use crate::model::{Assumption, Body, CoreId, PerChain, PerQueue, PerResource, PerTask, TaskId};
 use crate::time::Ns;
+
+/// In place of the mechanism of what only one task's functions use.
+pub const PRIVATE: &str = "none";
 
 /// The rows are in the model's order.
 #[derive(Clone)]
@@ -18,7 +22,11 @@ pub struct System {
     pub cores: usize,
     pub schedulable: bool,
     pub memory_bytes: Option<u64>,
+    /// The first `own_tasks` are the file's, and the rest are further parts of those that are split.
     pub tasks: PerTask<Task>,
+    pub own_tasks: usize,
+    pub functions: Vec<Function>,
+    pub splits: Vec<Split>,
     pub resources: PerResource<Resource>,
     pub queues: PerQueue<Queue>,
     pub chains: PerChain<Chain>,
@@ -107,6 +115,7 @@ impl Task {
             response_ns,
         });
         let modes: Vec<_> = modes.collect();
+        let body = deployment.model.body_of(at).filter(|body| body.task == at);
         let slack = |bound: Option<Ns>, deadline: Ns| Some(deadline as i64 - i64::try_from(bound?).ok()?);
         let least = modes.iter().map(|mode| slack(mode.response_ns, mode.deadline_ns)).min();
         let longest = modes.iter().max_by_key(|mode| (mode.response_ns, Reverse(mode.deadline_ns)));
@@ -115,7 +124,7 @@ impl Task {
             core: deployment.core(at),
             priority: deployment.priority(at),
             period_ns: task.period,
-            wcet_ns: task.wcet_on(deployment.core(at)),
+            wcet_ns: body.map_or(task.wcet_on(deployment.core(at)), Body::wcet),
             deadline_ns: longest.map_or(task.deadline, |mode| mode.deadline_ns),
             response_ns: bound,
             slack_ns: least.unwrap_or(slack(bound, task.deadline)),
@@ -134,11 +143,11 @@ impl System {
         let name = |task: TaskId| model.tasks[task].name.clone();
         let resources = bounds.buffers.iter_enumerated().map(|(at, buffers)| Resource {
             name: model.resources[at].name.clone(),
-            mechanism: deployment.mechanism(at).name(),
+            mechanism: if model.resources[at].private { PRIVATE } else { deployment.mechanism(at).name() },
             buffers: buffers.count,
             bytes: buffers.bytes,
             masks: deployment.masked_by(at, &handlers).into_iter().map(name).collect(),
-            is_local_lock: deployment.protocol(at).is_local_lock(),
+            is_local_lock: deployment.protocol(at).is_local_lock() && !model.resources[at].private,
         });
         let queues = model.queues.iter().zip(&bounds.queues).map(|(queue, bound)| Queue {
             name: queue.name.clone(),
@@ -165,6 +174,9 @@ impl System {
             schedulable: bounds.schedulable,
             memory_bytes: bounds.memory,
             tasks: tasks.collect(),
+            own_tasks: model.own_tasks(),
+            functions: splits::functions(deployment),
+            splits: splits::splits(deployment),
             resources: resources.collect(),
             queues: queues.collect(),
             chains: chains.collect(),
@@ -204,7 +216,13 @@ impl<T: Serialize, R: Serialize, Q: Serialize, C: Serialize> Serialize for Detai
         object.serialize_field("file", &system.file)?;
         object.serialize_field("schedulable", &system.schedulable)?;
         object.serialize_field("memory_bytes", &system.memory_bytes)?;
-        object.serialize_field("tasks", &joined(&system.tasks.raw, &self.tasks.raw))?;
+        let tasks = joined(&system.tasks.raw, &self.tasks.raw);
+        object.serialize_field("tasks", &tasks[..system.own_tasks])?;
+        if !system.functions.is_empty() {
+            object.serialize_field("parts", &tasks[system.own_tasks..])?;
+            object.serialize_field("functions", &system.functions)?;
+            object.serialize_field("splits", &system.splits)?;
+        }
         object.serialize_field("resources", &joined(&system.resources.raw, &self.resources.raw))?;
         object.serialize_field("queues", &joined(&system.queues.raw, &self.queues.raw))?;
         object.serialize_field("chains", &joined(&system.chains.raw, &self.chains.raw))?;

@@ -109,6 +109,11 @@ pub struct Files {
 
 pub fn files(design: Design<'_>) -> Result<Files> {
     let model = design.deployment.model;
+    if !model.bodies.is_empty() {
+        return Err(
+            crate::Error::new("a model with functions cannot be generated").help("give each task a `wcet`")
+        );
+    }
     handlers::admit(design)?;
     let mut project = Project {
         design,

@@ -7,6 +7,7 @@ mod c_type;
 mod check;
 mod choices;
 pub mod file;
+pub mod function;
 mod id;
 mod mechanism;
 mod names;
@@ -16,10 +17,12 @@ mod pool;
 mod queue;
 mod read;
 mod read_access;
+mod read_function;
 mod read_queue;
 mod read_task;
 mod release;
 mod rewrite;
+mod split;
 mod step;
 mod task;
 
@@ -29,14 +32,18 @@ use std::sync::Arc;
 pub use c_type::CType;
 pub use choices::{Choices, Offsets};
 pub use file::{LARGEST_RESOURCE, MOST_CORES, MOST_STEPS, MOST_TASKS, schema};
+pub use function::{Body, Function};
 pub use id::*;
 pub use mechanism::{Mechanism, MechanismSet};
 pub use pattern::{Mode, Pattern};
 pub use pool::Pool;
 pub use queue::{Discard, Party, Queue, Transfer};
 pub use rewrite::TaskTimes;
+pub use split::{MOST_PARTS, Slot};
 pub use step::{Place, Step};
-pub use task::{Access, Arrival, Communication, Overrun, Preemption, Release, Suspension, Task, TaskKind};
+pub use task::{
+    Access, Arrival, Communication, Overrun, PartOf, Preemption, Release, Suspension, Task, TaskKind,
+};
 
 use crate::error::Result;
 use crate::input::{Source, Span};
@@ -48,7 +55,10 @@ pub struct Model {
     pub(crate) cores: usize,
     /// Whether periodic tasks arrive exactly at offset + k × period, from one zero.
     pub(crate) synchronized: bool,
+    /// Those of the file, and then the further parts of those that are split.
     pub(crate) tasks: PerTask<Task>,
+    /// By their tasks, ascending.
+    pub(crate) bodies: Vec<Body>,
     pub(crate) resources: PerResource<Resource>,
     pub(crate) queues: PerQueue<Queue>,
     pub(crate) chains: PerChain<Chain>,
@@ -68,6 +78,8 @@ pub struct Resource {
     pub flow: bool,
     /// Whether a task with logical execution time uses it. Its mechanism is then `dbp`, with any number of writers.
     pub timed: bool,
+    /// Whether only one task's functions use it. Their order protects it, so no task has it among its accesses.
+    pub private: bool,
     pub c_type: Option<CType>,
     /// The tasks that write it, ascending.
     pub writers: Vec<TaskId>,
@@ -130,10 +142,34 @@ impl Model {
         self.tasks.keys().filter(|&task| self.tasks[task].is_handler()).collect()
     }
 
-    /// The reads by `reader` of resources that `writer` writes.
+    /// The reads by `reader` of resources that `writer` writes. A part counts as its whole task.
     pub(crate) fn links(&self, writer: TaskId, reader: TaskId) -> impl Iterator<Item = &Access> {
-        let reads = self.tasks[reader].accesses.iter().filter(|access| !access.write);
-        reads.filter(move |access| self.resources[access.resource].writers.contains(&writer))
+        let accesses = self.parts_of(reader).flat_map(|part| &self.tasks[part].accesses);
+        let writes = move |&other: &TaskId| self.whole_of(other) == self.whole_of(writer);
+        accesses
+            .filter(move |access| !access.write && self.resources[access.resource].writers.iter().any(writes))
+    }
+
+    /// Whether `chain` runs through a task that is on several cores.
+    pub(crate) fn is_through_split(&self, chain: &Chain) -> bool {
+        chain.tasks.iter().any(|&task| self.tasks[task].part.is_some())
+    }
+
+    /// Tells each resource which tasks use it.
+    fn find_users(&mut self) {
+        for resource in &mut self.resources {
+            (resource.writers, resource.readers) = Default::default();
+        }
+        for (at, task) in self.tasks.iter_enumerated() {
+            for access in &task.accesses {
+                let resource = &mut self.resources[access.resource];
+                resource.timed |= task.communication == Communication::Let;
+                let users = if access.write { &mut resource.writers } else { &mut resource.readers };
+                if users.last() != Some(&at) {
+                    users.push(at);
+                }
+            }
+        }
     }
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::file::{self, File, MOST_CORES};
 use super::names::Names;
 use super::{
-    Assumption, Chain, ChainId, Communication, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type,
-    check, pool, read_queue, read_task, release, step,
+    Assumption, Chain, ChainId, Mechanism, Model, PerTask, Resource, Task, TaskId, c_type, check, pool,
+    read_function, read_queue, read_task, release, step,
 };
 use crate::error::Result;
 use crate::input::{Problems, Source, parse_toml, quoted};
@@ -20,7 +20,9 @@ pub fn model(source: Source) -> Result<Model> {
     let Some(file) = File::read(parse_toml(&source)?, &mut problems) else {
         return Err(problems.error(&source));
     };
-    let model = checked(&file, &source, &mut problems);
+    let mut model = checked(&file, &source, &mut problems);
+    std::mem::take(&mut problems).finish(&source)?;
+    model.split_as_written(&mut problems);
     problems.finish(&source).map(|()| model)
 }
 
@@ -44,26 +46,20 @@ fn checked(file: &File, source: &Arc<Source>, problems: &mut Problems) -> Model 
         assumptions: file.assumption.values().map(assumption).collect(),
         tasks: task.items().map(|table| read_task::task(table, &context, problems)).collect(),
         resources: resource.values().map(|table| self::resource(table, problems)).collect(),
+        bodies: Vec::new(),
         queues: Default::default(),
         chains: Default::default(),
         steps: step::read(file, cores, text, problems),
         source: source.clone(),
     };
-    for (at, task) in model.tasks.iter_enumerated() {
-        for access in &task.accesses {
-            let resource = &mut model.resources[access.resource];
-            resource.timed |= task.communication == Communication::Let;
-            let users = if access.write { &mut resource.writers } else { &mut resource.readers };
-            if users.last() != Some(&at) {
-                users.push(at);
-            }
-        }
-    }
+    read_function::fill(&mut model, file, &context, problems);
+    model.find_users();
     release::inherit(&mut model, file, problems);
     pool::reserve_cores(&mut model, problems);
     model.chains =
         chain.values().map(|table| self::chain(table, &model.tasks, &context.tasks, problems)).collect();
     read_queue::fill(&mut model, file, text, problems);
+    read_function::check_splits(&model, problems);
     check::whole(&mut model, &resource.values().map(|table| table.mechanism.is_given()).collect(), problems);
     model
 }
@@ -87,6 +83,7 @@ fn resource(table: &file::Resource, problems: &mut Problems) -> Resource {
         mechanisms: if mechanisms.is_empty() { Mechanism::USUAL.to_vec() } else { mechanisms },
         flow: table.flow.is_set(),
         timed: false,
+        private: false,
         c_type: c_type::read(&table.r#type, &table.header, problems),
         writers: Vec::new(),
         readers: Vec::new(),

@@ -10,12 +10,12 @@ type Entries = Key<List<Entry<file::Access>>>;
 
 /// The reads, the writes, and then the nested accesses, each after the one that holds it.
 pub fn accesses(
-    table: &file::Task,
+    outermost: [&Entries; 2],
     resources: &Names<'_, ResourceId>,
     problems: &mut Problems,
 ) -> Vec<Access> {
     let (mut accesses, mut holders) = (Vec::<Access>::new(), Vec::new());
-    let (mut lists, mut within, mut done): ([&Entries; 2], _, _) = ([&table.reads, &table.writes], None, 0);
+    let (mut lists, mut within, mut done): ([&Entries; 2], _, _) = (outermost, None, 0);
     loop {
         let outer = within.map(|outer: usize| accesses[outer].count);
         for (list, write) in lists.into_iter().zip([false, true]) {

@@ -20,13 +20,10 @@ pub fn task((table, span): (&file::Task, Span), context: &Context<'_>, problems:
     if !table.period.is_given() && !table.after.is_given() && !table.modes.is_given() {
         problems.missing(&span, "task", "period", "\"5ms\"");
     }
-    if !table.wcet.is_given() && !table.modes.is_given() {
-        problems.missing(&span, "task", "wcet", "\"1.2ms\"");
-    }
     let (cores, pattern) = (cores(&table.core, context.cores, problems), Pattern::read(table, problems));
     let (wcet, wcets) = wcet(table, context.cores, problems).unzip();
     let (wcets, modes) = (wcets.unwrap_or_default(), pattern.modes().iter());
-    let accesses = read_access::accesses(table, &context.resources, problems);
+    let accesses = read_access::accesses([&table.reads, &table.writes], &context.resources, problems);
     let own = cores.iter().filter_map(|&core| wcets.get(core).copied().or(wcet));
     if let Some(least) = own.chain(modes.clone().map(|mode| mode.wcet)).min() {
         let span = if wcet.is_some() { table.wcet.span() } else { table.modes.span() };
@@ -38,6 +35,7 @@ pub fn task((table, span): (&file::Task, Span), context: &Context<'_>, problems:
     let wcet = modes.map(|mode| mode.wcet).max().or(wcet);
     Task {
         name: table.name.text(),
+        part: None,
         kind: kind(table, &accesses, context.cores, problems),
         release: release::read(table, &context.tasks, problems),
         pattern,
@@ -153,17 +151,20 @@ pub fn cores<const R: bool>(key: &Key<List<Core>, R>, count: usize, problems: &m
             .add(&key.span(), "this list allows no core")
             .help("name one, or remove the line to allow all");
     }
-    let mut cores = Vec::new();
-    for (&Core(core), span) in key.items() {
-        match usize::try_from(core) {
-            Ok(core) if core < count => cores.push(CoreId(core)),
-            _ => problems
-                .add(&span, format_args!("there is no core {core}"))
-                .note(format_args!("the model has cores = {count}, and they count from 0"))
-                .help(format_args!("give a core from 0 to {}, or raise `cores`", count - 1)),
-        }
-    }
+    let mut cores: Vec<_> = key.items().filter_map(|item| core(item, count, problems)).collect();
     cores.sort_unstable();
     cores.dedup();
     if cores.is_empty() { CoreId::all(count).collect() } else { cores }
+}
+
+/// The core that is named at `span`, if it is among the first `count`.
+pub fn core((&Core(core), span): (&Core, Span), count: usize, problems: &mut Problems) -> Option<CoreId> {
+    let found = usize::try_from(core).ok().filter(|&core| core < count);
+    if found.is_none() {
+        problems
+            .add(&span, format_args!("there is no core {core}"))
+            .note(format_args!("the model has cores = {count}, and they count from 0"))
+            .help(format_args!("give a core from 0 to {}, or raise `cores`", count - 1));
+    }
+    found.map(CoreId)
 }

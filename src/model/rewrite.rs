@@ -1,7 +1,8 @@
 //! Writing choices and measured times into a model's own file.
 
 use super::file::{self, Entry, File, Key, List};
-use super::{Access, Choices, CoreId, Model, PerTask, Task, Transfer};
+use super::function::Part;
+use super::{Access, Body, Choices, CoreId, Model, PerTask, Task, Transfer};
 use crate::error::Result;
 use crate::time::Ns;
 
@@ -26,19 +27,34 @@ pub struct TaskTimes {
 impl Model {
     /// The model's file with every choice made, in its own encoding. All else stays as it is.
     pub(crate) fn text_with(&self, choices: &Choices) -> Result<Vec<u8>> {
-        let task = self.tasks.iter_enumerated().map(|(at, task)| file::Task {
-            core: Key::choice([choices.core[at]]),
+        let task = self.tasks.iter_enumerated().take(self.own_tasks()).map(|(at, task)| file::Task {
+            core: Key::choice(task.part.is_none().then_some(choices.core[at])),
             priority: Key::new(choices.priority[at]),
-            offset: Key::maybe((self.has_open_offset(at) && task.offset > 0).then_some(task.offset)),
+            offset: Key::maybe(
+                (self.has_open_offset(self.first_part(at)) && task.offset > 0).then_some(task.offset),
+            ),
             ..Default::default()
         });
-        let resource = (choices.mechanism.iter())
-            .map(|&mechanism| file::Resource { mechanism: Key::choice([mechanism]), ..Default::default() });
+        let function = self.function_tables(|body, part, _| {
+            let key = |value| Some(value).filter(|_| body.is_spread());
+            let (core, phase) = (key(choices.core[part.task].0), key(part.phase as usize));
+            file::Function {
+                core: Key::maybe(core.map(CoreId)),
+                phase: Key::maybe(phase),
+                ..Default::default()
+            }
+        });
+        let resource =
+            self.resources.iter().zip(&choices.mechanism).map(|(resource, &mechanism)| file::Resource {
+                mechanism: Key::choice((!resource.private).then_some(mechanism)),
+                ..Default::default()
+            });
         let place = |at: super::Place| file::Place { core: Key::new(at.core.0), start: Key::new(at.start) };
         let step = (self.steps.iter())
             .map(|step| file::Step { planned: Key::maybe(step.planned.map(place)), ..Default::default() });
         let changes = || File {
             task: Key::list(task),
+            function: Key::list(function),
             resource: Key::list(resource),
             step: Key::list(step),
             ..File::default()
@@ -46,8 +62,27 @@ impl Model {
         Ok(self.source.encode(File::edit(&self.source, changes)?))
     }
 
+    /// What `table` makes of each function, in the file's order.
+    fn function_tables(&self, table: impl Fn(&Body, &Part, usize) -> file::Function) -> Vec<file::Function> {
+        let mut tables = Vec::new();
+        for body in &self.bodies {
+            for part in body.parts_or_whole() {
+                tables.extend(
+                    part.functions.iter().map(|&at| (body.functions[at].table, table(body, &part, at))),
+                );
+            }
+        }
+        tables.sort_by_key(|&(position, _)| position);
+        tables.into_iter().map(|(_, table)| table).collect()
+    }
+
     /// The model with these times, of which each task has one or none, and its file in its own encoding.
     pub(crate) fn with_times(&self, times: &PerTask<Option<TaskTimes>>) -> Result<(Self, Vec<u8>)> {
+        if !self.bodies.is_empty() {
+            return Err(
+                crate::Error::new("the times of functions cannot be updated").help("edit their `wcet`")
+            );
+        }
         let tasks = (self.tasks.iter().zip(times))
             .map(|(task, times)| times.as_ref().map(|times| self.changes(task, times)).unwrap_or_default());
         let text = File::edit(&self.source, || File { task: Key::list(tasks), ..File::default() })?;

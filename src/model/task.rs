@@ -11,6 +11,8 @@ use crate::time::Ns;
 #[derive(Clone, Debug)]
 pub struct Task {
     pub name: String,
+    /// If it stands for a part of a split task.
+    pub part: Option<PartOf>,
     pub kind: TaskKind,
     pub release: Release,
     pub pattern: Pattern,
@@ -47,6 +49,13 @@ pub struct Task {
     pub transfers: Vec<Transfer>,
     /// The place of its name.
     pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartOf {
+    /// The last part, which stands for the whole task too.
+    pub whole: TaskId,
+    pub is_first: bool,
 }
 
 /// What runs a task's jobs.
@@ -174,6 +183,11 @@ impl Task {
             Release::After { tasks, .. } => tasks,
             Release::Clock(_) | Release::Event { .. } => &[],
         }
+    }
+
+    /// For a split task's first part, its last: no job starts before the one before it has ended there.
+    pub fn awaits(&self) -> Option<TaskId> {
+        self.part.filter(|part| part.is_first).map(|part| part.whole)
     }
 
     pub fn is_event(&self) -> bool {

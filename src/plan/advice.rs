@@ -4,7 +4,7 @@ use super::control::Control;
 use super::earlier::{Change, Earlier};
 use super::judge::{Aim, Judge};
 use super::scale::{self, WHOLE};
-use super::{Method, Options, Plan, attempt, cores_for_load, has_plan, search};
+use super::{Method, Options, Plan, attempt, cores_for_load, has_plan, search, split};
 use crate::model::file::{self, File, Key};
 use crate::model::{Choices, CoreId, MOST_CORES, Mechanism, Model, Task, TaskId};
 use crate::platform::Platform;
@@ -89,11 +89,17 @@ fn cores(model: &Model, platform: &Platform, options: &Options, control: &Contro
     let larger = &Platform { cpus: None, ..platform.clone() };
     let will_do = |cores: usize| {
         let wider = edited(model, File { cores: Key::new(cores), ..File::default() });
-        wider.is_some_and(|wider| has_plan(&wider, larger, options, &control.share(2)))
+        wider.is_some_and(|wider| {
+            let settled = split::settle(&wider, larger, options, None, &control.share(2));
+            settled.is_ok_and(|wider| has_plan(&wider, larger, options, &control.share(2)))
+        })
     };
     let (mut bad, most) = (
         model.cores.max(cores_for_load(model, platform) - 1),
-        (model.cores + model.tasks.len()).min(MOST_CORES),
+        (model.cores
+            + model.tasks.len()
+            + model.bodies.iter().map(|body| body.functions.len()).sum::<usize>())
+        .min(MOST_CORES),
     );
     let mut step = 1;
     let mut good = loop {
@@ -136,7 +142,8 @@ fn in_the_way(
     closest: &Choices,
     control: &Control<'_>,
 ) -> Option<Vec<Fixed>> {
-    (!control.must_stop()).then_some(())?;
+    // The parts of a split task have no keys of their own to change.
+    (!control.must_stop() && model.own_tasks() == model.tasks.len()).then_some(())?;
     let pools: Vec<_> =
         model.tasks.iter().filter_map(|task| task.pool()).flat_map(|pool| &pool.cores).collect();
     let mut free = model.clone();

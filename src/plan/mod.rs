@@ -21,6 +21,7 @@ mod priorities;
 mod reasons;
 mod scale;
 mod search;
+pub mod split;
 #[cfg(test)]
 mod tests;
 mod trade_off;
@@ -37,7 +38,7 @@ use std::time::Instant;
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Choices, Model, Offsets};
+use crate::model::{Body, Choices, Model, Offsets};
 use crate::platform::Platform;
 use judge::{Aim, Judge};
 use search::Attempt;
@@ -112,6 +113,19 @@ pub struct Plan {
 impl Plan {
     pub fn is_optimal(&self) -> bool {
         self.proved && self.score.is_some()
+    }
+
+    /// Withdraws what the search has proved only for the splits of `model`.
+    pub fn allow_for_other_splits(&mut self, model: &Model, objective: Objective) {
+        let is_too_long = |body: &Body| split::limit(model, body).length > model.tasks[body.task].deadline;
+        self.lower_bound = model.resources.iter().map(|resource| resource.size).sum();
+        self.proved &= match self.score {
+            Some(score) => {
+                matches!(objective, Objective::Balanced | Objective::Memory)
+                    && score.memory == self.lower_bound
+            }
+            None => model.bodies.iter().any(is_too_long),
+        };
     }
 
     pub fn cores_used(&self) -> usize {

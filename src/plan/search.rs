@@ -121,7 +121,7 @@ struct Search<'a> {
 /// A series of rounds in one landscape, each starting from the lowest point so far.
 pub struct Track<'a> {
     landscape: Landscape<'a>,
-    lowest: Point,
+    pub lowest: Point,
     pub best: Option<Found>,
     pub round: u32,
     /// Rounds since the last gain.

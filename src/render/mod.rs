@@ -17,6 +17,7 @@ mod ruling;
 #[cfg(target_os = "linux")]
 mod run;
 mod simulate;
+mod splits;
 pub mod startup;
 mod steps;
 pub mod system;

@@ -1,7 +1,8 @@
 //! The tables and sentences about a [`System`] that several commands print.
 
+use super::splits;
 use super::table::{bound, number, slack, table, time_or_dash};
-use crate::commands::system::{Resource, System, Task};
+use crate::commands::system::{PRIVATE, Resource, System, Task};
 use crate::commands::{Context, platform_line};
 use crate::input::{counted, listed, quoted};
 use crate::model::{Mechanism, QueueId, TaskId};
@@ -14,8 +15,7 @@ const MOST_INVERSIONS_LISTED: usize = 8;
 const LOCAL_LOCK: &str = "local lock";
 
 pub fn heading(system: &System) -> String {
-    let (tasks, resources) =
-        (counted(system.tasks.len(), "task"), counted(system.resources.len(), "resource"));
+    let (tasks, resources) = (counted(system.own_tasks, "task"), counted(system.resources.len(), "resource"));
     format!("{}: {tasks} and {resources} on {}", system.file, counted(system.cores, "core"))
 }
 
@@ -36,11 +36,11 @@ pub fn tasks(system: &System) -> String {
 /// Each task's choices and bound, followed by the columns `more`, whose cells `cells` gives.
 pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(TaskId) -> Vec<String>) -> String {
     let headers = [&["task", ">core", ">prio", ">wcet", ">bound", ">deadline", ">slack"], more].concat();
-    let rows = system.order.iter().flat_map(|&at| {
-        let task = &system.tasks[at];
+    let rows = system.order.iter().filter(|at| at.0 < system.own_tasks).flat_map(|&at| {
+        let (task, split) = (&system.tasks[at], system.splits.iter().find(|split| split.at == at));
         let mut row = vec![
             task.name.clone(),
-            task.core.to_string(),
+            split.map_or_else(|| task.core.to_string(), splits::cores),
             priority(task),
             rounded_up(task.wcet_ns),
             bound(task.response_ns),
@@ -63,7 +63,7 @@ pub fn tasks_with(system: &System, more: &[&str], cells: impl Fn(TaskId) -> Vec<
         });
         [[row, cells(at)].concat()].into_iter().chain(modes)
     });
-    table(&headers, rows)
+    table(&headers, rows) + &splits::all(system)
 }
 
 /// Each resource's mechanism and memory or, if there are many and not `all` are wanted, their totals.
@@ -82,11 +82,12 @@ pub fn resources(system: &System, all: bool) -> Option<String> {
         });
         return Some(table(&["resource", "mechanism", ">buffers", ">bytes", "masks"][..columns], rows));
     }
-    let rows = [LOCAL_LOCK].into_iter().chain(Mechanism::ALL.map(Mechanism::name)).filter_map(|name| {
-        let those: Vec<_> = system.resources.iter().filter(|one| label(one) == name).collect();
-        let bytes = those.iter().try_fold(0u64, |sum, one| sum.checked_add(one.bytes?));
-        (!those.is_empty()).then(|| vec![name.into(), those.len().to_string(), number(bytes)])
-    });
+    let rows =
+        [PRIVATE, LOCAL_LOCK].into_iter().chain(Mechanism::ALL.map(Mechanism::name)).filter_map(|name| {
+            let those: Vec<_> = system.resources.iter().filter(|one| label(one) == name).collect();
+            let bytes = those.iter().try_fold(0u64, |sum, one| sum.checked_add(one.bytes?));
+            (!those.is_empty()).then(|| vec![name.into(), those.len().to_string(), number(bytes)])
+        });
     Some(table(&["mechanism", ">resources", ">bytes"], rows))
 }
 
@@ -172,7 +173,12 @@ pub fn verdict(system: &System) -> String {
         let memory = memory.map(|bytes| format!(", with {} of shared data", counted(bytes, "byte")));
         return format!("Schedulable: every deadline holds{}.", memory.unwrap_or_default());
     }
-    let tasks = system.tasks.iter().filter(|task| task.may_be_late()).map(|task| task.name.as_str());
+    let tasks = system
+        .tasks
+        .iter()
+        .take(system.own_tasks)
+        .filter(|task| task.may_be_late())
+        .map(|task| task.name.as_str());
     let chains = system.chains.iter().filter(|chain| chain.may_be_late).map(|chain| chain.name.as_str());
     let late = listed(tasks.chain(chains));
     let late = (!late.is_empty()).then(|| format!("{late} may be late"));

@@ -82,6 +82,8 @@ impl ChainWatch {
             logical.retain(|_| model.tasks[task].communication == Communication::Let);
             Stage { task, period, offset, logical, outputs, ..Stage::default() }
         });
+        // Which of a split job's reads reach which of its writes is not in the trace.
+        let stages = stages.filter(|_| !model.is_through_split(chain));
         Self { stages: stages.collect(), delivered: None, latency: Latency::default() }
     }
 

@@ -98,11 +98,24 @@ pub fn route(model: &Model, chain: &Chain) -> Route {
 impl Link {
     pub fn between(model: &Model, writer: TaskId, reader: TaskId) -> Result<Self, Unbounded> {
         let (mut carriers, mut lost, mut dropping) = (Vec::new(), None, Vec::new());
+        if model.tasks[writer].awaits() == Some(reader) {
+            return Ok(Self {
+                writer,
+                reader,
+                carriers: vec![Carrier::Release],
+                follows: true,
+                has_lossy: false,
+            });
+        }
+        let whole = model.whole_of(writer);
+        let is_own = whole == model.whole_of(reader);
         for read in model.links(writer, reader) {
-            match model.resources[read.resource].writers.iter().find(|&&other| other != writer) {
+            match model.resources[read.resource].writers.iter().find(|&&other| model.whole_of(other) != whole)
+            {
                 Some(&by) => {
                     lost = lost.or(Some(Unbounded::Overwritten { resource: read.resource, by, reader }))
                 }
+                None if is_own && writer != reader && read.delay.is_none() => {}
                 None => carriers.push(read.delay.map_or(Carrier::Latest, |delay| Carrier::Flow { delay })),
             }
         }
@@ -114,7 +127,7 @@ impl Link {
                 None => carriers.push(Carrier::Queue(queue)),
             }
         }
-        carriers.extend((writer == reader).then_some(Carrier::Memory));
+        carriers.extend(is_own.then_some(Carrier::Memory));
         // A queue that is allowed to overflow will do if there is nothing else, and it turns out not to.
         if carriers.is_empty() {
             carriers.append(&mut dropping);
@@ -129,7 +142,7 @@ impl Link {
         }
         carriers.sort_unstable();
         carriers.dedup();
-        let has_lossy = writer != reader && (lost.is_some() || !dropping.is_empty());
+        let has_lossy = !is_own && (lost.is_some() || !dropping.is_empty());
         Ok(Self { writer, reader, carriers, follows, has_lossy })
     }
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::judged::Judged;
 use super::page::Content;
-use super::planning::{Policy, choose, interrupted};
+use super::planning::{self, Policy, choose, interrupted};
 use super::startup::Startup;
 use super::warnings::warnings;
 use super::{Listener, Outcome, open};
@@ -59,6 +59,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
         None if model.tasks.is_empty() => machine.narrow(Platform::default()),
         None => super::profile::quick(machine, listener)?,
     };
+    let model = &*planning::split(model, platform, listener)?;
     warnings(model, platform).iter().for_each(|warning| listener.warn(warning));
     if let Ok(choices) = model.choices() {
         machine.admit_choices(model, &choices)?;

@@ -8,7 +8,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::page::Content;
-use super::planning::{Policy, choose};
+use super::planning::{self, Policy, choose};
 use super::startup::Startup;
 use super::system::System;
 use super::{Context, Listener, files, open};
@@ -51,6 +51,7 @@ fn one(
     listener: &dyn Listener,
 ) -> Result<Simulated> {
     let (model, seed) = (&open::model(path, &arguments.inputs.import, listener)?, arguments.seed);
+    let model = &*planning::split(model, platform, listener)?;
     let mut context = Context::new(model, platform, &arguments.inputs.platform);
     let chosen = choose(model, platform, Policy::REPEATABLE, listener)?;
     context.warnings.extend(chosen.warning);

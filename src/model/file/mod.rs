@@ -24,6 +24,7 @@ const FORMAT: i64 = 1;
 
 pub const MOST_CORES: usize = 256;
 pub const MOST_TASKS: usize = 10_000;
+pub const MOST_FUNCTIONS: usize = 100_000;
 pub const MOST_STEPS: usize = 100_000;
 pub const MOST_STAGES: usize = 1000;
 /// Of accesses, messages, suspensions or items in one job.
@@ -47,6 +48,8 @@ pub struct File {
     pub synchronized: Key<bool>,
     /// Streams of jobs.
     pub task: Key<List<Task, MOST_TASKS>>,
+    /// The pieces of the tasks' jobs, in the order that one core runs them.
+    pub function: Key<List<Function, MOST_FUNCTIONS>>,
     /// Shared data, which holds the latest value.
     pub resource: Key<List<Resource, 200_000>>,
     /// Messages, each held until it is received.
@@ -61,7 +64,7 @@ pub struct File {
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "task", deny_unknown_fields)]
-#[schemars(extend("anyOf" = [{ "required": ["period", "wcet"] }, { "required": ["after", "wcet"] }, { "required": ["modes"] }]))]
+#[schemars(extend("anyOf" = [{ "required": ["period"] }, { "required": ["after"] }, { "required": ["modes"] }]))]
 pub struct Task {
     /// Any visible text.
     #[schemars(example = &"pedal")]
@@ -106,6 +109,8 @@ pub struct Task {
     pub stack: Key<Count<{ 1 << 30 }>>,
     /// Stages of work that several cores share.
     pub pool: Key<Pool>,
+    /// true: a plan may spread its functions over cores.
+    pub split: Key<bool>,
     /// A value fixes the core, and a list narrows the choice.
     pub core: Key<List<Core>>,
     /// Tasks that must share its core.
@@ -126,6 +131,30 @@ pub struct Task {
     pub receives: Key<List<Entry<Transfer>>>,
     /// The messages that one job sends.
     pub sends: Key<List<Entry<Transfer>>>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "function", deny_unknown_fields)]
+pub struct Function {
+    /// Any visible text.
+    #[schemars(example = &"estimate")]
+    pub name: Required<Name>,
+    /// The task whose jobs call it.
+    #[schemars(example = &"control")]
+    pub task: Required<Name>,
+    /// The longest that one call executes, with its accesses.
+    #[schemars(example = &"300us")]
+    pub wcet: Required<Positive>,
+    /// The reads of one call.
+    pub reads: Key<List<Entry<Access>>>,
+    /// The writes of one call.
+    pub writes: Key<List<Entry<Access>>>,
+    /// Functions of its task that must end before it starts, though the data does not show that.
+    pub after: Key<List<Name>>,
+    /// In a split task: the core that runs it.
+    pub core: Key<Core>,
+    /// In a split task: a core runs its phases in ascending order, and waits for other cores only between two.
+    pub phase: Key<Count<MOST_COUNTED>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

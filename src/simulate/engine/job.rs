@@ -78,14 +78,17 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         self.make_ready(task);
     }
 
-    /// Rule 6: whether every value that the task's oldest job reads from a flow is written.
+    /// Rule 6: whether every value that the task's oldest job reads from a flow is written. The first part
+    /// of a split task also needs the job before to have ended.
     pub(super) fn is_fed(&self, task: TaskId) -> bool {
         let state = &self.state;
-        state.setup.tasks[task].flow_reads.iter().all(|&(flow, delay)| {
-            let source =
-                state.setup.flow_source(&state.offsets, flow, delay, state.current[task].job.arrival);
-            source.is_none_or(|job| job < state.written[flow])
-        })
+        let last = state.setup.model.tasks[task].awaits();
+        last.is_none_or(|last| state.tallies[last].jobs == state.tallies[task].jobs)
+            && state.setup.tasks[task].flow_reads.iter().all(|&(flow, delay)| {
+                let source =
+                    state.setup.flow_source(&state.offsets, flow, delay, state.current[task].job.arrival);
+                source.is_none_or(|job| job < state.written[flow])
+            })
     }
 
     /// Ends the wait of `task` for `waker`.
@@ -219,7 +222,9 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         let (setup, current) = (self.state.setup, &mut self.state.current[task]);
         current.phase = Phase::Closing;
         let (about, costs) = (&setup.tasks[task], setup.costs(task));
-        let signals = costs.flow_wake.saturating_mul(about.followers.len() as u64);
+        let signals = costs
+            .flow_wake
+            .saturating_mul(about.followers.len() as u64 + u64::from(about.first_part.is_some()));
         current.left =
             current.job.pays(signals.saturating_add(about.raised.map_or(0, |_| costs.local_unlock)));
         if current.left == 0 {
@@ -245,6 +250,13 @@ impl<S: Script, O: Observer> Engine<'_, S, O> {
         if let Some(next) = state.backlog[task].pop_front() {
             state.backlogged -= 1;
             self.admit(task, next, task);
+        }
+        if let Some(first) = about.first_part
+            && self.state.current[first].phase == Phase::Starved
+            && self.is_fed(first)
+        {
+            self.state.current[first].phase = Phase::Fresh;
+            self.wake(first, task);
         }
         for &follower in &about.followers {
             let (tallies, joined) = (&self.state.tallies, self.state.setup.model.tasks[follower].after());

@@ -22,7 +22,7 @@ pub enum Phase {
     /// The task has no job.
     #[default]
     Idle,
-    /// A value of a flow is not yet written.
+    /// A value of a flow is not yet written, or a split task's job before has not ended.
     Starved,
     /// It has not yet had its core.
     Fresh,

@@ -76,6 +76,8 @@ pub struct Task {
     pub accesses: Vec<Access>,
     /// The tasks that get a job when one of its own ends.
     pub followers: Vec<TaskId>,
+    /// For the last part of a split task, the first, whose next job waits for it.
+    pub first_part: Option<TaskId>,
     /// The task whose arrivals it shares: itself, unless it follows another.
     pub leader: TaskId,
     /// Each flow that it reads, with the delay. No pair comes twice.
@@ -284,6 +286,7 @@ impl Builder<'_> {
             is_strict: false,
             accesses,
             followers,
+            first_part: Some(model.first_part(at)).filter(|&first| model.tasks[first].awaits() == Some(at)),
             leader: model.first_of(at),
             flow_reads,
         }

@@ -66,6 +66,7 @@ pub struct ChainWatch<'a> {
 impl<'a> ChainWatch<'a> {
     pub fn new(setup: &'a Setup<'a>, chain: ChainId) -> Self {
         let (tasks, mut stages, mut broken) = (&setup.model.chains[chain].tasks, Vec::new(), false);
+        broken |= setup.model.is_through_split(&setup.model.chains[chain]);
         let mut reads = 0;
         for (at, &task) in tasks.iter().enumerate() {
             let next = tasks.get(at + 1).copied().unwrap_or(task);

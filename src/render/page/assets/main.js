@@ -17,6 +17,11 @@ import { timelineSection } from "./timeline.js";
 /** Joins what only a page needs of the model to what the command prints, row by row. */
 function addModel({ system, model: { core_count, slack, ...lists }, startup }) {
   Object.assign(system, { core_count, slack, startup: system.startup ?? startup });
+  // Each part of a split task has a row, and the task's own is that of its last.
+  system.tasks.push(...(system.parts ?? []));
+  for (const { task, parts } of system.splits ?? []) {
+    system.tasks.find(({ name }) => name === task).wcet_ns = parts.at(-1).wcet_ns;
+  }
   for (const [list, rows] of Object.entries(lists)) {
     for (const [index, row] of rows.entries()) Object.assign(system[list][index], row);
   }
