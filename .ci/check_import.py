@@ -31,7 +31,7 @@ REFUSED = {
     "toro_usecase2_chains.csv": ("lists chains", 0),
     "toro_usecase2_resources.csv": ("lists cores", 0),
     "rt-app_example8.json": ("has no period", 0),
-    "rt-app_mp3-short.json": ("waits for another thread", 0),
+    "rt-app_mp3-short.json": ("waits for another thread", 4),
     "wa_taskset.json": ("waits for another thread", 4),
 }
 # For each other table or workload: its tasks, and the period and wcet of the first with `--unit us`.

@@ -7,7 +7,7 @@ use super::grid::{Kind, Row};
 use super::marks;
 use super::numerals::{self, Misread};
 use super::roles::Table;
-use super::vocabulary::{ENDLESS, NO, NOT_KNOWN, YES, is_one_of};
+use super::vocabulary::{ENDLESS, IMPLICIT, NO, NOT_KNOWN, YES, is_one_of};
 use super::words::folded;
 use crate::error::{Error, Result};
 use crate::formats::account::Account;
@@ -162,6 +162,9 @@ impl<'a> Cells<'a> {
         if (role != Role::Wcet && whole(text) == Some(-1))
             || (may_be_endless && is_one_of(ENDLESS, &folded(text)))
         {
+            return Ok(None);
+        }
+        if role == Role::Deadline && is_one_of(IMPLICIT, &folded(text).replace(' ', "")) {
             return Ok(None);
         }
         let terms = self.terms(row, column, text)?;

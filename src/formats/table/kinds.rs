@@ -116,6 +116,9 @@ fn a_row_with_times_of_its_own_is_a_task_whatever_its_name() {
 fn the_contents_settle_letters_and_missing_headers() {
     for (text, result) in [
         ("t c d p\n1 2 8 10\n2 5 20 25\n", "name=2 period=25ms wcet=5ms deadline=20ms"),
+        ("1,10,2\n2,25,5\n", "name=2 period=25ms wcet=5ms"),
+        ("name,T,C,D\na,10,2,implicit\n", "period=10ms wcet=2ms"),
+        (r#"[{"period": [10, 20], "wcet": [1, 2]}]"#, "period=10ms arrival=sporadic max_gap=20ms wcet=2ms"),
         ("a;2;10\nb;5;25\n", "name=b period=25ms wcet=5ms"),
         ("T,C,P\nx,2,10\n", "name=x period=10ms wcet=2ms"),
     ] {

@@ -75,6 +75,11 @@ fn has_load(item: &Json<'_>) -> bool {
     item.members().iter().chain(inner).take(FIRST_ROWS).any(is_load)
 }
 
+fn is_range(ends: &[Json<'_>]) -> bool {
+    let size = |end: &Json<'_>| Cell::new(0, end.text(), Kind::Number).size();
+    matches!(ends, [least, most] if size(least).is_some() && size(least) <= size(most))
+}
+
 fn is_object(node: &Json<'_>) -> bool {
     matches!(node.value, Value::Object(_))
 }
@@ -122,6 +127,13 @@ fn flatten(node: &Json<'_>, key: &str, fields: &mut Fields) {
             fields.extend(items.iter().map(|item| {
                 (key.into(), format!("{}:{}", time(item, Role::Period), time(item, Role::Wcet)))
             }));
+        }
+        // Two times are a least and a greatest.
+        (Value::List(ends), ..)
+            if is_range(ends)
+                && matches!(column(0, key, &[]).role, Role::Period | Role::Wcet | Role::Jitter) =>
+        {
+            fields.push((key.into(), format!("{}-{}", ends[0].text(), ends[1].text())));
         }
         (Value::List(items), ..) => items.iter().for_each(|item| flatten(item, key, fields)),
         (Value::Word("null"), ..) => {}

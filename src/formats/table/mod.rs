@@ -199,11 +199,12 @@ fn describe(tables: &Tables, account: &mut Account) {
                 .assumed
                 .add(format!("the column {} holds the {key}: --column changes that", quoted(&column.header)));
         }
-        let unused = table
-            .unused
-            .iter()
-            .chain(table.rivals.iter().filter(|rival| rival.role != Role::Kind).map(|rival| &rival.header));
-        unused.for_each(|header| account.left_out.about("columns", header));
+        table.unused.iter().for_each(|header| account.left_out.about("columns", header));
+        for rival in table.rivals.iter().filter(|rival| rival.role.is_time()) {
+            account
+                .read
+                .about(format!("the {}, where its first column is empty", rival.role.key()), &rival.header);
+        }
         if table.columns.get(&Role::Rate).is_some_and(|column| column.unit.is_none()) {
             account.assumed.add("a rate with no unit is in Hz");
         }

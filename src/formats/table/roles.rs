@@ -190,7 +190,9 @@ impl<'a> Reader<'a> {
         let names = self.columns.iter().position(|column| is_open(column) && self.of(column).is_names(rows));
         let counter = self.columns.iter().position(|column| is_open(column) && self.of(column).is_counter());
         if let Some(nth) = names
-            .or(counter.filter(|&nth| nth == 0 && self.columns[0].header != "1"))
+            .or(counter.filter(|&nth| {
+                nth == 0 && (self.columns[0].header != "1" || self.of(&self.columns[0]).0[0].text == "1")
+            }))
             .filter(|_| self.find(Role::Name).is_none())
         {
             self.set(nth, Role::Name);

@@ -31,7 +31,7 @@ use Meaning::*;
 pub const WORDS: &[(Meaning, [&str; 3])] = &[
     (Noun(Period), [
         "period periodicity cycletime cycle interval mininterarrival interarrival mit mint iat minseparation recurrence sampletime timestep raster tmin",
-        "periode periodendauer zykluszeit zyklus taktzeit abtastzeit intervall zwischenankunftszeit periodicite intervalle tempsdecycle periodo periodicidad periodicidade periodicita intervalo intervallo ciclo tiempodeciclo tempodeciclo tempodiciclo",
+        "periode periodendauer zykluszeit zyklus taktzeit abtastzeit intervall abstand zwischenankunftszeit periodicite intervalle tempsdecycle periodo periodicidad periodicidade periodicita intervalo intervallo ciclo tiempodeciclo tempodeciclo tempodiciclo",
         "周期 週期 间隔 間隔 到达间隔 到着間隔 起動間隔 起動周期 执行周期 実行周期 运行周期 调度周期",
     ]),
     (Noun(Rate), [
@@ -52,7 +52,7 @@ pub const WORDS: &[(Meaning, [&str; 3])] = &[
     ]),
     (Noun(Deadline), [
         "deadline dl ddl maxlatency latencylimit timelimit requiredresponse responsetimelimit responsetimerequirement",
-        "frist zeitschranke termin echeance delaicritique datelimite plazo tiempolimite fechalimite vencimiento prazo tempolimite scadenza",
+        "frist zeitschranke termin echeance delaicritique delai datelimite plazo tiempolimite fechalimite vencimiento prazo tempolimite scadenza",
         "截止时间 截止時間 截止期 截止期限 截止日期 截止 期限 时限 時限 死线 デッドライン 締切 締め切り 締切り",
     ]),
     (Noun(Offset), [
@@ -225,6 +225,8 @@ pub const NOTHING: &str = "- -- --- – — / n/a na n.a. none null nil nan ~ ke
 /// A value that exists, and that the table's author did not know.
 pub const NOT_KNOWN: &str = "? ?? ??? tbd tbc todo unknown unbekannt inconnu desconocido 待定 未定 不明";
 pub const ENDLESS: &str = "inf infinity infinite .inf ∞ unbounded";
+/// A deadline that is the period.
+pub const IMPLICIT: &str = "implicit period =period t =t";
 pub const YES: &str = "yes y true 1 x ✓ ✔ on ja j wahr oui vrai si sim verdadero verdadeiro vero 是 はい ○";
 pub const NO: &str = "no n false 0 off nein falsch non faux nao falso 否 いいえ ×";
 /// A total starts with one of the first, or is just one of the second.
