@@ -3,7 +3,7 @@
 
 Usage: check_mpcp.py HEMIOLA CHECK_CASES.py CASES.jsonl
 
-The ceilings come from a linear program that leaves out the "further chances" of docs/analysis.md.
+The ceilings come from a linear program that leaves out the "further opportunities" of docs/analysis.md.
 That makes it unsafe: this script replays a legal schedule that exceeds one ceiling. So our bounds may
 be a little above the ceilings in the cases where those chances count. Any other fault fails.
 """

@@ -1,6 +1,6 @@
 //! Brandenburg's program for MPCP ("Improved analysis and evaluation of real-time semaphore protocols
 //! for P-FP scheduling", RTAS 2013). Its limit on less urgent tasks of the same core is raised by the
-//! further chances that docs/analysis.md describes, without which it is unsafe.
+//! further opportunities that docs/analysis.md describes, without which it is unsafe.
 
 use super::sets::Use;
 use super::{Form, Program, Set};
