@@ -30,7 +30,17 @@ fn main() -> io::Result<()> {
         .std("c11")
         .opt_level(2)
         .compile("hemiola_runtime");
-    Ok(())
+    link_preload()
+}
+
+/// The library that `watch` preloads, which the tool holds as bytes.
+fn link_preload() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=preload");
+    let library = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("preload.so");
+    let compiler = cc::Build::new().std("c11").opt_level(2).debug(false).get_compiler();
+    let flags = ["-D_GNU_SOURCE", "-shared", "-fPIC", "preload/preload.c", "-pthread", "-ldl", "-o"];
+    let status = compiler.to_command().args(flags).arg(library).status()?;
+    status.success().then_some(()).ok_or_else(|| io::Error::other("cannot build preload/preload.c"))
 }
 
 /// Lists the runtime's files for `generate`, which copies them into each project.

@@ -6,12 +6,12 @@ use clap::Parser;
 
 use crate::cli::{self, Arguments, Command};
 use crate::commands::files::Files;
-#[cfg(target_os = "linux")]
-use crate::commands::run;
 use crate::commands::{
     adopt, analyze, authoring, check, companions, compare, export, generate, import, plan, profile, report,
     simulate, sweep,
 };
+#[cfg(target_os = "linux")]
+use crate::commands::{apply, run, watch};
 use crate::error::Result;
 use crate::render::console::{Console, Status, fail, show, show_each, show_then_page};
 
@@ -37,6 +37,12 @@ fn dispatch(Arguments { mut command, force }: Arguments) -> Result<Status> {
             Some(step) => show(&run::startup::rehearse_failure(given, step, &Console)?, given.json),
             None => show_then_page(&run::run(given, &Console)?, given.json),
         },
+        #[cfg(target_os = "linux")]
+        Command::Watch(given) => {
+            show_then_page(&watch::run(given, &Console, crate::render::watch::Table::new())?, given.json)
+        }
+        #[cfg(target_os = "linux")]
+        Command::Apply(given) => show(&apply::run(given, &Console)?, given.json),
         Command::Compare(given) => show(&compare::run(given, &Console)?, given.json),
         Command::Profile(given) => show(&profile::run(given, &Console)?, given.json),
         Command::Sweep(given) => {

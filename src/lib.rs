@@ -45,6 +45,8 @@ mod tables;
 mod time;
 mod timeline;
 mod trace;
+#[cfg(target_os = "linux")]
+mod watch;
 
 pub use analysis::Bounds as Analysis;
 #[doc(hidden)]

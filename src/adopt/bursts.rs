@@ -25,7 +25,9 @@ pub fn find(instants: &[Ns]) -> Option<Burst> {
     // One more arrival than a burst has must wait for the next burst.
     let counts = (2..=most)
         .filter(|&count| least[count] / 2 >= least[count - 1] && each(count) / 2 >= least[1].max(1));
-    let count = counts.rev().max_by_key(|&count| each(count))?;
+    // Several bursts together may seem a little better than one.
+    let best = counts.clone().map(each).max()?;
+    let count = counts.into_iter().find(|&count| each(count) >= best - best / 10)?;
     let close = spans(1).filter(|&gap| gap < each(count) / 2).count();
     Some(Burst {
         count: count as u64,

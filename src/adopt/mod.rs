@@ -1,6 +1,6 @@
-//! A first model, from the trace of a program that marks its own jobs.
+//! A first model, from the trace of a program that was watched, or that marks its own jobs.
 
-mod bursts;
+pub mod bursts;
 mod nesting;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,15 +69,10 @@ pub fn model(name: &str, marks: &Marks, options: &Options) -> Result<(Model, Acc
     let resource = Key::list(of_kind(false).map(|one| adopter.resource(one, masked.contains(&one.name))));
     let queue = Key::list(of_kind(true).filter_map(|one| adopter.queue(one)));
     adopter.account.assumed.add("each deadline is the task's period, and no release has jitter");
-    if shared.is_empty() {
-        adopter.account.assumed.add("the tasks share no data, since no access was marked");
-    }
-    adopter
-        .account
-        .left_out
-        .add("threads and handlers with no marks: give them as a platform's [[foreign]] load");
+    adopter.note_what_is_unseen(shared.is_empty());
     let heading = format!(
-        "From the marks in {}. The times are measured, not proved, and hold for the machine that ran it.",
+        "From the {} in {}. The times are measured, not proved, and hold for the machine that ran it.",
+        if marks.header.watched.is_some() { "threads" } else { "marks" },
         name.replace(char::is_control, " ")
     );
     let assumption = Key::list(adopter.account.assumptions_of("The first model"));
@@ -98,6 +93,29 @@ impl Nested {
 }
 
 impl Adopter<'_> {
+    fn note_what_is_unseen(&mut self, shares_nothing: bool) {
+        let Account { assumed, left_out, .. } = &mut self.account;
+        let Some(watched) = &self.marks.header.watched else {
+            if shares_nothing {
+                assumed.add("the tasks share no data, since no access was marked");
+            }
+            return left_out
+                .add("threads and handlers with no marks: give them as a platform's [[foreign]] load");
+        };
+        assumed.add(if watched.has_sections {
+            "the tasks share only what their pthread mutexes protect"
+        } else {
+            "the tasks share no mutex: to see those, let `hemiola watch` start the program"
+        });
+        left_out.add("threads with no jobs, and interrupts: give them as a platform's [[foreign]] load");
+        for name in &self.marks.left_out {
+            left_out.about(
+                "normal threads that share no mutex with a real-time one, and those with one job",
+                name,
+            );
+        }
+    }
+
     fn task(&mut self, task: &Marked) -> file::Task {
         let probe = &task.probe;
         let (execution, evidence) =
@@ -271,6 +289,14 @@ impl Adopter<'_> {
     }
 
     fn resource(&mut self, one: &Use, is_masked: bool) -> file::Resource {
+        // A watched program keeps its mutexes, whatever is planned.
+        let seen = self.marks.header.resources.iter().find(|info| info.name == one.name);
+        if let Some(seen) =
+            seen.and_then(|info| Mechanism::ALL.into_iter().find(|one| one.name() == info.mechanism))
+        {
+            let (name, mechanism) = (Key::new(&one.name), Key::choice([self.options.mutex.unwrap_or(seen)]));
+            return file::Resource { name, size: Key::new(1u64), mechanism, ..Default::default() };
+        }
         let (lock, note) = match self.options.mutex {
             _ if is_masked => {
                 (Mechanism::Msrp, "the program masks interrupts and spins, as msrp does".into())

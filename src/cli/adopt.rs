@@ -43,10 +43,10 @@ pub struct Sources {
     pub force: bool,
 }
 
-/// Make a model from the trace of such a program
+/// Make a model from the trace of such a program, or of one that was watched
 #[derive(clap::Args)]
 pub struct FirstModel {
-    /// The program's trace, or a log of its serial line
+    /// What `watch -o` wrote, a marked program's trace, or a log of its serial line
     #[arg(value_name = "TRACE")]
     pub trace: PathBuf,
     /// Write the model here [default: standard output]
@@ -61,10 +61,10 @@ pub struct FirstModel {
     /// The number of cores [default: as many as the jobs ran on]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub cores: Option<u16>,
-    /// Leave the cores, priorities and mechanisms to `plan`
+    /// Leave the cores, priorities and mechanisms to `plan`. A watched program keeps its mutexes
     #[arg(long)]
     pub drop_mapping: bool,
-    /// The protocol of the program's locks between threads [default: plain, which has none]
+    /// The protocol of the program's locks between threads [default: the one that was watched, or plain]
     #[arg(long, value_name = "NAME", value_parser = lock(), conflicts_with = "drop_mapping")]
     pub mutex: Option<Mechanism>,
     /// The C header that declares the marked types, for `generate`

@@ -17,12 +17,15 @@ pub mod report;
 pub mod run;
 pub mod simulate;
 pub mod sweep;
+#[cfg(target_os = "linux")]
+pub mod watch;
 
 use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
   hemiola run examples/engine.toml          measure, plan, run and compare with the bounds
+  hemiola watch -- ./controller             why were the loops of an unchanged program late?
   hemiola plan model.toml -o planned.toml   choose cores, priorities and mechanisms
   hemiola analyze planned.toml --explain    see where each bound comes from
   hemiola generate planned.toml -o project  write a C program for your own functions
@@ -48,6 +51,10 @@ pub struct Arguments {
 pub enum Command {
     #[cfg(target_os = "linux")]
     Run(run::Arguments),
+    #[cfg(target_os = "linux")]
+    Watch(watch::Watch),
+    #[cfg(target_os = "linux")]
+    Apply(watch::Apply),
     Analyze(analyze::Arguments),
     Plan(plan::Arguments),
     Generate(generate::Arguments),

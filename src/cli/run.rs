@@ -36,6 +36,9 @@ pub struct Arguments {
     /// End the run if a core stays busy for this long [default: twice the longest bound, 2s to 10s]
     #[arg(long, value_name = "TIME", value_parser = watchdog)]
     pub watchdog: Option<Ns>,
+    /// Do not ask the kernel who takes time from the tasks
+    #[arg(long)]
+    pub no_tracepoints: bool,
     #[command(flatten)]
     pub placement: super::placement::Placement,
     #[command(flatten)]

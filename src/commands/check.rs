@@ -42,7 +42,7 @@ pub struct Checked {
 /// Where those in the bounds come from.
 pub enum Overheads {
     File(PathBuf),
-    /// A program that marks its own jobs states none.
+    /// A program that was marked or watched states none.
     NotGiven,
     BuiltWithout,
     BuiltWith,
@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Checked> {
         trace: trace.clone(),
         overheads: match &arguments.platform {
             Some(path) => Overheads::File(path.clone()),
-            None if recording.is_of_marks() => Overheads::NotGiven,
+            None if recording.header.is_adopted() => Overheads::NotGiven,
             None if recording.platform.costs == Platform::default().costs => Overheads::BuiltWithout,
             None => Overheads::BuiltWith,
         },
@@ -102,6 +102,11 @@ pub fn result(recording: &Recording<'_>, findings: Findings, rule: Rule) -> (Jud
     if recording.is_of_marks() {
         judged.rows.system.assumptions.extend(assumptions::of_marks(recording, &judged.findings));
     }
+    judged
+        .rows
+        .system
+        .assumptions
+        .extend(header.watched.iter().flat_map(|watched| watched.assumptions.clone()));
     (judged.with_usage(), warnings)
 }
 

@@ -144,7 +144,7 @@ impl Side {
         })
     }
 
-    fn run(file: String, plain: Plain, statistic: Statistic) -> Result<Self> {
+    fn run(file: String, plain: Plain<'_>, statistic: Statistic) -> Result<Self> {
         let header = plain.header.clone();
         let mut responses = PerTask::from(vec![Vec::new(); header.tasks.len()]);
         let all = plain.total(

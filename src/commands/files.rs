@@ -33,6 +33,12 @@ impl Files {
             Command::Run(given) => (files.reads([&given.model]).reads(&given.platform))
                 .writes("--trace", given.trace.as_deref(), Kind::Trace)
                 .page(given.report.path()),
+            #[cfg(target_os = "linux")]
+            Command::Watch(given) => (files.reads(&given.model).reads(&given.platform).reads(&given.from))
+                .writes("-o", given.output.as_deref(), Kind::Trace)
+                .page(given.report.path()),
+            #[cfg(target_os = "linux")]
+            Command::Apply(_) => files,
             Command::Check(given) => {
                 files.reads([&given.model, &given.trace]).reads(&given.platform).page(given.report.path())
             }

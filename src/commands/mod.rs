@@ -2,6 +2,8 @@
 
 pub mod adopt;
 pub mod analyze;
+#[cfg(target_os = "linux")]
+pub mod apply;
 pub mod assumptions;
 pub mod authoring;
 pub mod causes;
@@ -31,6 +33,8 @@ pub mod sweep;
 pub mod system;
 pub mod update;
 pub mod warnings;
+#[cfg(target_os = "linux")]
+pub mod watch;
 
 use std::path::{Path, PathBuf};
 

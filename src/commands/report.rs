@@ -16,6 +16,7 @@ use super::system::{Detailed, System};
 use super::warnings::warnings;
 use super::{Listener, Outcome, assumptions, check, open};
 use crate::analysis::Analyzer;
+use crate::cli::flags::Rule;
 use crate::cli::report::Arguments;
 use crate::deployment::Urgency;
 use crate::error::{Error, Result};
@@ -25,7 +26,7 @@ use crate::output;
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::timeline::{Schedule, btf, perfetto};
-use crate::trace::{Plain, Recording, ResourceInfo, Summary, TaskInfo};
+use crate::trace::{Header, Plain, Recording, ResourceInfo, Summary, TaskInfo, Totals};
 
 #[derive(Serialize)]
 pub struct Reported {
@@ -74,6 +75,9 @@ pub struct Traced {
     pub summary: Summary,
     #[serde(skip)]
     pub end: Ns,
+    /// Of a watched program: the misses that no time outside it explains.
+    #[serde(skip)]
+    pub unexplained: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -206,16 +210,21 @@ fn trace_alone(arguments: &Arguments) -> Made {
     }
     let schedule = &mut Schedule::new(&header, None);
     let totals = plain.total(|event| schedule.add(event), |_| ())?;
-    let maxima = totals.is_summarised.then(|| assumptions::of_maxima("any task"));
-    let assumptions = [assumptions::without_model()].into_iter().chain(maxima).collect();
-    let (ruling, summary) = (arguments.rule.apply_to(&totals), totals.summary);
     export(arguments, schedule)?;
-    let page = match arguments.page() {
-        Some(path) => {
-            Some(Content { trace: Some(schedule.timeline(&arguments.around)?), ..Content::at(path) })
-        }
-        None => None,
-    };
+    let page = arguments.page().map(|path| content(path, schedule, &arguments.around)).transpose()?;
+    Ok((traced(header, totals, arguments.rule, schedule.end), page))
+}
+
+/// That of the page of a trace without its model.
+pub fn content(path: &Path, schedule: &mut Schedule, around: &[Ns]) -> Result<Content> {
+    Ok(Content { trace: Some(schedule.timeline(around)?), ..Content::at(path) })
+}
+
+pub fn traced(header: Header, totals: Totals, rule: Rule, end: Ns) -> Subject {
+    let maxima = totals.is_summarised.then(|| assumptions::of_maxima("any task"));
+    let of_watch = header.watched.into_iter().flat_map(|watched| watched.assumptions);
+    let assumptions = [assumptions::without_model()].into_iter().chain(maxima).chain(of_watch).collect();
+    let (ruling, Totals { summary, unexplained, .. }) = (rule.apply_to(&totals), totals);
     let tasks = header.tasks.into_iter().zip(&summary.tasks).map(|(info, totals)| TracedTask {
         urgency: info.priority,
         jobs: totals.jobs,
@@ -223,20 +232,19 @@ fn trace_alone(arguments: &Arguments) -> Made {
         observed_ns: totals.observed,
         info,
     });
-    let (tasks, resources, source) = (tasks.collect(), header.resources, header.source);
-    Ok((
-        Subject::Trace(Box::new(Traced {
-            core_count: header.cores,
-            ruling,
-            assumptions,
-            tasks,
-            resources,
-            source,
-            summary,
-            end: schedule.end,
-        })),
-        page,
-    ))
+    let (core_count, tasks, resources, source) =
+        (header.cores, tasks.collect(), header.resources, header.source);
+    Subject::Trace(Box::new(Traced {
+        core_count,
+        ruling,
+        assumptions,
+        tasks,
+        resources,
+        source,
+        summary,
+        unexplained,
+        end,
+    }))
 }
 
 fn export(arguments: &Arguments, schedule: &mut Schedule) -> Result<()> {

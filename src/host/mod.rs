@@ -3,6 +3,7 @@
 mod advice;
 mod cpus;
 mod ffi;
+pub mod kernel;
 mod load;
 mod machine;
 mod profile;
@@ -12,6 +13,7 @@ mod run;
 mod startup;
 #[cfg(test)]
 mod tests;
+pub mod threads;
 mod watcher;
 
 pub use advice::{Finding, State, advise};

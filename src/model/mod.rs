@@ -102,7 +102,7 @@ pub struct Chain {
 }
 
 /// Something that a result rests on.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Assumption {
     pub kind: String,
     pub text: String,

@@ -2,6 +2,8 @@
 
 mod adopt;
 mod analyze;
+#[cfg(target_os = "linux")]
+mod apply;
 pub mod causes;
 mod check;
 mod compare;
@@ -22,6 +24,8 @@ pub mod startup;
 mod steps;
 pub mod system;
 pub mod table;
+#[cfg(target_os = "linux")]
+pub mod watch;
 
 use crate::commands::{Outcome, platform_line};
 use crate::error::Result;

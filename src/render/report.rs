@@ -31,7 +31,7 @@ impl Render for Reported {
     }
 }
 
-fn verdict(reported: &Reported) -> String {
+pub(super) fn verdict(reported: &Reported) -> String {
     let Top { about, verdict, .. } = top(reported);
     match &reported.subject {
         Subject::Platform => format!("{verdict}\n{about}"),
@@ -66,8 +66,15 @@ fn top(Reported { subject, platform, page, .. }: &Reported) -> Top {
     }
 }
 
-fn of_trace(Traced { source, summary, end, ruling, assumptions, .. }: &Traced) -> Top {
+fn of_trace(Traced { source, summary, end, ruling, assumptions, unexplained, .. }: &Traced) -> Top {
     let headline = match ruling.facts.verdict {
+        Verdict::Violated if summary.crashes() > 0 => "Violated: the program crashed.".into(),
+        Verdict::Violated if unexplained.is_some() => {
+            format!(
+                "Violated: nothing outside the program explains {}.",
+                counted(unexplained.unwrap_or(0), "missed deadline")
+            )
+        }
         Verdict::Violated => {
             let (torn, steps) =
                 (counted(summary.torn_reads, "torn read"), counted(summary.steps.failures(), "failed step"));
@@ -77,6 +84,9 @@ fn of_trace(Traced { source, summary, end, ruling, assumptions, .. }: &Traced) -
             )
         }
         Verdict::Inconclusive => ruling::INCONCLUSIVE.into(),
+        Verdict::Disturbed if ruling.facts.realtime => {
+            "Disturbed: time that went outside the program explains every miss.".into()
+        }
         Verdict::Disturbed => ruling::NO_RIGHTS.into(),
         Verdict::Held if ruling.facts.missed > 0 => {
             "No verdict on the misses: only the model can explain them.".into()

@@ -4,6 +4,7 @@
 //! the scheduling rules, once all of those are in order of time.
 
 pub mod btf;
+mod causes;
 mod detail;
 mod moments;
 mod overview;
@@ -17,6 +18,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io;
 
+use causes::{MOST_CAUSES, Told};
 use detail::{BUDGET, Detail, MOST_LATE_IN_DETAIL};
 use moments::{Kind, Moment, Moments};
 use overview::Overview;
@@ -27,6 +29,7 @@ use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::model::{CoreId, MOST_STEPS, PerTask, ResourceId, TaskId};
 use crate::time::Ns;
+use crate::trace::watched::Causes;
 use crate::trace::{Event, Header, Step};
 
 /// What a task's oldest job is doing.
@@ -103,6 +106,8 @@ pub struct Schedule {
     pub end: Ns,
     /// Whether the trace tells of any access.
     has_accesses: bool,
+    /// Where the kernel saw the time of the worst jobs go, in a watched program.
+    causes: Vec<Causes>,
     moments: Moments,
 }
 
@@ -115,6 +120,7 @@ pub struct Timeline {
     lacks_sections: bool,
     parts: Vec<(Ns, String)>,
     steps: Vec<Step>,
+    causes: Vec<Told>,
     overview: Overview,
     detail: detail::Lanes,
 }
@@ -168,6 +174,7 @@ impl Schedule {
             parts: Vec::new(),
             end: 0,
             has_accesses: false,
+            causes: Vec::new(),
             moments: Moments::default(),
         }
     }
@@ -216,6 +223,7 @@ impl Schedule {
                 self.note(gap.until, if stolen { Kind::GiveBack } else { Kind::Rouse }, gap.core, [0; 2]);
             }
             Event::Step(step) if self.steps.len() < MOST_STEPS => self.steps.push(step),
+            Event::Causes(ref causes) if self.causes.len() < MOST_CAUSES => self.causes.push(causes.clone()),
             Event::End { at, .. } => self.end = self.end.max(self.placed(at)),
             _ => {}
         }
@@ -236,6 +244,7 @@ impl Schedule {
             lacks_sections: !self.has_accesses && self.rules.resources.iter().any(|one| one.lock.is_some()),
             parts: self.parts.clone(),
             steps: self.steps.clone(),
+            causes: self.causes.iter().map(Told::new).collect(),
             overview,
             detail: detail.finish(self.end),
         })

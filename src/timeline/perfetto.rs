@@ -1,5 +1,6 @@
 //! A schedule in the JSON format of trace events, which Perfetto opens.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
@@ -8,6 +9,7 @@ use serde_json::Value;
 use super::{Activity, Change, Schedule, State};
 use crate::model::{CoreId, PerCore, PerResource, PerTask, TaskId};
 use crate::time::Ns;
+use crate::trace::watched::{Causes, Kind, Share};
 
 /// Each group of tracks is a process, and each track a thread.
 #[derive(Clone, Copy)]
@@ -15,6 +17,7 @@ enum Track {
     Core(CoreId),
     Task(TaskId),
     Startup(CoreId),
+    Causes(TaskId),
 }
 
 impl Display for Track {
@@ -24,6 +27,7 @@ impl Display for Track {
             Self::Core(core) => (1, 1000 + core.0),
             Self::Startup(core) => (3, 2000 + core.0),
             Self::Task(task) => (2, 10_000 + task.0),
+            Self::Causes(task) => (4, 1_000_000 + task.0),
         };
         write!(f, r#""pid":{process},"tid":{thread}"#)
     }
@@ -81,6 +85,37 @@ fn string(text: &str) -> String {
     Value::from(text).to_string()
 }
 
+/// A track for each task of a watched program, with what the kernel saw in its worst jobs.
+fn write_causes(schedule: &Schedule, events: &mut Events<'_>) -> io::Result<()> {
+    let mut named = BTreeSet::new();
+    for Causes { task, job, stretches } in &schedule.causes {
+        if named.insert(*task) {
+            events.name(
+                Track::Causes(*task),
+                "causes",
+                &schedule.rules.tasks[*task].info.name,
+                named.len() == 1,
+            )?;
+        }
+        // A backlog is the time of the job before, and slices on one track must not overlap.
+        let own = stretches.iter().filter(|&&(.., place)| job.causes[place].kind != Kind::Backlog);
+        for &(from, until, place) in own {
+            let share = &job.causes[place];
+            let (by, holder) =
+                (Value::from(share.by.clone()), Value::from(share.holder.first().map(Share::words)));
+            let arguments = format_args!("\"by\":{by},\"holder\":{holder},\"arrival_ns\":{}", job.arrival_ns);
+            events.slice(
+                Track::Causes(*task),
+                (from, until),
+                share.kind.name(),
+                &string(&share.words()),
+                arguments,
+            )?;
+        }
+    }
+    Ok(())
+}
+
 pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> {
     // The first event is there so that every other can begin with a comma.
     write!(
@@ -98,6 +133,7 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
     for (at, task) in rules.tasks.iter_enumerated() {
         events.name(Track::Task(at), "tasks", &task.info.name, at.0 == 0)?;
     }
+    write_causes(schedule, &mut events)?;
     for step in &schedule.steps {
         let name =
             rules.steps.get(step.step).map_or_else(|| format!("\"step {}\"", step.step), |name| string(name));

@@ -63,12 +63,12 @@ pub(super) struct Order {
     successions: Vec<Succession>,
     /// The places of those that each task takes part in.
     places: PerTask<Vec<usize>>,
-    is_of_marks: bool,
+    is_adopted: bool,
     pub premature: PerTask<u64>,
 }
 
 impl Order {
-    pub fn new(model: &Model, is_of_marks: bool) -> Self {
+    pub fn new(model: &Model, is_adopted: bool) -> Self {
         let (mut successions, mut places) = (Vec::new(), PerTask::from(vec![Vec::new(); model.tasks.len()]));
         for (follower, task) in model.tasks.iter_enumerated() {
             for &earlier in task.after() {
@@ -81,7 +81,7 @@ impl Order {
                 });
             }
         }
-        Self { successions, places, is_of_marks, premature: vec![0; model.tasks.len()].into() }
+        Self { successions, places, is_adopted, premature: vec![0; model.tasks.len()].into() }
     }
 
     pub fn add(&mut self, event: &Event) {
@@ -97,7 +97,7 @@ impl Order {
 
     fn add_job(&mut self, job: &Job) {
         let soonest_end = job.start.saturating_add(job.execution).saturating_sub(LAST_MARK);
-        let end = if self.is_of_marks { soonest_end } else { job.finish };
+        let end = if self.is_adopted { soonest_end } else { job.finish };
         for &place in &self.places[job.task] {
             let Succession { earlier, follower, ends, starts } = &mut self.successions[place];
             let (side, instant) =

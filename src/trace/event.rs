@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::watched::{Causes, Omitted};
 use super::{Item, Stage, marks};
 use crate::model::{CoreId, QueueId, ResourceId, StepId, TaskId};
 use crate::time::Ns;
@@ -99,6 +100,9 @@ pub enum Event {
         #[serde(rename = "at_ns")]
         at: Ns,
     },
+    /// These two are only in the trace of a watched program.
+    Causes(Causes),
+    Omitted(Omitted),
     Maxima(Maxima),
     Stack(Stack),
     Memory(Memory),
@@ -269,6 +273,8 @@ pub enum Ending {
     /// By the user.
     Stopped,
     Watchdog,
+    /// A watched program died of a signal.
+    Crashed,
 }
 
 impl Event {

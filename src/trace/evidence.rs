@@ -1,6 +1,6 @@
 //! Which part of a trace is judged, and whether the trace covers all of that.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::arrivals::least_gap;
 use super::{Ending, Event, Header, Maxima};
@@ -16,14 +16,14 @@ const STAGGER: Ns = 20_000_000;
 pub(super) const SHUTDOWN: Ns = 100_000_000;
 
 /// A reason why the evidence cannot tell.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lack {
     pub kind: LackKind,
     /// A sentence or two, with the way out.
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LackKind {
     Cut,
@@ -67,8 +67,10 @@ pub struct Evidence {
     until: Option<Ns>,
     tasks: PerTask<Seen>,
     is_recorder: bool,
-    is_of_marks: bool,
+    is_adopted: bool,
     lost: u64,
+    /// What a recorder knew to be missing.
+    known: Vec<Lack>,
     has_failed_step: bool,
     end: Option<(Ns, Ending)>,
 }
@@ -99,7 +101,7 @@ impl Evidence {
         let tasks = header.tasks.iter_enumerated().map(|(at, info)| {
             let task = model.map(|model| &model.tasks[at]);
             let is_timed =
-                !header.is_of_marks() && task.is_some_and(|task| task.arrival() == Arrival::Periodic);
+                !header.is_adopted() && task.is_some_and(|task| task.arrival() == Arrival::Periodic);
             Seen {
                 name: info.name.clone(),
                 least_gap: task.map_or(info.period, least_gap),
@@ -109,8 +111,9 @@ impl Evidence {
                 ..Seen::default()
             }
         });
-        let (is_recorder, is_of_marks) = (header.recorder, header.is_of_marks());
-        Self { until, tasks: tasks.collect(), is_recorder, is_of_marks, ..Self::default() }
+        let (is_recorder, is_adopted) = (header.recorder, header.is_adopted());
+        let known = header.watched.iter().flat_map(|watched| watched.lacking.clone()).collect();
+        Self { until, known, tasks: tasks.collect(), is_recorder, is_adopted, ..Self::default() }
     }
 
     /// Gives `take` the events that are now known to count.
@@ -131,6 +134,12 @@ impl Evidence {
                 let seen = &mut self.tasks[task];
                 seen.note(arrival.saturating_add(count.saturating_sub(1).saturating_mul(seen.least_gap)));
                 is_within(arrival)
+            }
+            Event::Omitted(jobs) => {
+                let seen = &mut self.tasks[jobs.task];
+                seen.note(jobs.until_ns);
+                seen.has_job |= is_within(jobs.from_ns);
+                is_within(jobs.from_ns)
             }
             Event::Halted { task, at } => {
                 self.tasks[task].is_closed = true;
@@ -214,6 +223,7 @@ impl Evidence {
         if self.has_failed_step {
             return coverage;
         }
+        coverage.lacks.append(&mut self.known);
         coverage.lacks.extend(self.cut());
         if !lossy.is_empty() {
             let advice = if could_stand_in {
@@ -241,12 +251,12 @@ impl Evidence {
                      If it never ends, give --until.",
                 )),
                 Some((_, Ending::Watchdog)) => Some(LackKind::Cut.because("The run did not reach its end.")),
-                Some((_, Ending::Completed | Ending::Stopped)) => None,
+                Some((_, Ending::Completed | Ending::Stopped | Ending::Crashed)) => None,
             };
         };
         let reached = |seen: &Seen| {
             // The executive reports the jobs that are unfinished at the end, and marks cannot.
-            let is_told = !self.is_of_marks || seen.is_closed || seen.largest_gap.is_none();
+            let is_told = !self.is_adopted || seen.is_closed || seen.largest_gap.is_none();
             self.end.filter(|_| is_told).map_or(0, |(at, _)| at).max(seen.reached)
         };
         let last = self.tasks.iter().min_by_key(|seen| reached(seen)).filter(|seen| reached(seen) < until)?;
@@ -269,7 +279,7 @@ impl Evidence {
         let known =
             self.tasks.iter().filter(|seen| !seen.is_closed && (!seen.has_lost || seen.maxima.is_some()));
         known.filter_map(move |seen| {
-            let gap = seen.largest_gap.filter(|_| !seen.has_lost || self.is_of_marks)?;
+            let gap = seen.largest_gap.filter(|_| !seen.has_lost || self.is_adopted)?;
             let due = seen.last_arrival?.saturating_add(gap);
             let is_overdue = due.saturating_add(gap).saturating_add(STAGGER) < went_on?;
             (is_overdue && self.until.is_none_or(|until| due < until)).then(|| {

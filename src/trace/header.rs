@@ -33,6 +33,8 @@ pub struct Header {
     pub resources: PerResource<ResourceInfo>,
     /// The text of the platform file.
     pub platform: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watched: Option<super::watched::Watched>,
 }
 
 /// The kernel lets real-time threads run for only `runtime` in each `period`.
@@ -137,6 +139,11 @@ impl Header {
         self.source == super::marks::SOURCE
     }
 
+    /// Whether the program has threads of its own, which were marked or watched.
+    pub fn is_adopted(&self) -> bool {
+        self.is_of_marks() || self.watched.is_some()
+    }
+
     /// Whether the program looked for stolen time. The synthetic jobs of `run` need no sampling for that.
     pub fn measures_stolen_time(&self) -> bool {
         self.sampling.is_some() || self.source == "run"
@@ -144,6 +151,6 @@ impl Header {
 
     /// A measured execution may hold a stall of this length that nobody saw.
     pub fn doubt(&self) -> Ns {
-        self.sampling.map_or(0, |_| self.resolution)
+        self.watched.as_ref().map_or(self.sampling.map_or(0, |_| self.resolution), |watched| watched.unseen)
     }
 }

@@ -13,6 +13,7 @@ use super::history::Tally;
 use super::pool::Pools;
 use super::tolerance::Tolerance;
 use super::usage::{self, Usage};
+use super::watched::Omitted;
 use super::{Event, Header, Job, LONGEST_BUSY, Maxima, Own, QueueTotals, Summary, longest_busy};
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
@@ -84,7 +85,7 @@ impl<'a> Judge<'a> {
             evidence: Evidence::new(header, Some(model), None),
             chains: model.chains.iter().map(|chain| ChainWatch::new(model, chain)).collect(),
             tasks: tasks.collect(),
-            order: Order::new(model, header.is_of_marks()),
+            order: Order::new(model, header.is_adopted()),
             explainer: Explainer::new(header, deployment, bounds),
             findings: Findings {
                 realtime: header.realtime,
@@ -157,10 +158,11 @@ impl<'a> Judge<'a> {
                     [],
                 );
             }
-            Event::Skipped { task, arrival, count } if self.header.is_of_marks() => {
+            Event::Skipped { task, arrival, count } if self.header.is_adopted() => {
                 self.add_skips(task, arrival, count)
             }
             Event::Maxima(maxima) => self.add_maxima(maxima),
+            Event::Omitted(jobs) => self.add_omitted(jobs),
             Event::Synthetic { task } => self.set_synthetic(task),
             Event::Faults { task, .. } => self.tasks[task].next_has_faults = true,
             Event::Early { task, call, arrival, lost } => self.add_call(task, call, arrival, lost),
@@ -179,7 +181,9 @@ impl<'a> Judge<'a> {
         self.findings.pools.add(event);
         self.order.add(event);
         usage::add(&mut self.findings.usage, event);
-        self.chains.iter_mut().filter(|_| !self.header.recorder).for_each(|watch| watch.add(event));
+        // The kernel cannot tell a read from a write.
+        let shows_data = !self.header.recorder && self.header.watched.is_none();
+        self.chains.iter_mut().filter(|_| shows_data).for_each(|watch| watch.add(event));
     }
 
     pub fn finish(mut self) -> Findings {
@@ -259,6 +263,17 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Jobs that were all within the bound need no explanation.
+    fn add_omitted(&mut self, Omitted { task, from_ns, until_ns, response_ns, execution_ns, .. }: Omitted) {
+        self.tasks[task].executions.add_longest(execution_ns);
+        self.tasks[task].unreported = until_ns;
+        let job = Job { task, arrival: from_ns, finish: from_ns + response_ns, ..Job::default() };
+        if response_ns > self.explainer.limit(&job) {
+            self.note(&job, if self.header.realtime { Cause::Lost } else { Cause::NotRealtime }, 0);
+        }
+        self.explainer.add_loss(task);
+    }
+
     fn add_call(&mut self, task: TaskId, call: Ns, arrival: Ns, lost: u64) {
         let (period, watched) = (self.model.tasks[task].period, &mut self.tasks[task]);
         let lead = arrival.saturating_sub(call).max(if lost > 0 { period } else { 0 });
@@ -313,7 +328,7 @@ impl<'a> Judge<'a> {
         let job = Job { mode: watched.executions.mode_of(&job), ..job };
         let excess = watched.executions.add(&job);
         // The arrivals of marked jobs are not exact, and were held against the model as they were found.
-        if !self.header.is_of_marks() && task.after().is_empty() {
+        if !self.header.is_adopted() && task.after().is_empty() {
             self.findings.tasks[job.task].note_arrival(watched.arrivals.add(
                 job.arrival,
                 job.arrival,

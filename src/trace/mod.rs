@@ -31,6 +31,7 @@ mod tolerance;
 mod usage;
 mod verdict;
 mod waits;
+pub mod watched;
 mod write;
 
 use serde::{Deserialize, Serialize};
@@ -57,6 +58,9 @@ pub use write::Writer;
 use crate::analysis::Bounds;
 use crate::model::Model;
 use crate::time::Ns;
+
+/// Those of a file, or of a recording that is still in memory.
+pub type Events<'a> = Box<dyn Iterator<Item = crate::error::Result<Event>> + 'a>;
 
 /// The version of the file format. New keys and new types of event do not change it.
 const FORMAT: u32 = 1;

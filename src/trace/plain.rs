@@ -5,13 +5,13 @@ use std::path::Path;
 use super::evidence::Evidence;
 use super::marks::{Marks, Replay};
 use super::read::FileReader;
-use super::{Event, Header, Lack, LackKind, Summary, Verdict};
+use super::{Event, Events, Header, Lack, LackKind, Summary, Verdict};
 use crate::error::Result;
 use crate::time::Ns;
 
-pub struct Plain {
+pub struct Plain<'a> {
     pub header: Header,
-    events: Box<dyn Iterator<Item = Result<Event>>>,
+    events: Events<'a>,
     until: Option<Ns>,
 }
 
@@ -22,9 +22,15 @@ pub struct Totals {
     pub lacks: Vec<Lack>,
     /// Whether its tasks' own counts and maxima stand in for some jobs.
     pub is_summarised: bool,
+    /// Of a watched program: the misses that no time outside it explains.
+    pub unexplained: Option<u64>,
 }
 
-impl Plain {
+impl<'a> Plain<'a> {
+    pub fn of(header: Header, events: Events<'a>, until: Option<Ns>) -> Self {
+        Self { header, events, until }
+    }
+
     /// With `until`, only jobs that arrived before it count.
     pub fn open(path: &Path, until: Option<Ns>) -> Result<Self> {
         let reader = FileReader::open(path)?;
@@ -54,13 +60,29 @@ impl Plain {
         let empty = is_empty.then(|| LackKind::NeverSeen.because("The trace holds no job."));
         let (lacks, is_summarised) =
             (coverage.lacks.into_iter().chain(empty).collect(), !coverage.summarised.is_empty());
-        Ok(Totals { realtime: self.header.realtime, summary, lacks, is_summarised })
+        let unexplained = self.header.watched.map(|watched| {
+            let own = watched
+                .threads
+                .iter()
+                .zip(&summary.tasks)
+                .map(|(thread, task)| thread.unexplained.min(task.missed));
+            own.fold(0, u64::saturating_add)
+        });
+        Ok(Totals { realtime: self.header.realtime, summary, lacks, is_summarised, unexplained })
     }
 }
 
 impl Totals {
-    /// With no bounds, nothing can explain a miss.
+    /// With no bounds, only the kernel's records can explain a miss.
     pub fn verdict(&self) -> Verdict {
-        Verdict::of(self.summary.failures() > 0, !self.lacks.is_empty(), !self.realtime)
+        // Where those are lacking, so may be the explanation.
+        let is_violated =
+            self.summary.failures() > 0 || self.unexplained > Some(0) && !self.has_lost_events();
+        let is_disturbed = !self.realtime || self.unexplained.is_some() && self.summary.missed() > 0;
+        Verdict::of(is_violated, !self.lacks.is_empty(), is_disturbed)
+    }
+
+    fn has_lost_events(&self) -> bool {
+        self.lacks.iter().any(|lack| matches!(lack.kind, LackKind::EventsLost | LackKind::Unattributed))
     }
 }

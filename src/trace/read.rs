@@ -60,6 +60,15 @@ impl<R: BufRead> Reader<R> {
         if header.tasks.iter().any(|task| task.core.0 >= header.cores || task.period == 0) {
             return Err(fault(name, lines_read, "a task has no period, or a core that does not exist"));
         }
+        let (tasks, resources) = (header.tasks.len(), header.resources.len());
+        if header.watched.as_ref().is_some_and(|watched| !watched.is_possible(tasks, resources, header.cores))
+        {
+            return Err(fault(
+                name,
+                lines_read,
+                "its threads are not those of its tasks, cores and resources",
+            ));
+        }
         Ok(Self {
             name: name.to_owned(),
             input,
@@ -161,6 +170,8 @@ impl<R: BufRead> Reader<R> {
             Event::Maxima(maxima) => {
                 maxima.task < tasks && maxima.arrival.checked_add(maxima.response).is_some()
             }
+            Event::Causes(ref causes) => causes.task < tasks && causes.is_possible(),
+            Event::Omitted(jobs) => jobs.task < tasks && jobs.from_ns.checked_add(jobs.response_ns).is_some(),
             Event::Stack(stack) => stack.task < tasks,
             Event::Memory(_)
             | Event::Garbled { .. }

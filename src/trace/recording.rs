@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::marks::{Marks, Replay};
 use super::read::FileReader;
-use super::{Access, Event, Findings, Header, Judge, QueueTotals, TaskInfo};
+use super::{Access, Event, Events, Findings, Header, Judge, QueueTotals, TaskInfo, watched};
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
@@ -22,9 +22,10 @@ pub struct Recording<'a> {
     choices: Choices,
     pub bounds: Bounds,
     name: String,
-    events: Box<dyn Iterator<Item = Result<Event>>>,
+    events: Events<'a>,
     /// For a program that marks its own jobs.
     replay: Option<Replay>,
+    watched: Option<watched::Replay<'a>>,
     until: Option<Ns>,
 }
 
@@ -42,26 +43,29 @@ impl<'a> Recording<'a> {
         until: Option<Ns>,
     ) -> Result<Self> {
         let (name, reader) = (path.display().to_string(), FileReader::open(path)?);
-        let (mut header, mut replay) = (reader.header().clone(), None);
-        let is_of_marks = header.is_of_marks();
-        let differs = |cause: String| {
-            Error::new(format!("{name} is not a trace of {}: {cause}", model.source.name)).help(
-                if is_of_marks {
-                    "change the model or the program: `hemiola adopt model` shows what the trace holds"
-                } else {
-                    "give the model that the program was generated from, or generate, build and run again"
-                },
-            )
-        };
-        let events: Box<dyn Iterator<Item = _>> = if is_of_marks {
-            let replay =
-                replay.insert(Replay::new(&Marks::gather(&name, reader, until)?, model).map_err(differs)?);
-            header = replay.header.clone();
-            Box::new(std::mem::take(&mut replay.events).into_iter().map(Ok))
-        } else {
-            Box::new(reader)
-        };
-        let choices = choices_of(&header, model).map_err(differs)?;
+        if !reader.header().is_of_marks() {
+            return Self::of(name, reader.header().clone(), Box::new(reader), model, platform, until);
+        }
+        let replay = Replay::new(&Marks::gather(&name, reader, until)?, model);
+        let mut replay = replay.map_err(|cause| differs(&name, model, true, &cause))?;
+        let events = Box::new(std::mem::take(&mut replay.events).into_iter().map(Ok));
+        let recording = Self::of(name, replay.header.clone(), events, model, platform, until)?;
+        Ok(Self { replay: Some(replay), ..recording })
+    }
+
+    /// `name` stands for the trace in messages.
+    pub fn of(
+        name: String,
+        header: Header,
+        events: Events<'a>,
+        model: &'a Model,
+        platform: Option<Platform>,
+        until: Option<Ns>,
+    ) -> Result<Self> {
+        let watched = header.watched.as_ref().map(|watched| watched::Replay::new(&header, watched, model));
+        let mut header = watched.as_ref().map_or(header, |replay| replay.header.clone());
+        let choices =
+            choices_of(&header, model).map_err(|cause| differs(&name, model, header.is_adopted(), &cause))?;
         let platform = match platform {
             Some(platform) => platform,
             None => Platform::parse(&format!("the platform in {name}"), &header.platform)?,
@@ -71,7 +75,7 @@ impl<'a> Recording<'a> {
             *info = TaskInfo::new(task, core, info.priority);
         }
         let bounds = Bounds::of(&Deployment::borrowing(model, &platform, &choices));
-        Ok(Self { model, header, platform, choices, bounds, name, events, replay, until })
+        Ok(Self { model, header, platform, choices, bounds, name, events, replay: None, watched, until })
     }
 
     pub fn deployment(&self) -> Deployment<'_> {
@@ -88,7 +92,11 @@ impl<'a> Recording<'a> {
         let deployment = Deployment::borrowing(self.model, &self.platform, &self.choices);
         let mut judge = Judge::new(&self.header, &deployment, &self.bounds).until(self.until);
         for event in &mut self.events {
-            let event = event?;
+            let event = match &mut self.watched {
+                Some(replay) => replay.translate(event?),
+                None => Some(event?),
+            };
+            let Some(event) = event else { continue };
             if let Some(part) = lacking(self.model, &event) {
                 return Err(Error::new(format!("{} names {part} that the model lacks", self.name))
                     .help("give the model that the program was generated from"));
@@ -100,8 +108,17 @@ impl<'a> Recording<'a> {
         if let Some(replay) = &self.replay {
             replay.amend(&mut findings);
         }
+        self.watched.iter_mut().for_each(|replay| replay.amend(&mut findings));
         Ok(findings)
     }
+}
+
+fn differs(name: &str, model: &Model, is_adopted: bool, cause: &str) -> Error {
+    Error::new(format!("{name} is not a trace of {}: {cause}", model.source.name)).help(if is_adopted {
+        "change the model or the program: `hemiola adopt model` shows what the trace holds"
+    } else {
+        "give the model that the program was generated from, or generate, build and run again"
+    })
 }
 
 /// What `event` names that `model` lacks. The header lists none of these, so the reader cannot tell.

@@ -83,9 +83,13 @@ impl Summary {
         self.tasks.iter().map(|task| task.jobs).fold(0, u64::saturating_add)
     }
 
-    /// What no model allows: torn reads, steps that failed, and tasks that an overrun stopped.
+    /// What no model allows: torn reads, a crash, steps that failed, and tasks that an overrun stopped.
     pub fn failures(&self) -> u64 {
-        self.torn_reads.saturating_add(self.steps.failures() + self.halted())
+        self.torn_reads.saturating_add(self.steps.failures() + self.halted() + self.crashes())
+    }
+
+    pub fn crashes(&self) -> u64 {
+        matches!(self.end, Some((_, Ending::Crashed))).into()
     }
 
     pub fn halted(&self) -> u64 {
@@ -145,12 +149,20 @@ impl Summary {
                 task.skipped = task.skipped.max(maxima.skipped);
                 task.observed = task.observed.max(Some(maxima.response));
             }
+            Event::Omitted(jobs) => {
+                let task = &mut self.tasks[jobs.task];
+                add(&mut task.jobs, jobs.count);
+                add(&mut task.missed, jobs.missed);
+                add(&mut task.skipped, jobs.skipped);
+                task.observed = task.observed.max(Some(jobs.response_ns));
+            }
             Event::Stack(stack) => self.tasks[stack.task].stack = Some(stack),
             Event::Memory(memory) => self.memory = Some(memory),
             Event::End { at, ending } => self.end = Some((at, ending)),
             Event::Idle(gap) => add(&mut self.stolen[gap.core].idle, gap.length()),
             Event::Access(_)
             | Event::Mark(_)
+            | Event::Causes(_)
             | Event::Own(_)
             | Event::Resting { .. }
             | Event::Wait { .. }

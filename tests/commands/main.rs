@@ -23,3 +23,5 @@ mod simulate;
 mod startup;
 mod sweep;
 mod verdicts;
+#[cfg(target_os = "linux")]
+mod watch;

@@ -2,6 +2,7 @@
 
 mod spool;
 pub mod startup;
+mod thieves;
 
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -25,12 +26,15 @@ use crate::model::Model;
 use crate::output;
 use crate::platform::Platform;
 use crate::time::Ns;
+use crate::watch::Thief;
 use spool::Spool;
 
 #[derive(Serialize)]
 pub struct Ran {
     #[serde(flatten)]
     pub judged: Judged,
+    /// What the kernel saw take time from the run's threads, if it could be asked.
+    pub taken_by: Option<Vec<Thief>>,
     /// The file of the costs, unless they were measured just now.
     #[serde(skip)]
     pub platform: Option<PathBuf>,
@@ -81,7 +85,10 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
         .as_ref()
         .map(|startup| startup::trials(machine, deployment.model, startup, arguments.duration, listener));
     let trials = trials.transpose()?;
-    let report = execute(arguments, run, spool.as_mut(), listener)?;
+    let asks_kernel = machine.realtime && !model.tasks.is_empty() && !arguments.no_tracepoints;
+    let (report, taken_by) =
+        thieves::during(asks_kernel, || execute(arguments, run, spool.as_mut(), listener));
+    let report = report?;
     if machine.realtime && !report.memory_locked {
         listener.warn(&memory_advice());
     }
@@ -96,7 +103,7 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Ran> {
     });
     let holds_only_without_overheads = chosen.holds_only_without_overheads;
     let (platform, duration) = (arguments.platform.clone(), arguments.duration);
-    Ok(Ran { judged, platform, duration, holds_only_without_overheads, page })
+    Ok(Ran { judged, taken_by, platform, duration, holds_only_without_overheads, page })
 }
 
 /// Opens the inputs, and refuses a request that this machine cannot serve.

@@ -147,6 +147,7 @@ fn headline(Judged { rows, findings, .. }: &Judged) -> String {
         Verdict::Violated => {
             let faults = [
                 (findings.summary.steps.failures(), "start-up step", " that failed"),
+                (findings.summary.crashes(), "process", " that crashed"),
                 (findings.summary.torn_reads, "torn read", ""),
                 (findings.jobs_over_wcet(), "job", " over the wcet"),
                 (findings.pools.items_over_time(), "item", " over the stage's time"),

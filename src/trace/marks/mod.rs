@@ -7,6 +7,7 @@ mod replay;
 mod rhythm;
 mod stalls;
 mod timing;
+mod watched;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +31,8 @@ const MOST_EVENTS: usize = 20_000_000;
 pub struct Marks {
     /// The most urgent first.
     pub tasks: Vec<Marked>,
+    /// The watched threads that a model has no use for.
+    pub left_out: Vec<String>,
     /// Those that jobs started on, ascending.
     pub cpus: Vec<u16>,
     pub longest_stall: Ns,
@@ -54,7 +57,9 @@ impl Marks {
     /// Refuses a trace that is too short to make a model of.
     pub fn read(path: &std::path::Path) -> Result<Self> {
         let (name, reader) = (path.display().to_string(), FileReader::open(path)?);
-        if reader.header().source != SOURCE {
+        if let Some(found) = reader.header().watched.clone() {
+            return watched::read(&name, &found, reader);
+        } else if reader.header().source != SOURCE {
             return Err(Error::new(format!("{name} is the trace of a program that has a model already"))
                 .help("to write its times into that, use `hemiola check --update`"));
         }
@@ -122,7 +127,16 @@ impl Marks {
         }
         let cpus: BTreeSet<u16> = tasks.iter().flat_map(Marked::cpus).collect();
         let longest_stall = stalls.gaps.iter().map(|(gap, _)| gap.length()).max().unwrap_or(0);
-        Ok(Self { tasks, cpus: cpus.into_iter().collect(), longest_stall, header, stalls, garbled, end })
+        Ok(Self {
+            tasks,
+            left_out: Vec::new(),
+            cpus: cpus.into_iter().collect(),
+            longest_stall,
+            header,
+            stalls,
+            garbled,
+            end,
+        })
     }
 
     /// The core that stands for `cpu`: its own number if every CPU's fits, and otherwise its rank.

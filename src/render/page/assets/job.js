@@ -8,7 +8,8 @@ import { STATES } from "./lanes_view.js";
 
 const MOST_SHARES = 10;
 
-export function stateWords({ state, lock }) {
+export function stateWords({ state, lock, words }) {
+  if (words) return words;
   if (lock == null) return STATES[state];
   return state === "holding" ? `holding ${lock}` : `${state} on ${lock}`;
 }
@@ -19,6 +20,7 @@ function overlap(stretch, from, until) {
 
 /** The job's time by what it was doing and, while it was kept from its core, by who had that. */
 function jobShares(lane, job) {
+  if (job.shares) return job.shares.map(({ state, words, ns }) => ({ fill: state, label: words, ns }));
   const shares = new Map();
   const add = (fill, label, ns) =>
     ns > 0 && shares.set(label, { fill, label, ns: ns + (shares.get(label)?.ns ?? 0) });
@@ -62,6 +64,7 @@ export function jobCard(lane, job, parts) {
       : `took ${time(response)}, with ${time(job.execution)} of its own work${task.stage_names?.length ? " besides its pool's items" : ""}.`,
     task.response_ns != null && `The bound is ${time(task.response_ns)}.`,
     `The deadline is ${time(task.deadline_ns)}${response > task.deadline_ns ? ", and it was missed" : ""}.`,
+    ...(job.shares ?? []).map(({ holder }) => holder),
   ];
   return card(
     `${job === lane.worst ? "The worst" : "A"} job of ${task.name}`,

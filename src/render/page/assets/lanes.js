@@ -28,13 +28,38 @@ function jobsOf(packed) {
   return jobs;
 }
 
+/** For a watched program: gives its worst jobs their causes, and shows those in place of what the rules imply. */
+function withCauses(lane, all) {
+  const seen = [];
+  for (const { arrival_ns: arrival, shares, stretches } of all) {
+    const job = lane.jobs.find(({ from }) => from === arrival);
+    if (!job) continue;
+    job.shares = shares;
+    const stretch = ([from, until, place]) => {
+      const { state, words, by } = shares[place];
+      return { from, until, state, words, by, task: lane.task, lock: null };
+    };
+    seen.push(...stretches.map(stretch).filter(({ state }) => state !== "running"));
+  }
+  if (seen.length === 0) return lane;
+  seen.sort((one, other) => one.from - other.from);
+  const rest = lane.stretches.flatMap((implied) => {
+    const over = during(seen, implied.from, implied.until - 1);
+    const edges = [implied.from, ...over.flatMap(({ from, until }) => [from, until]), implied.until];
+    const parts = [implied, ...over].map((_, at) => ({ ...implied, from: edges[2 * at], until: edges[2 * at + 1] }));
+    return parts.filter(({ from, until }) => until > from);
+  });
+  return { ...lane, stretches: rest.concat(seen).sort((one, other) => one.from - other.from) };
+}
+
 /** Each core's lane is followed by those of its tasks, the most urgent first. */
 export function unpackLanes({ system, trace }) {
   const { tasks, resources } = system;
+  const causesOf = new Map(grouped(trace.causes, ({ task }) => task));
   const taskLane = (task) => {
     const jobs = jobsOf(trace.detail.jobs[task.index]);
     const more = (state, lock) => ({ task, lock: HAS_LOCK.has(state) ? resources[lock].name : null });
-    return {
+    const lane = {
       name: task.name,
       task,
       jobs,
@@ -42,6 +67,7 @@ export function unpackLanes({ system, trace }) {
       worst: jobs[trace.detail.worst[task.index]],
       stretches: stretches(trace.detail.tasks[task.index], trace, more),
     };
+    return withCauses(lane, causesOf.get(task.index) ?? []);
   };
   const item = (state, code) => {
     const task = state === "running" ? tasks[code % tasks.length] : null;

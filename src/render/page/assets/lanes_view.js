@@ -67,8 +67,8 @@ function eachColumn(stretches, x, width, add) {
 /** Names the task on a core's lane, and the lock on a task's, wherever there is room. */
 function names(lane, stretches, x) {
   const runs = [];
-  for (const { from, until, task, lock } of stretches) {
-    const [name, last] = [lane.task ? lock : task?.name, runs.at(-1)];
+  for (const { from, until, task, lock, by, state } of stretches) {
+    const [name, last] = [lane.task ? (lock ?? (stateHeight(state) > 4 ? by : null)) : task?.name, runs.at(-1)];
     if (last && last.name === name && last.until === from) last.until = until;
     else runs.push({ name, from, until });
   }
