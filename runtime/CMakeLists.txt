@@ -33,12 +33,20 @@ list(REMOVE_ITEM port_sources ${measuring})
 
 add_library(hemiola ${port_sources} ${measuring})
 add_library(hemiola::hemiola ALIAS hemiola)
-target_compile_features(hemiola PUBLIC c_std_11)
+# CMake refuses a feature of C in a folder that has only C++.
+target_compile_features(hemiola PUBLIC $<$<BOOL:$<C_COMPILER_ID>>:c_std_11>)
 set_target_properties(hemiola PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF HEMIOLA_PORT ${HEMIOLA_PORT})
 target_include_directories(hemiola PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<BUILD_INTERFACE:${port}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+# The same for C++. It is a target of its own, because a project in C alone cannot ask for C++17.
+add_library(hemiola_cpp INTERFACE)
+add_library(hemiola::cpp ALIAS hemiola_cpp)
+set_target_properties(hemiola_cpp PROPERTIES EXPORT_NAME cpp)
+target_compile_features(hemiola_cpp INTERFACE cxx_std_17)
+target_link_libraries(hemiola_cpp INTERFACE hemiola)
 
 # `hemiola` has everything. Each folder is also a library of its own, with the same settings, which
 # is built only for a program that links to it. Sources are named, so that a stray file is left out.

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hemiola)
 write_basic_package_version_file(hemiola-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(TARGETS hemiola EXPORT hemiola)
+install(TARGETS hemiola hemiola_cpp EXPORT hemiola)
 install(DIRECTORY include/hemiola TYPE INCLUDE)
 install(EXPORT hemiola NAMESPACE hemiola:: FILE hemiola-config.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hemiola-config-version.cmake DESTINATION ${package_dir})

@@ -49,7 +49,7 @@ Figures summarise(const Contender &contender, const std::vector<double> &times,
             contender.same_guarantee,
             times,
             percentile(times, 0.5),
-            percentile(samples.empty() ? times : samples, 0.99),
+            percentile(samples, 0.99),
             percentile(times, 0),
             mean,
             percentile(times, 1),
@@ -69,6 +69,51 @@ void print_spread(const char *side, const Figures &of) {
                 of.min, side, of.mean, side, of.max, side, of.deviation);
 }
 
+/// The median of a few short bursts.
+double line_round_trip() {
+    constexpr int bursts = 9;
+    constexpr int trips = 20;
+    struct alignas(128) {
+        std::atomic<int> count{0};
+    } line;
+    std::vector<double> times(bursts);
+    const auto answer = [&line](int turn) {
+        while (line.count.load(std::memory_order_acquire) != turn) {
+        }
+        line.count.store(turn + 1, std::memory_order_release);
+    };
+    const auto ask = [&] {
+        int turn = 0;
+        for (double &time : times) {
+            const hm_time start = hm_now();
+            for (int i = 0; i < trips; i++, turn += 2) {
+                answer(turn);
+            }
+            time = static_cast<double>(hm_now() - start) / trips;
+        }
+    };
+    run_together({{0, ask}, {1, [&] {
+                                 for (int i = 0; i < bursts * trips; i++) {
+                                     answer(2 * i + 1);
+                                 }
+                             }}});
+    return percentile(times, 0.5);
+}
+
+/// The rounds that began and ended near the median of `lines`, which has one more than there are
+/// rounds.
+std::vector<std::size_t> usual_rounds(const std::vector<double> &lines) {
+    const double usual = percentile(lines, 0.5);
+    const auto is_usual = [=](double line) { return line < usual * 1.5 && usual < line * 1.5; };
+    std::vector<std::size_t> rounds;
+    for (std::size_t i = 0; i + 1 < lines.size(); i++) {
+        if (is_usual(lines[i]) && is_usual(lines[i + 1])) {
+            rounds.push_back(i);
+        }
+    }
+    return rounds;
+}
+
 } // namespace
 
 std::vector<Figures> race(const std::vector<Contender> &contenders, double seconds) {
@@ -78,7 +123,8 @@ std::vector<Figures> race(const std::vector<Contender> &contenders, double secon
     std::iota(order.begin(), order.end(), 0);
     std::minstd_rand random(std::random_device{}());
     const hm_time enough = hm_now() + static_cast<hm_time>(seconds * 1e9);
-    while (times[0].size() < fewest_repetitions || hm_now() < enough) {
+    std::vector<double> lines = {line_round_trip()};
+    while (hm_now() < enough || usual_rounds(lines).size() < fewest_repetitions) {
         std::shuffle(order.begin(), order.end(), random);
         for (const std::size_t i : order) {
             alarm(longest_repetition);
@@ -87,10 +133,18 @@ std::vector<Figures> race(const std::vector<Contender> &contenders, double secon
             times[i].push_back(got.time);
             samples[i].insert(samples[i].end(), got.samples.begin(), got.samples.end());
         }
+        lines.push_back(line_round_trip());
     }
+    const std::vector<std::size_t> rounds = usual_rounds(lines);
     std::vector<Figures> figures;
     for (std::size_t i = 0; i < contenders.size(); i++) {
-        figures.push_back(summarise(contenders[i], times[i], samples[i]));
+        std::vector<double> usual(rounds.size());
+        std::transform(rounds.begin(), rounds.end(), usual.begin(),
+                       [&](std::size_t round) { return times[i][round]; });
+        figures.push_back(
+            summarise(contenders[i], usual, samples[i].empty() ? times[i] : samples[i]));
+        figures[i].line = percentile(lines, 0.5);
+        figures[i].rounds_apart = times[i].size() - rounds.size();
         if (std::getenv("HEMIOLA_BENCH_ALL") != nullptr) {
             (void)std::fprintf(stderr, "%10.1f ns  %s, %zu repetitions\n", figures[i].median,
                                figures[i].name.c_str(), times[i].size());
@@ -123,6 +177,7 @@ void report(const std::string &name, const std::string &mode, const Figures &our
                 R"("mode": "%s")",
                 peer.name.c_str(), peer.same_guarantee ? "true" : "false", ours.p99, peer.p99,
                 mode.c_str());
+    std::printf(R"(, "line_ns": %.0f, "rounds_apart": %zu)", ours.line, ours.rounds_apart);
     if (spread) {
         print_spread("", ours);
         print_spread("peer_", peer);

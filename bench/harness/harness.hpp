@@ -25,12 +25,17 @@ struct Contender {
 struct Figures {
     std::string name;
     bool same_guarantee;
-    /// One for each round.
+    /// One for each round that counts.
     std::vector<double> times;
     double median, p99, min, mean, max, deviation;
+    /// A cache line's round trip between the first two CPUs, in the rounds that count.
+    double line = 0;
+    /// Rounds that are only in `p99`, because the CPUs were placed otherwise.
+    std::size_t rounds_apart = 0;
 };
 
 /// Runs rounds for about `seconds`, each with one repetition of every contender in a new order.
+/// A host may move virtual CPUs apart, so only rounds with the most usual distance count.
 /// Keep a repetition to about a millisecond. The figures keep the contenders' order.
 std::vector<Figures> race(const std::vector<Contender> &contenders, double seconds);
 

@@ -1,7 +1,9 @@
 #include "teams.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <omp.h>
+#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_scheduler_observer.h>
 
@@ -92,7 +94,17 @@ void start_openmp() {
 Repetition in_arena(const std::function<Repetition()> &run) {
     tbb::task_arena arena(2);
     const Pinner pinner(arena);
-    return arena.execute(run);
+    return arena.execute([&] {
+        // Its worker may take longer to join than a repetition lasts, so this waits for it.
+        std::atomic<int> present{0};
+        const auto meet = [&](int) {
+            for (present++; present < 2;) {
+                hm_yield();
+            }
+        };
+        tbb::parallel_for(0, 2, meet, tbb::static_partitioner());
+        return run();
+    });
 }
 
 More medians(const std::vector<Figures> &figures) {

@@ -1,11 +1,10 @@
 // Copying out the latest value, while a writer on the other CPU writes without a pause.
+// Only a read that brings a new value counts, since an old one comes from the reader's own cache.
 #include "../harness/blocks.hpp"
 #include "ck_sequences.h"
 
-#include <algorithm>
 #include <atomic>
-#include <cstring>
-#include <hemiola/channel.h>
+#include <hemiola/sized.h>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -15,34 +14,54 @@ namespace {
 template <std::size_t Size> struct Value { std::uint32_t words[Size / 4]; };
 
 template <class V, bool Slow> class Channel {
-    std::vector<char> storage;
-    hm_channel channel{};
-    alignas(64) hm_writer writer{};
-    alignas(64) hm_reader reader{};
+    static constexpr hm_channel_spec spec{sizeof(V), Slow ? 3 : 16, Slow};
+    alignas(128) char storage[HM_CHANNEL_BYTES(spec.size, spec.buffers, spec.slow_readers)];
+    alignas(128) hm_channel channel{};
+    alignas(128) hm_writer writer{};
+    alignas(128) hm_reader reader{};
 
   public:
     Channel() {
-        const hm_channel_spec spec{sizeof(V), Slow ? 3 : 16, Slow};
-        storage.resize(hm_channel_size(&spec));
-        require(hm_channel_init(&channel, &spec, storage.data(), storage.size()) == HM_OK &&
+        require(hm_channel_init(&channel, &spec, storage, sizeof storage) == HM_OK &&
                     hm_writer_join(&writer, &channel) == HM_OK,
                 "the channel has no writer");
         hm_reader_join_fast(&reader, &channel);
         require(!Slow || hm_reader_join_slow(&reader, &channel) == HM_OK, "it has no reader");
     }
     void write(const V &value) {
-        std::memcpy(hm_write_begin(&writer), &value, sizeof value);
-        hm_write_end(&writer);
+        HM_CHANNEL_WRITE(&writer, &value);
     }
     void read(V &value) {
-        do {
-            std::memcpy(&value, hm_read_begin(&reader), sizeof value);
-        } while (hm_read_end(&reader) != HM_OK);
+        while (HM_CHANNEL_READ(&reader, &value) != HM_OK) {
+        }
+    }
+};
+
+/// The classic one, for one reader: each side swaps its buffer for the one in the middle.
+template <class V> class TripleBuffer {
+    static constexpr unsigned fresh = 4;
+    struct alignas(128) {
+        V value{};
+    } buffers[3];
+    alignas(128) std::atomic<unsigned> middle{1};
+    alignas(128) unsigned back = 0;
+    alignas(128) unsigned front = 2;
+
+  public:
+    void write(const V &value) {
+        buffers[back].value = value;
+        back = middle.exchange(back | fresh, std::memory_order_acq_rel) & ~fresh;
+    }
+    void read(V &value) {
+        if ((middle.load(std::memory_order_relaxed) & fresh) != 0) {
+            front = middle.exchange(front, std::memory_order_acq_rel) & ~fresh;
+        }
+        value = buffers[front].value;
     }
 };
 
 /// The standard mutexes are pthread_mutex_t and pthread_rwlock_t.
-template <class V, class Mutex, template <class> class ReadLock> class alignas(64) Locked {
+template <class V, class Mutex, template <class> class ReadLock> class alignas(128) Locked {
     Mutex mutex;
     V shared{};
 
@@ -57,7 +76,7 @@ template <class V, class Mutex, template <class> class ReadLock> class alignas(6
     }
 };
 
-template <class V> class alignas(64) Sequence {
+template <class V> class alignas(128) Sequence {
     sequence_lock lock = 0;
     V shared{};
 
@@ -81,43 +100,63 @@ void escape(const void *value) {
     asm volatile("" : : "r"(value) : "memory");
 }
 
-constexpr hm_time longest = 2000000;
+constexpr hm_time longest = 500000;
 
-template <class Shared, class V> void keep_writing(Shared &shared, std::atomic<bool> &done) {
+struct alignas(128) Flags {
+    std::atomic<bool> done{false};
+    std::atomic<bool> gave_up{false};
+};
+
+template <class Shared, class V> void keep_writing(Shared &shared, Flags &flags) {
     alignas(64) V value{};
     // A sequence lock's reader can starve, so the writer does not wait for it for ever.
-    const hm_time give_up = hm_now() + 5 * longest;
-    for (std::uint32_t number = 1; !done && (number % 1024 != 0 || hm_now() < give_up); number++) {
+    const hm_time give_up = hm_now() + 4 * longest;
+    for (std::uint32_t number = 1; !flags.done && (number % 1024 != 0 || hm_now() < give_up);
+         number++) {
         value.words[0] = value.words[std::size(value.words) - 1] = number;
         escape(&value);
         shared.write(value);
     }
+    flags.gave_up = true;
 }
 
-template <class Shared, class V> Repetition keep_reading(Shared &shared) {
+template <class Shared, class V> Repetition keep_reading(Shared &shared, const Flags &flags) {
     alignas(64) V value{};
-    while (value.words[0] == 0) {
-        shared.read(value);
+    std::size_t fresh = 0;
+    std::size_t asked = 0;
+    const auto read_fresh = [&] {
+        const std::uint32_t last = value.words[0];
+        do {
+            shared.read(value);
+            escape(&value);
+            require(value.words[0] == value.words[std::size(value.words) - 1] &&
+                        value.words[0] >= last,
+                    "a value was torn, or older than the last");
+        } while (value.words[0] == last && !flags.gave_up.load(std::memory_order_relaxed));
+        fresh += value.words[0] != last;
+        asked++;
+    };
+    read_fresh();
+    fresh = asked = 0;
+    Repetition result = time_blocks(400, 25, longest, read_fresh);
+    if (fresh < asked) {
+        // It starved until the writer gave up, and its later reads brought nothing.
+        result.time = std::max(result.time * static_cast<double>(asked), double{longest}) /
+                      static_cast<double>(fresh + 1);
     }
-    return time_blocks(400, 25, longest, [&] {
-        shared.read(value);
-        escape(&value);
-        require(value.words[0] == value.words[std::size(value.words) - 1], "a value was torn");
-    });
+    return result;
 }
 
 template <class Shared, class V> Repetition reads() {
     const auto shared = std::make_unique<Shared>();
-    struct alignas(64) {
-        std::atomic<bool> flag{false};
-    } done;
+    Flags flags;
     Repetition result;
     run_together({{0,
                    [&] {
-                       result = keep_reading<Shared, V>(*shared);
-                       done.flag = true;
+                       result = keep_reading<Shared, V>(*shared, flags);
+                       flags.done = true;
                    }},
-                  {1, [&] { keep_writing<Shared, V>(*shared, done.flag); }}});
+                  {1, [&] { keep_writing<Shared, V>(*shared, flags); }}});
     return result;
 }
 
@@ -125,23 +164,26 @@ template <std::size_t Size> void compare(const std::string &suffix, double secon
     using V = Value<Size>;
     const std::string slow = "channel_read" + suffix;
     const std::string fast = "channel_read_tccp" + suffix;
-    if (!wanted({slow, fast})) {
+    const std::string wait_free = "channel_vs_wait_free" + suffix;
+    if (!wanted({slow, fast, wait_free})) {
         return;
     }
     const std::vector<Figures> figures =
         race({{"dbp", reads<Channel<V, true>, V>},
               {"tccp", reads<Channel<V, false>, V>},
-              {"pthread_mutex", reads<Locked<V, std::mutex, std::lock_guard>, V>},
-              {"pthread_rwlock", reads<Locked<V, std::shared_mutex, std::shared_lock>, V>},
-              {"ck_sequence", reads<Sequence<V>, V>}},
+              {"triple buffer", reads<TripleBuffer<V>, V>},
+              {"pthread_mutex", reads<Locked<V, std::mutex, std::lock_guard>, V>, false},
+              {"pthread_rwlock", reads<Locked<V, std::shared_mutex, std::shared_lock>, V>, false},
+              {"ck_sequence", reads<Sequence<V>, V>, false}},
              seconds);
-    const Figures peer = best_of(figures, {"pthread", "ck"});
+    const Figures peer = best_of(figures, {"triple", "pthread", "ck"});
     report(slow, "dbp, 3 buffers", figures[0], peer);
     report(fast, "tccp, 16 buffers", figures[1], peer);
+    report(wait_free, "dbp, 3 buffers", figures[0], figures[2]);
 }
 
 const Rows rows("channels", [] {
-    compare<100>("", 2);
+    compare<100>("", 1);
     compare<8>("_8", 1);
     compare<5000>("_5000", 1);
 });

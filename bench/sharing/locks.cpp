@@ -1,12 +1,12 @@
 // Taking and releasing a lock that nobody else wants, on a real-time thread below its ceiling.
 #include "../harness/blocks.hpp"
+#include "posix_mutex.hpp"
 
 #include <cstdio>
 #include <hemiola/ceiling.h>
 #include <hemiola/mpcp.h>
 #include <hemiola/msrp.h>
 #include <hemiola/mutex.h>
-#include <pthread.h>
 
 namespace {
 
@@ -39,20 +39,12 @@ template <class Lock, class Unlock> Repetition time_pairs(Lock lock, Unlock unlo
 }
 
 Repetition posix(int protocol) {
-    pthread_mutexattr_t attributes;
-    pthread_mutex_t mutex;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setprotocol(&attributes, protocol);
-    pthread_mutexattr_setprioceiling(&attributes, ceiling + 1);
-    require(pthread_mutex_init(&mutex, &attributes) == 0, "the system has no such mutex");
-    // The C library keeps its own copy of the priority, which it restores at each unlock.
-    const sched_param priority{level + 1};
-    require(pthread_setschedparam(pthread_self(), SCHED_FIFO, &priority) == 0, "no priority");
-    Repetition result = time_pairs([&] { return pthread_mutex_lock(&mutex); },
-                                   [&] { return pthread_mutex_unlock(&mutex); });
-    pthread_mutex_destroy(&mutex);
-    pthread_mutexattr_destroy(&attributes);
-    return result;
+    PosixMutex mutex(protocol, ceiling);
+    PosixMutex::tell_level(level);
+    return time_blocks(200, 100, burst, [&] {
+        mutex.lock();
+        mutex.unlock();
+    });
 }
 
 Repetition local(hm_actor &actor) {
@@ -90,11 +82,12 @@ void compare(const std::string &name, Repetition (*ours)(hm_actor &), bool coope
         return;
     }
     hm_set_backstop(1000 * burst);
+    // A lazy ceiling holds only against threads that cooperate, so it promises less than the peer.
     const auto peer = [=](hm_actor &) { return posix(protocol); };
     const std::vector<Figures> figures =
         race({{"ours", [=] { return in_real_time(cooperative, ours); }},
               {protocol == PTHREAD_PRIO_PROTECT ? "PTHREAD_PRIO_PROTECT" : "PTHREAD_PRIO_INHERIT",
-               [=] { return in_real_time(false, peer); }}},
+               [=] { return in_real_time(false, peer); }, !cooperative}},
              0.5);
     report(name, cooperative ? "cooperative" : "enforced", figures[0], figures[1]);
 }

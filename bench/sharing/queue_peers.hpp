@@ -16,34 +16,46 @@ constexpr std::uint32_t peer_capacity = Shape{}.capacity;
 
 enum class Wait { spin, stand_back, yield };
 
+/// The peers that back off try both. The second is the longest for which ours does.
+constexpr hm_time pauses[] = {2000, 8000};
+
+inline std::string backing_off(hm_time pause) {
+    return ", backing off " + std::to_string(pause / 1000) + " us";
+}
+
 /// Gives waiting calls to a peer whose ends only try.
 template <class Peer, Wait How> struct Polled : Peer {
-    static void wait() {
+    alignas(128) const hm_time pause;
+
+    static void wait(hm_time pause) {
         if (How == Wait::yield) {
             hm_yield();
         }
         if (How == Wait::stand_back) {
-            // As long as ours does in a stream.
-            for (const hm_time until = hm_now() + 2000; hm_now() < until;) {
+            for (const hm_time until = hm_now() + pause; hm_now() < until;) {
             }
         }
     }
-    explicit Polled(Shape shape) {
+    explicit Polled(Shape shape) : pause(shape.pause) {
         require(shape.capacity == peer_capacity, "the peers have one capacity");
     }
     struct Sender : Peer::Pusher {
-        using Peer::Pusher::Pusher;
+        hm_time pause;
+        explicit Sender(Polled &queue) : Peer::Pusher(queue), pause(queue.pause) {
+        }
         template <class M> void send(const M &message) {
             while (!this->push(message)) {
-                wait();
+                wait(pause);
             }
         }
     };
     struct Receiver : Peer::Popper {
-        using Peer::Popper::Popper;
+        hm_time pause;
+        explicit Receiver(Polled &queue) : Peer::Popper(queue), pause(queue.pause) {
+        }
         template <class M> void receive(M &message) {
             while (!this->pop(message)) {
-                wait();
+                wait(pause);
             }
         }
     };

@@ -17,37 +17,46 @@ template <class M, Wait How, class Enter> void each_peer(const std::string &suff
 template <class M, class Work>
 void compare(const std::string &kind, bool streams, double seconds, Work work) {
     const std::string name = "spsc_" + kind + "_" + std::to_string(sizeof(M));
-    if (!wanted({name})) {
+    if (!wanted({name, "named_" + name})) {
         return;
     }
     std::vector<Contender> contenders;
+    hm_time pause = 0;
     const auto enter = [&](const std::string &who, auto *queue) {
-        contenders.push_back({who, [=] { return work(queue); }});
+        contenders.push_back({who, [=] { return work(queue, pause); }});
     };
     enter("ours", static_cast<Ours<M, false> *>(nullptr));
+    enter("ours, named", static_cast<Ours<M, false, true> *>(nullptr));
     enter("atomic_queue, optimist", static_cast<OptimistQueue<M, false> *>(nullptr));
     each_peer<M, Wait::spin>("", enter);
-    if (streams) {
-        each_peer<M, Wait::stand_back>(", backing off", enter);
+    for (const hm_time length : pauses) {
+        if (streams) {
+            pause = length;
+            each_peer<M, Wait::stand_back>(backing_off(pause), enter);
+        }
     }
     const std::vector<Figures> figures = race(contenders, seconds);
-    report(name, mode, figures[0], best_of({figures.begin() + 1, figures.end()}, {""}));
+    Figures peer = best_of({figures.begin() + 2, figures.end()}, {""});
+    report(name, mode, figures[0], peer);
+    // No peer survives a participant's death.
+    peer.same_guarantee = false;
+    report("named_" + name, mode, figures[1], peer);
 }
 
 template <std::size_t Size> void rows_for(double seconds, std::uint32_t messages) {
     using M = Message<Size>;
-    compare<M>("round_trip", false, seconds, [=](auto *queue) {
+    compare<M>("round_trip", false, seconds, [=](auto *queue, hm_time) {
         return round_trips<std::remove_pointer_t<decltype(queue)>, M>(messages / 25);
     });
-    compare<M>("throughput", true, seconds, [=](auto *queue) {
-        return stream<std::remove_pointer_t<decltype(queue)>, M>(1, messages);
+    compare<M>("throughput", true, 2 * seconds, [=](auto *queue, hm_time pause) {
+        return stream<std::remove_pointer_t<decltype(queue)>, M>(1, messages, pause);
     });
 }
 
 const Rows rows("queues 1", [] {
-    rows_for<100>(3, 100000);
-    rows_for<8>(1, 100000);
-    rows_for<5000>(1.5, 10000);
+    rows_for<100>(1, 20000);
+    rows_for<8>(1, 30000);
+    rows_for<5000>(1, 4000);
 });
 
 } // namespace

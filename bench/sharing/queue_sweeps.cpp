@@ -18,14 +18,16 @@ template <class Queue> Repetition dispatch(Setting setting) {
     Queue inbox(Shape{setting.capacity, setting.producers, 1});
     Queue outbox(Shape{setting.capacity, 1, 1});
     Repetition result;
+    std::atomic<std::uint64_t> sum{0};
     std::vector<Part> parts = {
         {0, [&] { echo<Queue, M>(inbox, outbox, count); }},
-        {0, [&] { result.samples = receive_many<Queue, M>(outbox, count); }}};
+        {0, [&] { result.samples = receive_many<Queue, M>(outbox, count, sum); }}};
     for (std::uint32_t i = 0; i < setting.producers; i++) {
         const std::size_t core = setting.cores == 1 ? 0 : 1 + i % (setting.cores - 1);
         parts.push_back({core, [&, i] { send_many<Queue, M>(inbox, i, each); }});
     }
     result.time = run_together(parts) / count;
+    require(sum == sum_sent(setting.producers, each), "a message was lost or repeated");
     return result;
 }
 
@@ -36,7 +38,7 @@ void row(const std::string &what, std::uint32_t value, Setting setting) {
     }
     const std::vector<Figures> figures =
         race({{"ours", [=] { return dispatch<Ours<M, true>>(setting); }},
-              {"mutex ring", [=] { return dispatch<MutexRing<M>>(setting); }}},
+              {"mutex ring", [=] { return dispatch<MutexRing<M>>(setting); }, false}},
              0.5);
     report(name, "for many, blocking push and pop", figures[0], figures[1], true);
 }

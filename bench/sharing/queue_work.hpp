@@ -1,4 +1,5 @@
-// The workloads. Each checks every message's first and last word, and each producer's order.
+// The workloads. Each checks every message's first and last word, each producer's order, and
+// that what was received adds up to what was sent.
 #pragma once
 
 #include "queues.hpp"
@@ -16,10 +17,19 @@ template <class M> void address(M &message, std::uint32_t producer, std::uint32_
     asm volatile("" : : "r"(&message) : "memory");
 }
 
+/// The sum of the first words of all that so many producers send.
+inline std::uint64_t sum_sent(std::uint64_t producers, std::uint64_t count) {
+    return producers * (most_producers * count * (count + 1) + count * (producers - 1)) / 2;
+}
+
 class Auditor {
     std::uint32_t last[most_producers] = {};
+    std::uint64_t sum = 0;
 
   public:
+    [[nodiscard]] std::uint64_t total() const {
+        return sum;
+    }
     template <class M> void check(const M &message) {
         asm volatile("" : : "r"(&message) : "memory");
         const std::uint32_t first = message.words[0];
@@ -27,6 +37,7 @@ class Auditor {
                     first > last[first % most_producers],
                 "a message was damaged or out of order");
         last[first % most_producers] = first;
+        sum += first;
     }
 };
 
@@ -42,7 +53,8 @@ void send_many(Queue &queue, std::uint32_t producer, std::uint32_t count) {
 
 /// Receives whole blocks of messages, and gives the time for each message in each block.
 template <class Queue, class M>
-std::vector<double> receive_many(Queue &queue, std::uint32_t count) {
+std::vector<double> receive_many(Queue &queue, std::uint32_t count,
+                                 std::atomic<std::uint64_t> &sum) {
     constexpr std::uint32_t block = 1000;
     typename Queue::Receiver receiver(queue);
     alignas(64) M message{};
@@ -58,20 +70,28 @@ std::vector<double> receive_many(Queue &queue, std::uint32_t count) {
         sample = static_cast<double>(now - before) / block;
         before = now;
     }
+    sum += auditor.total();
     return samples;
 }
 
 /// `side` producers and as many consumers, spread over the CPUs, move `count` messages each.
-template <class Queue, class M> Repetition stream(std::uint32_t side, std::uint32_t count) {
-    const auto queue = std::make_unique<Queue>(Shape{Shape{}.capacity, side, side});
+template <class Queue, class M>
+Repetition stream(std::uint32_t side, std::uint32_t count, hm_time pause = 0) {
+    const auto queue = std::make_unique<Queue>(Shape{Shape{}.capacity, side, side, pause});
     std::vector<std::vector<double>> samples(side);
     std::vector<Part> parts;
+    std::atomic<std::uint64_t> sum{0};
     for (std::uint32_t i = 0; i < side; i++) {
         parts.push_back({i % cpu_count(), [&, i] { send_many<Queue, M>(*queue, i, count); }});
         parts.push_back({(2 * side - 1 - i) % cpu_count(),
-                         [&, i] { samples[i] = receive_many<Queue, M>(*queue, count); }});
+                         [&, i] { samples[i] = receive_many<Queue, M>(*queue, count, sum); }});
     }
-    return {run_together(parts) / (side * count), samples[0]};
+    Repetition result{run_together(parts) / (side * count), {}};
+    for (const std::vector<double> &some : samples) {
+        result.samples.insert(result.samples.end(), some.begin(), some.end());
+    }
+    require(sum == sum_sent(side, count), "a message was lost or repeated");
+    return result;
 }
 
 template <class Queue, class M> void echo(Queue &in, Queue &out, std::uint32_t count) {
@@ -111,6 +131,7 @@ template <class Queue, class M> Repetition round_trips(std::uint32_t count) {
         for (double &sample : result.samples) {
             sample = time_trips(1);
         }
+        require(auditor.total() == sum_sent(1, number), "a message was lost or repeated");
     };
     run_together(
         {{0, ask}, {1, [&] { echo<Queue, M>(*there, *back, warm_up + count + count / 4); }}});

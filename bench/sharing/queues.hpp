@@ -4,9 +4,10 @@
 
 #include "../harness/harness.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <fcntl.h>
-#include <hemiola/queue.h>
+#include <hemiola/sized.h>
 #include <mqueue.h>
 #include <mutex>
 #include <unistd.h>
@@ -17,6 +18,8 @@ struct Shape {
     std::uint32_t capacity = 1024;
     std::uint32_t producers = 1;
     std::uint32_t consumers = 1;
+    /// How long a peer that backs off does so.
+    hm_time pause = 0;
 };
 
 /// The ends of a queue that keeps nothing for each thread.
@@ -33,7 +36,8 @@ template <class Queue> struct End {
 };
 
 /// `Many` declares room for more participants than one of each, so that the queue is not plain.
-template <class M, bool Many> struct Ours {
+/// A `Named` one lies in shared memory, and survives the death of any participant.
+template <class M, bool Many, bool Named = false> struct Ours {
     std::vector<char> storage;
     hm_queue queue{};
 
@@ -43,8 +47,19 @@ template <class M, bool Many> struct Ours {
         spec.capacity = shape.capacity;
         spec.producers = Many ? std::max(shape.producers, 2U) : 1;
         spec.consumers = Many ? std::max(shape.consumers, 2U) : 1;
+        if (Named) {
+            const std::string name = "hemiola-bench-" + std::to_string(getpid());
+            require(hm_queue_open(&queue, name.c_str(), &spec) == HM_OK &&
+                        hm_queue_remove(name.c_str()) == HM_OK,
+                    "no queue");
+            return;
+        }
         storage.resize(hm_queue_size(&spec));
         require(hm_queue_init(&queue, &spec, storage.data(), storage.size()) == HM_OK, "no queue");
+    }
+    Ours(const Ours &) = delete;
+    ~Ours() {
+        hm_queue_close(&queue);
     }
 
     struct Sender {
@@ -53,7 +68,7 @@ template <class M, bool Many> struct Ours {
             require(hm_producer_join(&producer, &ours.queue, 0) == HM_OK, "no place");
         }
         void send(const M &message) {
-            hm_queue_push(&producer, &message, HM_NEVER);
+            HM_QUEUE_PUSH(&producer, &message, HM_NEVER);
         }
     };
 
@@ -63,7 +78,7 @@ template <class M, bool Many> struct Ours {
             require(hm_consumer_join(&consumer, &ours.queue, 0) == HM_OK, "no place");
         }
         void receive(M &message) {
-            hm_queue_pop(&consumer, &message, HM_NEVER);
+            HM_QUEUE_POP(&consumer, &message, HM_NEVER);
         }
     };
 };

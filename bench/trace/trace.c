@@ -12,6 +12,7 @@ enum { ACCESSES = 500, JOBS = 5, ROUNDS = 100, RING = 1 << 15, PERIOD = 1000000 
 enum { UNTRACED, TRACED, BY_HAND, WAYS };
 
 static int way;
+static size_t logged;
 static size_t timed[WAYS];
 static double times[WAYS][ROUNDS * JOBS];
 
@@ -36,6 +37,9 @@ static void body(hm_job *job, void *context) {
         hm_access_end(job);
     }
     times[way][timed[way]++] = (double)(hm_now() - start) / ACCESSES;
+    for (uint32_t i = next - ACCESSES; way == BY_HAND && i != next; i++) {
+        logged += log[i % RING].enter >= start && log[i % RING].leave >= log[i % RING].enter;
+    }
 }
 
 static size_t count_accesses(hm_executive *executive) {
@@ -50,7 +54,6 @@ static size_t count_accesses(hm_executive *executive) {
 
 static bool run(const uint32_t *cpus) {
     static uint32_t data;
-    data = 0;
     static char storage[1 << 22];
     const hm_resource_spec resource = {&data, sizeof data, 1, HM_WORD};
     const hm_access_spec access = {.write = true, .count = ACCESSES};
@@ -71,6 +74,7 @@ static bool run(const uint32_t *cpus) {
                               .duration = JOBS * (hm_time)PERIOD,
                               .trace_accesses = way == TRACED};
     hm_executive *executive = NULL;
+    logged = 0;
     if (hm_executive_start(&executive, &system, storage, sizeof storage) != HM_OK) {
         return false;
     }
@@ -80,8 +84,7 @@ static bool run(const uint32_t *cpus) {
         hm_sleep_until(hm_now() + 5 * (hm_time)PERIOD);
     }
     hm_executive_join(executive);
-    return data == ACCESSES - 1 &&
-           recorded + count_accesses(executive) == (way == TRACED ? JOBS * ACCESSES : 0);
+    return recorded + count_accesses(executive) + logged == (way == UNTRACED ? 0 : JOBS * ACCESSES);
 }
 
 static int compare(const void *one, const void *other) {

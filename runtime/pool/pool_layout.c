@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+_Static_assert(sizeof(hm_pool) <= 3 * (size_t)HM_APART &&
+                   sizeof(hm_worker) <= 4 * (size_t)HM_APART &&
+                   sizeof(hm_offer) <= 3 * sizeof(void *),
+               "HM_POOL_BYTES is too small");
+
 void *hm_carve(char *base, uint64_t *used, uint64_t count, size_t size) {
     const uint64_t bytes = (count * size + HM_APART - 1) / HM_APART * HM_APART;
     void *piece = base != NULL ? memset(base + *used, 0, (size_t)bytes) : NULL;

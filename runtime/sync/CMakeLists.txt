@@ -1,6 +1,7 @@
 hemiola_part(sync USES port SOURCES
     atomic.c
     channel/channel.c
+    channel/channel_copy.c
     channel/channel_layout.c
     channel/channel_named.c
     channel/channel_slots.c

@@ -5,6 +5,8 @@
 #include <hemiola/actor.h>
 #include <hemiola/executive.h>
 
+HM_BEGIN_DECLS
+
 #define MILLISECOND INT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 #define STACK ((size_t)256 * 1024)
@@ -21,7 +23,7 @@
 #define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 
 void offer(const char *name, void (*test)(void));
-_Noreturn void fail(const char *file, int line, const char *condition);
+__attribute__((noreturn)) void fail(const char *file, int line, const char *condition);
 
 /** These skip the test if the machine cannot run it. */
 void need_realtime(void);
@@ -35,7 +37,7 @@ void note(char event);
 bool order_is(const char *expected);
 
 /** Spins until `flag` is not 0. Fails if that takes seconds. */
-void spin_until(_Atomic(uint32_t) *flag);
+void spin_until(HM_ATOMIC(uint32_t) * flag);
 
 /** A thread that plays one part in a scenario. */
 typedef struct player {
@@ -100,5 +102,7 @@ recording finish(hm_executive *executive);
 
 /** The task's event number `index` of this kind, or NULL. */
 const hm_event *event_of(recording run, hm_event_kind kind, uint32_t task, size_t index);
+
+HM_END_DECLS
 
 #endif

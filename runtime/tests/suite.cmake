@@ -2,7 +2,8 @@
 # The file is in this folder, or in the `tests` folder of the part that it tests.
 function(add_suite suite)
     set(root ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)
-    file(GLOB source ${root}/tests/${suite}.c ${root}/*/tests/${suite}.c ${root}/sync/*/tests/${suite}.c)
+    file(GLOB source ${root}/tests/${suite}.c ${root}/tests/${suite}.cpp
+        ${root}/*/tests/${suite}.c ${root}/sync/*/tests/${suite}.c)
     get_filename_component(suite ${suite} NAME)
     add_executable(test_${suite} ${source} ${ARGN})
     target_link_libraries(test_${suite} PRIVATE harness)

@@ -267,9 +267,7 @@ impl Adopter<'_> {
 
     /// The keys `type` and `header`.
     fn c_type(&self, one: &Use) -> (Key<String>, Key<String>) {
-        let is_name = |c_type: &&String| {
-            c_type.chars().all(|letter| letter.is_ascii_alphanumeric() || "_ ".contains(letter))
-        };
+        let is_name = |c_type: &&String| crate::model::CType::is_name(c_type);
         let (c_type, header) = one.c_type.as_ref().filter(is_name).zip(self.options.header.as_ref()).unzip();
         (Key::maybe(c_type), Key::maybe(header))
     }

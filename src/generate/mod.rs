@@ -32,7 +32,7 @@ use self::names::Names;
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{Model, PerTask};
+use crate::model::{CType, Model, PerTask};
 use crate::tables::Tables;
 
 /// In order. Those from `tasks::add` on print what the earlier ones have gathered.
@@ -151,9 +151,12 @@ impl Project<'_> {
     }
 }
 
+fn types(model: &Model) -> impl Iterator<Item = &CType> {
+    let resources = model.resources.iter().map(|resource| &resource.c_type);
+    resources.chain(model.queues.iter().map(|queue| &queue.c_type)).flatten()
+}
+
 /// The headers that the model names for its types.
 pub fn headers(model: &Model) -> BTreeSet<&str> {
-    let resources = model.resources.iter().map(|resource| &resource.c_type);
-    let types = resources.chain(model.queues.iter().map(|queue| &queue.c_type));
-    types.flatten().filter_map(|c_type| c_type.header.as_deref()).collect()
+    types(model).filter_map(|c_type| c_type.header.as_deref()).collect()
 }

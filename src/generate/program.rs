@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::c::{self, Fields};
 use super::{Design, Project};
 use crate::deployment::Deployment;
+use crate::model::CType;
 use crate::platform::Platform;
 use crate::trace::Header;
 
@@ -15,7 +16,17 @@ pub fn add(project: &mut Project<'_>) {
     let shared = std::mem::take(&mut project.shared);
     let (design, tables) = (project.design, project.tables);
     let mut includes = vec!["assert.h", "hemiola/base.h"];
-    includes.extend(super::headers(project.model));
+    let (cpp, plain): (Vec<_>, Vec<_>) = super::types(project.model).partition(|c_type| c_type.is_cpp());
+    includes.extend(headers_of(&plain));
+    if !cpp.is_empty() {
+        let text = c::includes(headers_of(&cpp).into_iter().chain(["type_traits"]));
+        let text = format!(
+            "/*\n * What declares the C++ types.\n * {}\n */\n#ifdef __cplusplus\n{text}#endif\n",
+            c::NOTICE
+        );
+        project.generated.insert("generated/app/cpp_types.h".into(), text);
+        includes.push("app/cpp_types.h");
+    }
     project.add_header("app/types.h", "The types of the resources and messages.", &includes, &shared.types);
     let about = "Each resource's initial value: zeros, unless app_on_start() or a step sets it.";
     project.add_header("app/initial.h", about, &["app/types.h"], &shared.initial);
@@ -73,6 +84,10 @@ const hm_program app_program = {};
         program.listed(),
     );
     project.generated.insert("generated/tables.c".into(), text);
+}
+
+fn headers_of<'a>(types: &[&'a CType]) -> BTreeSet<&'a str> {
+    types.iter().filter_map(|c_type| c_type.header.as_deref()).collect()
 }
 
 /// The members of the trace's header that are known before the program runs.

@@ -40,9 +40,11 @@ pub fn add(project: &mut Project<'_>) {
     }
 }
 
-/// The model's type or, if it gives none, the one that [`declare_type`] makes of bytes.
+/// The model's type or, if C cannot name one, the name that [`declare_type`] gives.
 pub fn type_name(name: &Name, suffix: &str, c_type: Option<&CType>) -> String {
-    c_type.map_or_else(|| format!("{}_{suffix}", name.stem), |c_type| c_type.name.clone())
+    c_type
+        .filter(|c_type| !c_type.is_cpp())
+        .map_or_else(|| format!("{}_{suffix}", name.stem), |c_type| c_type.name.clone())
 }
 
 /// Has app/types.h define the type, or check its size.
@@ -54,18 +56,44 @@ pub fn declare_type(
     size: u64,
 ) -> String {
     let type_name = type_name(name, suffix, c_type);
-    if c_type.is_none() {
+    let shown = c_type.map_or(&type_name, |c_type| &c_type.name);
+    if c_type.is_some_and(CType::is_cpp) {
+        project.names.claim(type_name.clone(), name);
+        project.shared.types += &cpp_type(&type_name, shown, size);
+    } else if c_type.is_none() {
         project.names.claim(type_name.clone(), name);
         _ = writeln!(
             project.shared.types,
             "typedef struct {{\n    unsigned char bytes[{size}];\n}} {type_name};"
         );
     }
-    let cause =
-        c::string(format!("the model gives {} a size of {size}, and {type_name} has another", name.stem));
+    let cause = c::string(format!("the model gives {} a size of {size}, and {shown} has another", name.stem));
     _ = writeln!(
         project.shared.types,
         "static_assert(sizeof({type_name}) == {size},\n              {cause});\n"
     );
     type_name
+}
+
+/// C++ sees the type under `alias`. C sees as many bytes, aligned for any type of that size.
+fn cpp_type(alias: &str, name: &str, size: u64) -> String {
+    let alignment = 1_u64 << size.trailing_zeros().min(6);
+    let copied = c::string(format!(
+        "Hemiola copies values as bytes, so {name} must be trivially copyable: \
+         it cannot have a std::string, a std::vector or a virtual function"
+    ));
+    let aligned = c::string(format!("{name} may be aligned to at most 64 bytes"));
+    format!(
+        "#ifdef __cplusplus
+using {alias} = {name};
+static_assert(std::is_trivially_copyable<{alias}>::value,
+              {copied});
+static_assert(alignof({alias}) <= 64, {aligned});
+#else
+typedef struct {{
+    _Alignas({alignment}) unsigned char bytes[{size}];
+}} {alias};
+#endif
+"
+    )
 }

@@ -1,17 +1,54 @@
-//! The C type of a resource or of a queue's messages.
+//! The C or C++ type of a resource or of a queue's messages.
 
 use super::file::Key;
 use crate::input::{Problems, quoted};
 
 const LONGEST: usize = 255;
+const CPP_HEADERS: [&str; 4] = [".hpp", ".hh", ".hxx", ".h++"];
 
 /// Both parts are safe to print in C as they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CType {
-    /// Identifiers with one space between them, such as `struct sample`.
+    /// Such as `struct sample` or `std::array<float, 3>`.
     pub name: String,
     /// The path that declares it, to go between the quotes of an `#include`.
     pub header: Option<String>,
+}
+
+impl CType {
+    /// Whether only C++ can name it.
+    pub fn is_cpp(&self) -> bool {
+        let has_cpp_header = |path: &String| CPP_HEADERS.iter().any(|end| path.ends_with(end));
+        self.name.contains([':', '<']) || self.header.as_ref().is_some_and(has_cpp_header)
+    }
+
+    /// Whether `text` has only names, namespaces, and the types and whole numbers of templates.
+    pub fn is_name(text: &str) -> bool {
+        let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        // `needs_word` after `::`, `<` and a comma, and at the start.
+        let (mut rest, mut depth, mut needs_word) = (text.trim(), 0_usize, true);
+        while let Some(first) = rest.chars().next() {
+            let length = match first {
+                ':' if rest.starts_with("::") => 2,
+                '<' | ',' | '>' => 1,
+                _ => rest.find(|letter| !is_letter(letter)).unwrap_or(rest.len()),
+            };
+            let fits = match first {
+                ':' => length == 2 && !rest[2..].trim_start().starts_with(':'),
+                '<' => !needs_word,
+                ',' => depth > 0 && !needs_word,
+                '>' => depth > 0,
+                _ => length > 0 && (depth > 0 || !first.is_ascii_digit()),
+            };
+            if !fits {
+                return false;
+            }
+            depth = depth + usize::from(first == '<') - usize::from(first == '>');
+            needs_word = matches!(first, ':' | '<' | ',');
+            rest = rest[length..].trim_start();
+        }
+        depth == 0 && !needs_word && text.len() <= LONGEST
+    }
 }
 
 pub fn read(c_type: &Key<String>, header: &Key<String>, problems: &mut Problems) -> Option<CType> {
@@ -31,14 +68,28 @@ pub fn read(c_type: &Key<String>, header: &Key<String>, problems: &mut Problems)
     }
     let name = c_type.value.as_ref()?;
     let words: Vec<&str> = name.split_whitespace().collect();
-    let is_identifier = |word: &&str| {
-        !word.starts_with(|letter: char| letter.is_ascii_digit())
-            && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-    };
-    if words.is_empty() || name.len() > LONGEST || !words.iter().all(is_identifier) {
+    if !CType::is_name(name) {
         problems
-            .add(&c_type.span(), format_args!("{} is not the name of a C type", quoted(name)))
-            .help("give a name such as \"float\" or \"struct sample\", and wrap an array in a struct");
+            .add(&c_type.span(), format_args!("{} is not the name of a C or C++ type", quoted(name)))
+            .help("give a name such as \"float\", \"struct sample\" or \"robot::Pose\", and wrap an array in a struct");
     }
     Some(CType { name: words.join(" "), header: header.cloned() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CType;
+
+    #[test]
+    fn names_are_told_from_other_code() {
+        let names = ["unsigned  int", "::Pose", "a::b::C", "std::array<std::array<float,3>, 4>", "a<>::b"];
+        for name in names {
+            assert!(CType::is_name(name), "{name}");
+        }
+        let others =
+            ["", "3d", "a::", "a:b", "a::::b", "a<b", "a>b", "<a>", "a,b", "int[3]", "int *", "a;b", "é"];
+        for other in others {
+            assert!(!CType::is_name(other), "{other}");
+        }
+    }
 }

@@ -88,6 +88,27 @@ fn a_type_of_another_size_does_not_compile() {
 }
 
 #[test]
+fn a_cpp_type_is_itself_in_cpp_and_bytes_in_c() {
+    let folder = generated(&MODEL.replace("struct level", "plant::Level<double, 1>"));
+    let declare = |member: &str| {
+        let template = format!("template <class T, int N> struct Level {{ T at[N] = {{}}; {member} }};");
+        folder.write("types.h", format!("#pragma once\nnamespace plant {{ {template} }}\n"));
+    };
+    let body = "plant::Level<double, 1> it; act_read_level(job, &it);";
+    folder
+        .write("try.cpp", format!("#include <app/tasks/act.h>\nvoid act_task(act_job *job) {{ {body} }}\n"));
+    declare("");
+    assert_eq!(complaints(&folder, "c++", "try.cpp"), None);
+    assert_eq!(complaints(&folder, "c", "project/generated/tables.c"), None);
+    for (member, cause) in
+        [("~Level() {}", "must be trivially copyable"), ("T more;", "a size of 8, and plant::Level")]
+    {
+        declare(member);
+        assert!(complaints(&folder, "c++", "try.cpp").is_some_and(|text| text.contains(cause)), "{cause}");
+    }
+}
+
+#[test]
 fn generating_again_keeps_the_users_files_and_drops_stale_ones() {
     let folder = generated(MODEL);
     folder.write("project/user/tasks/sense.c", "mine");

@@ -10,11 +10,13 @@
 #ifdef __cplusplus
 #include <atomic>
 #define HM_ATOMIC(type) std::atomic<type>
+#define HM_STD(name) std::name
 #define HM_BEGIN_DECLS extern "C" {
 #define HM_END_DECLS }
 #else
 #include <stdatomic.h>
 #define HM_ATOMIC(type) _Atomic(type)
+#define HM_STD(name) name
 #define HM_BEGIN_DECLS
 #define HM_END_DECLS
 #endif

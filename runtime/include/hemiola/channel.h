@@ -24,11 +24,23 @@ typedef struct hm_channel_spec {
     uint32_t slow_readers;
 } hm_channel_spec;
 
+/** A value of up to so many bytes is copied through one cache line. */
+#define HM_SMALL_VALUE 48
+
+/* The start of a channel's shared state. */
+typedef struct hm_channel_line {
+    HM_ATOMIC(uint32_t) latest;
+    /* How many copies of small values have been begun in `words`. */
+    HM_ATOMIC(uintptr_t) copies;
+    HM_ATOMIC(uintptr_t) words[HM_SMALL_VALUE / sizeof(uintptr_t)];
+} hm_channel_line;
+
 /** One process's view of a channel, for all its threads. Only `spec` is the caller's to read. */
 typedef struct hm_channel {
     hm_channel_spec spec;
     uint32_t mark;
-    HM_ATOMIC(uint32_t) * latest;
+    bool has_lone_pin;
+    hm_channel_line *line;
     HM_ATOMIC(uint32_t) * pins;
     HM_ATOMIC(uint32_t) * slots;
     uint32_t *pinned_at;
@@ -43,7 +55,12 @@ typedef struct hm_channel {
 typedef struct hm_writer {
     const hm_channel *channel;
     uint32_t buffer;
-    uint32_t writes;
+    union {
+        uint32_t writes;
+        /* With a lone pin, what it last stored in `latest`. */
+        uint32_t shown;
+    };
+    uintptr_t copies;
 } hm_writer;
 
 typedef struct hm_reader {
@@ -115,7 +132,7 @@ void *hm_write_begin(hm_writer *writer);
  * Makes the buffer from hm_write_begin() the latest value.
  *
  * Caller:   the channel's one writer.
- * Progress: wait-free, one step for each slow reader.
+ * Progress: wait-free, at most two steps for each slow reader.
  * Ordering: a reader that gets this buffer sees all that was written to it.
  */
 void hm_write_end(hm_writer *writer);
@@ -136,6 +153,19 @@ const void *hm_read_begin(hm_reader *reader);
  * Failure:  HM_OVERRUN if the writer reused the buffer meanwhile. Never for a slow reader.
  */
 hm_status hm_read_end(hm_reader *reader);
+
+/** Copies `value` in, as a whole write. Caller and progress: as for hm_write_end(). */
+void hm_channel_write(hm_writer *writer, const void *value);
+
+/**
+ * Copies the latest value out, as a whole read. A small one from hm_channel_write() usually takes
+ * one cache line, and no store to shared memory.
+ *
+ * Caller:   the reader's thread, outside a read.
+ * Progress: wait-free.
+ * Failure:  as for hm_read_end().
+ */
+hm_status hm_channel_read(hm_reader *reader, void *value);
 
 HM_END_DECLS
 

@@ -17,6 +17,11 @@ HM_BEGIN_DECLS
 #define HM_MOST_ITEMS (UINT32_C(1) << 24)
 #define HM_MOST_FORK_DEPTH UINT32_C(64)
 
+/** A constant expression of at least hm_pool_size(). `threads` must not be 0. */
+#define HM_POOL_BYTES(threads, fork_depth, trace_events)                                           \
+    (640 + (size_t)(threads) *                                                                     \
+               (772 + 3 * sizeof(void *) * (fork_depth) + sizeof(hm_event) * (trace_events)))
+
 typedef struct hm_pool hm_pool;
 /** The thread that an item runs on. It is valid until the item returns. */
 typedef struct hm_worker hm_worker;

@@ -60,13 +60,28 @@ typedef struct hm_queue {
     hm_region region;
 } hm_queue;
 
+/* How far a consumer has got, for the producer and for whoever takes its place. */
+typedef struct hm_queue_cursor {
+    /* In a plain queue, the position after the last message that was taken. */
+    HM_ATOMIC(uintptr_t) taken;
+    /* What it holds. In a plain queue, the first position; otherwise, a span of hands. */
+    volatile uintptr_t held;
+} hm_queue_cursor;
+
 /** What producers and consumers have in common. */
 typedef struct hm_participant {
     hm_queue queue;
     struct hm_slot *slot;
+    hm_queue_cursor *cursor;
+    /* Odd if somebody has to be woken. */
+    HM_ATOMIC(uint32_t) * bell;
+    /* The buffers that sized.h may use by itself, and their stamp. A producer writes to `next`. */
+    char *next;
+    char *stop;
     uintptr_t position;
     uintptr_t limit;
     uintptr_t batch_start;
+    uint32_t stamp;
     uint32_t number;
     uint32_t options;
     uint32_t held;
@@ -91,7 +106,7 @@ size_t hm_queue_size(const hm_queue_spec *spec);
 
 /**
  * Makes an empty queue for this process's threads, and touches all of `storage`, which needs no
- * alignment.
+ * alignment. It keeps no record for taking over from the dead.
  *
  * Failure: HM_INVALID.
  */

@@ -6,6 +6,8 @@ find_package(Threads REQUIRED)
 target_compile_definitions(hemiola PRIVATE _GNU_SOURCE)
 target_link_libraries(hemiola PRIVATE ${CMAKE_THREAD_LIBS_INIT})
 target_link_libraries(hemiola_port PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+# So that it can be linked into a shared library, such as a plug-in.
+set_target_properties(hemiola PROPERTIES POSITION_INDEPENDENT_CODE ON)
 include(install.cmake)
 
 if(HEMIOLA_TESTS)

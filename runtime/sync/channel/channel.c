@@ -1,20 +1,23 @@
 /*
- * Slow readers follow Chen and Burns's protocol. Each side stores to `latest` or to a pin and then
- * loads the other, with a fence between, so at least one of them sees the other.
- * Fast readers check the buffer's version, as in a sequence lock, but never retry.
+ * Slow readers follow Chen and Burns's protocol, but for a lone one (see channel_state.h). Each
+ * side stores to `latest` or to a pin and then loads the other, with a fence between, so at least
+ * one of them sees the other. Fast readers check the buffer's version, as in a sequence lock, but
+ * never retry.
  */
 #include "channel_state.h"
 
-static void *value_at(const hm_channel *channel, uint32_t buffer) {
-    return channel->values + buffer * channel->value_stride;
+#include <hemiola/sized.h>
+
+static uint32_t after(const hm_channel *channel, uint32_t buffer) {
+    return buffer + 1 == channel->spec.buffers ? 0 : buffer + 1;
 }
 
-/* Odd while the buffer is being written. */
-static _Atomic(uint32_t) *version_at(const hm_channel *channel, uint32_t buffer) {
-    return (void *)(channel->versions + buffer * channel->version_stride);
+static uint32_t next_past_lone_pin(const hm_writer *writer) {
+    const uint32_t buffer = after(writer->channel, writer->buffer);
+    return buffer == hm_lone_pin_in(writer->shown) ? after(writer->channel, buffer) : buffer;
 }
 
-void *hm_write_begin(hm_writer *writer) {
+static uint32_t next_past_pins(hm_writer *writer) {
     const hm_channel *channel = writer->channel;
     const uint32_t write = ++writer->writes;
     for (uint32_t i = 0; i < channel->spec.slow_readers; i++) {
@@ -28,18 +31,25 @@ void *hm_write_begin(hm_writer *writer) {
      * other buffers, so this stops short of the latest. */
     uint32_t buffer = writer->buffer;
     do {
-        buffer = buffer + 1 == channel->spec.buffers ? 0 : buffer + 1;
+        buffer = after(channel, buffer);
     } while (channel->pinned_at[buffer] == write);
     /* Kept recent, so that it cannot match again when the count wraps. */
     channel->pinned_at[buffer] = write;
+    return buffer;
+}
+
+void *hm_write_begin(hm_writer *writer) {
+    const hm_channel *channel = writer->channel;
+    const uint32_t buffer =
+        channel->has_lone_pin ? next_past_lone_pin(writer) : next_past_pins(writer);
     writer->buffer = buffer;
-    _Atomic(uint32_t) *version = version_at(channel, buffer);
+    _Atomic(uint32_t) *version = hm_channel_version_at(channel, buffer);
     /* It is odd already if an earlier writer abandoned the buffer. */
     atomic_store_explicit(version, atomic_load_explicit(version, memory_order_relaxed) | 1U,
                           memory_order_relaxed);
     /* Pairs with the fence in hm_read_end(). */
     atomic_thread_fence(memory_order_release);
-    return value_at(channel, buffer);
+    return hm_channel_value_at(channel, buffer);
 }
 
 void hm_settle_pins(const hm_writer *writer) {
@@ -56,27 +66,20 @@ void hm_settle_pins(const hm_writer *writer) {
 }
 
 void hm_write_end(hm_writer *writer) {
-    const hm_channel *channel = writer->channel;
-    _Atomic(uint32_t) *version = version_at(channel, writer->buffer);
-    const uint32_t even = atomic_load_explicit(version, memory_order_relaxed) + 1;
-    /* These two pair with the acquires in hm_read_begin(). */
-    atomic_store_explicit(version, even, memory_order_release);
-    atomic_store_explicit(channel->latest, writer->buffer, memory_order_release);
-    if (channel->spec.slow_readers > 0) {
-        hm_settle_pins(writer);
-    }
+    hm_channel_close_buffer(writer);
+    hm_channel_publish(writer, 0);
 }
 
 static uint32_t latest_of(const hm_channel *channel) {
-    return atomic_load_explicit(channel->latest, memory_order_acquire);
+    return atomic_load_explicit(&channel->line->latest, memory_order_acquire);
 }
 
 /* Pins the latest buffer, or one that the writer gives it meanwhile. */
 static uint32_t choose(hm_reader *reader) {
-    /* Pairs with the acquire in hm_write_begin(). */
+    /* Pairs with the acquire in next_past_pins(). */
     atomic_store_explicit(reader->pin, HM_CHOOSING, memory_order_release);
     atomic_thread_fence(memory_order_seq_cst);
-    const uint32_t latest = latest_of(reader->channel);
+    const uint32_t latest = hm_channel_buffer_in(reader->channel, latest_of(reader->channel));
     uint32_t found = HM_CHOOSING;
     /* Pairs with the release in hm_settle_pins(). */
     const bool own_choice = atomic_compare_exchange_strong_explicit(
@@ -84,17 +87,28 @@ static uint32_t choose(hm_reader *reader) {
     return own_choice ? latest : found;
 }
 
+static uint32_t take_lone_pin(const hm_channel *channel) {
+    /* Pairs with hm_publish_past_lone_pin(): the reader has done with its earlier buffer. */
+    return atomic_fetch_or_explicit(&channel->line->latest, HM_TAKEN, memory_order_acq_rel) %
+           HM_LONE_BUFFERS;
+}
+
 const void *hm_read_begin(hm_reader *reader) {
     const hm_channel *channel = reader->channel;
-    const uint32_t latest = latest_of(channel);
+    const uint32_t latest = hm_channel_buffer_in(channel, latest_of(channel));
     if (reader->pin == NULL) {
         reader->buffer = latest;
-        reader->version = atomic_load_explicit(version_at(channel, latest), memory_order_acquire);
+        reader->version =
+            atomic_load_explicit(hm_channel_version_at(channel, latest), memory_order_acquire);
     } else if (latest != reader->buffer) {
-        /* Otherwise it has the latest value already, since nobody writes to a pinned buffer. */
-        reader->buffer = choose(reader);
+        /* Otherwise it has the latest value already, since nobody writes to a pinned buffer.
+         * The value can be on its way while the pin is set. */
+        const char *likely = hm_channel_value_at(channel, latest);
+        hm_prefetch_to_read(likely);
+        hm_prefetch_to_read(likely + (channel->spec.size > HM_LINE ? HM_LINE : 0));
+        reader->buffer = channel->has_lone_pin ? take_lone_pin(channel) : choose(reader);
     }
-    return value_at(channel, reader->buffer);
+    return hm_channel_value_at(channel, reader->buffer);
 }
 
 hm_status hm_read_end(hm_reader *reader) {
@@ -103,7 +117,7 @@ hm_status hm_read_end(hm_reader *reader) {
     }
     /* Pairs with the fence in hm_write_begin(): whoever saw new data sees the new version. */
     atomic_thread_fence(memory_order_acquire);
-    const uint32_t version =
-        atomic_load_explicit(version_at(reader->channel, reader->buffer), memory_order_relaxed);
+    const uint32_t version = atomic_load_explicit(
+        hm_channel_version_at(reader->channel, reader->buffer), memory_order_relaxed);
     return version == reader->version && version % 2 == 0 ? HM_OK : HM_OVERRUN;
 }

@@ -30,7 +30,9 @@ size_t hm_channel_lay_out(hm_channel *channel, const hm_channel_spec *spec, void
         char *base = memory;
         *channel = (hm_channel){.spec = *spec,
                                 .mark = HM_OWN_PROCESS,
-                                .latest = memory,
+                                .has_lone_pin = values == NULL && spec->slow_readers == 1 &&
+                                                spec->buffers <= HM_LONE_BUFFERS,
+                                .line = memory,
                                 .pins = (void *)(base + pins),
                                 .slots = (void *)(base + slots),
                                 .pinned_at = (void *)(base + pinned_at),

@@ -1,6 +1,8 @@
 /* Who may write, and who may pin. A slot holds the mark of its user's process, or 0. */
 #include "channel_state.h"
 
+#include <hemiola/sized.h>
+
 static bool take_slot(const hm_channel *channel, uint32_t slot) {
     uint32_t user = atomic_load_explicit(&channel->slots[slot], memory_order_relaxed);
     const bool is_free = user == 0 || (user != channel->mark && channel->is_marked != NULL &&
@@ -19,8 +21,14 @@ hm_status hm_writer_join(hm_writer *writer, const hm_channel *channel) {
     if (!take_slot(channel, channel->spec.slow_readers)) {
         return HM_EXISTS;
     }
+    const uint32_t latest = atomic_load_explicit(&channel->line->latest, memory_order_relaxed);
+    const uintptr_t copies = atomic_load_explicit(&channel->line->copies, memory_order_relaxed);
+    /* The next copy must spare the one that shows, even if the last writer died in making one. */
+    const bool is_in_step = (copies % 2 != 0) == ((latest & HM_SECOND_COPY) != 0);
     *writer = (hm_writer){.channel = channel,
-                          .buffer = atomic_load_explicit(channel->latest, memory_order_relaxed)};
+                          .buffer = hm_channel_buffer_in(channel, latest),
+                          .shown = channel->has_lone_pin ? latest & ~HM_TAKEN : 0,
+                          .copies = copies + !is_in_step};
     for (uint32_t i = 0; i < channel->spec.buffers; i++) {
         channel->pinned_at[i] = 0;
     }

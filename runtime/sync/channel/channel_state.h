@@ -9,6 +9,15 @@
 
 #define HM_MOST_BUFFERS (UINT32_C(1) << 28U)
 
+/*
+ * The pin of a channel's only slow reader lies in `latest`, so each side moves that line once.
+ * The reader pins the latest buffer by setting HM_TAKEN. The writer, as it replaces that buffer,
+ * moves its number to the bits above the new one's. The executive's channels, whose costs a
+ * platform gives for any number of readers, never do this.
+ */
+#define HM_LONE_BUFFERS (UINT32_C(1) << 14U)
+#define HM_TAKEN (UINT32_C(1) << 29U)
+
 /**
  * Points `channel` into `memory`, which is aligned to a cache line and is zeros if the channel is
  * new. With NULL it only measures. The buffers lie there too, unless `values` gives an array.
@@ -20,5 +29,57 @@ size_t hm_channel_lay_out(hm_channel *channel, const hm_channel_spec *spec, void
 
 /** Gives the writer's buffer to each reader that is still choosing. */
 void hm_settle_pins(const hm_writer *writer);
+
+static inline void *hm_channel_value_at(const hm_channel *channel, uint32_t buffer) {
+    return channel->values + buffer * channel->value_stride;
+}
+
+/* Odd while the buffer is being written. */
+static inline _Atomic(uint32_t) *hm_channel_version_at(const hm_channel *channel, uint32_t buffer) {
+    return (void *)(channel->versions + buffer * channel->version_stride);
+}
+
+static inline void hm_channel_close_buffer(const hm_writer *writer) {
+    _Atomic(uint32_t) *version = hm_channel_version_at(writer->channel, writer->buffer);
+    const uint32_t even = atomic_load_explicit(version, memory_order_relaxed) + 1;
+    /* Pairs with the acquire in hm_read_begin(). */
+    atomic_store_explicit(version, even, memory_order_release);
+}
+
+/* The buffer that this value of `latest` names. */
+static inline uint32_t hm_channel_buffer_in(const hm_channel *channel, uint32_t latest) {
+    return latest & ((channel->has_lone_pin ? HM_LONE_BUFFERS : HM_MOST_BUFFERS) - 1);
+}
+
+static inline uint32_t hm_lone_pin_in(uint32_t latest) {
+    return latest / HM_LONE_BUFFERS % HM_LONE_BUFFERS;
+}
+
+/* It tries at most twice, since the reader changes `latest` only once for each value. */
+static inline void hm_publish_past_lone_pin(hm_writer *writer, uint32_t copy) {
+    /* A reader that waits for this value has taken the last, unless it reads the copies. */
+    uint32_t found = writer->shown | (copy == 0 ? HM_TAKEN : 0);
+    do {
+        const uint32_t pin =
+            (found & HM_TAKEN) != 0 ? found % HM_LONE_BUFFERS : hm_lone_pin_in(found);
+        writer->shown = writer->buffer | pin * HM_LONE_BUFFERS | copy;
+        /* Pairs with hm_read_begin() and hm_read_small(). */
+    } while (!atomic_compare_exchange_strong_explicit(&writer->channel->line->latest, &found,
+                                                      writer->shown, memory_order_acq_rel,
+                                                      memory_order_relaxed));
+}
+
+static inline void hm_channel_publish(hm_writer *writer, uint32_t copy) {
+    const hm_channel *channel = writer->channel;
+    if (channel->has_lone_pin) {
+        hm_publish_past_lone_pin(writer, copy);
+        return;
+    }
+    /* Pairs with the acquires in latest_of() and hm_read_small(). */
+    atomic_store_explicit(&channel->line->latest, writer->buffer | copy, memory_order_release);
+    if (channel->spec.slow_readers > 0) {
+        hm_settle_pins(writer);
+    }
+}
 
 #endif

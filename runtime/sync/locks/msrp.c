@@ -2,16 +2,19 @@
 
 #include <hemiola/msrp.h>
 
+/* About two microseconds, within which a short section ends. */
+enum { SPINS_BEFORE_YIELDING = 1000 };
+
 static bool is_served(hm_msrp *lock, uint32_t ticket) {
     /* Pairs with the release in hm_msrp_unlock(). */
     return atomic_load_explicit(&lock->serving, memory_order_acquire) == ticket;
 }
 
-static void spin_once(hm_actor *actor) {
+static void spin_once(hm_actor *actor, uint32_t spins) {
     if (actor->on_spin != NULL) {
         actor->on_spin(actor);
     }
-    if (actor->level == HM_LEVEL_NORMAL) {
+    if (actor->level == HM_LEVEL_NORMAL && spins >= SPINS_BEFORE_YIELDING) {
         /* The holder may have been preempted, and be waiting for this very CPU. */
         hm_yield();
     } else {
@@ -30,8 +33,9 @@ hm_status hm_msrp_lock(hm_msrp *lock, hm_actor *actor, hm_level top) {
     const uint32_t ticket = atomic_fetch_add_explicit(&lock->next, 1, memory_order_relaxed);
     if (!is_served(lock, ticket)) {
         actor->waits++;
+        uint32_t spins = 0;
         do {
-            spin_once(actor);
+            spin_once(actor, spins++);
         } while (!is_served(lock, ticket));
     }
     lock->restore = before;

@@ -1,5 +1,4 @@
 /* Moving messages, through whichever of the two algorithms the queue has. */
-#include "../cache_line.h"
 #include "queue_plain.h"
 #include "queue_swap.h"
 #include "queue_wait.h"
@@ -10,16 +9,14 @@
 /* Keeps the general case from costing the common one a stack frame. */
 #define OUT_OF_LINE __attribute__((noinline))
 
-enum { CHUNK = 16, HALF_CHUNK = 8, MOST_CHUNKED = 256, NEARLY_FULL = 16 };
-/* How many buffers ahead a stream is fetched. */
-enum { READ_AHEAD = 8, WRITE_AHEAD = 16 };
-
-static inline bool is_chunked(const hm_queue *queue) {
-    return queue->spec.size >= HALF_CHUNK && queue->spec.size <= MOST_CHUNKED;
-}
+enum { CHUNK = 16, HALF_CHUNK = 8, MOST_CHUNKED = 256, NEARLY_FULL = 4 };
 
 /* For so few bytes, a call of memcpy() costs as much as the copy. */
-static inline void copy_chunks(char *to, const char *from, size_t size) {
+static inline void copy_message(char *to, const char *from, size_t size) {
+    if (size < HALF_CHUNK || size > MOST_CHUNKED) {
+        memcpy(to, from, size);
+        return;
+    }
     if (size < CHUNK) {
         memcpy(to, from, HALF_CHUNK);
         memcpy(to + size - HALF_CHUNK, from + size - HALF_CHUNK, HALF_CHUNK);
@@ -33,12 +30,6 @@ static inline void copy_chunks(char *to, const char *from, size_t size) {
     memcpy(to + size - CHUNK, from + size - CHUNK, CHUNK);
 }
 
-/* Whether a plain queue's ring goes on for a line beyond the buffer that is so far ahead. */
-static inline bool has_ahead(const hm_participant *self, uintptr_t buffers) {
-    return (self->position & self->queue.index_mask) + buffers + HM_CACHE_LINE / HALF_CHUNK <
-           self->queue.length;
-}
-
 static inline void note_progress(hm_participant *self, uint32_t count, hm_bell *others) {
     self->streak += count;
     if (count > 0 && (self->options & HM_QUIET) == 0) {
@@ -50,6 +41,23 @@ static inline char *reserved(const hm_participant *self, uint32_t index) {
     const hm_queue *queue = &self->queue;
     return hm_is_plain(queue) ? hm_buffer_at(queue, hm_advance(queue, self->position, index))
                               : hm_swap_buffer(self, index);
+}
+
+static inline void aim(hm_participant *self, bool consumes) {
+    if (hm_is_plain(&self->queue)) {
+        hm_plain_aim(self, consumes);
+    } else {
+        self->next = self->stop = consumes ? self->queue.buffers : hm_swap_buffer(self, 0);
+    }
+}
+
+void hm_queue_aim(hm_participant *self) {
+    aim(self, hm_is_consumer(self));
+}
+
+void hm_queue_wake(hm_participant *self) {
+    hm_queue_header *header = self->queue.header;
+    hm_bell_ring(&self->queue, hm_is_consumer(self) ? &header->room : &header->messages);
 }
 
 static inline uint32_t try_commit(hm_participant *self, uint32_t count) {
@@ -76,21 +84,30 @@ static uint32_t commit_when_full(hm_participant *self, uint32_t count, hm_time d
         return count;
     }
     if ((self->options & HM_DROP_NEWEST) != 0) {
-        _Atomic(uintptr_t) *dropped = &self->slot->dropped;
-        const uintptr_t before = atomic_load_explicit(dropped, memory_order_relaxed);
-        atomic_store_explicit(dropped, before + count - done, memory_order_relaxed);
+        hm_count_drops(self->slot, count - done);
     }
     return done;
 }
 
 static inline uint32_t commit(hm_participant *self, uint32_t count, hm_time deadline) {
     /* Close behind the consumer, a producer would have to look at it for every few messages. */
-    if (hm_is_plain(&self->queue) && self->position == self->limit && deadline != HM_TRY &&
+    const bool looks = hm_is_plain(&self->queue) && self->position == self->limit;
+    if (looks && deadline != HM_TRY &&
         hm_plain_room(self) < self->queue.spec.capacity / NEARLY_FULL) {
         hm_queue_stand_back(self, deadline);
+        hm_plain_room(self);
     }
-    const uint32_t done = try_commit(self, count);
-    return done == count ? done : done + commit_when_full(self, count - done, deadline);
+    uint32_t done = try_commit(self, count);
+    if (done < count) {
+        done += commit_when_full(self, count - done, deadline);
+    }
+    aim(self, false);
+    if (looks || self->next == self->queue.buffers) {
+        /* What sized.h would have fetched ahead, had it known of this room. */
+        const size_t room = (size_t)(self->stop - self->next);
+        hm_claim_lines(self->next, room < HM_WRITE_AHEAD ? room : HM_WRITE_AHEAD);
+    }
+    return done;
 }
 
 void *hm_queue_reserve(hm_producer *producer, uint32_t index) {
@@ -98,34 +115,27 @@ void *hm_queue_reserve(hm_producer *producer, uint32_t index) {
     return reserved(&producer->self, index);
 }
 
-uint32_t hm_queue_commit(hm_producer *producer, uint32_t count, hm_time deadline) {
+OUT_OF_LINE uint32_t hm_queue_commit(hm_producer *producer, uint32_t count, hm_time deadline) {
     assert(producer->self.slot != NULL && count <= producer->self.queue.spec.batch);
     return commit(&producer->self, count, deadline);
 }
 
-OUT_OF_LINE static hm_status push(hm_participant *self, const void *message, hm_time deadline) {
-    memcpy(reserved(self, 0), message, self->queue.spec.size);
-    return commit(self, 1, deadline) == 1 ? HM_OK : HM_FULL;
+hm_status hm_queue_commit_one(hm_producer *producer, hm_time deadline) {
+    hm_participant *self = &producer->self;
+    char *spare = hm_swaps_quickly(&self->queue) ? hm_swap_quickly(self, true) : NULL;
+    if (spare == NULL) {
+        return hm_queue_commit(producer, 1, deadline) == 1 ? HM_OK : HM_FULL;
+    }
+    self->next = self->stop = spare;
+    hm_queue_step(self);
+    return HM_OK;
 }
 
 hm_status hm_queue_push(hm_producer *producer, const void *message, hm_time deadline) {
-    hm_participant *self = &producer->self;
-    const hm_queue *queue = &self->queue;
-    assert(self->slot != NULL);
-    if (!hm_is_plain(queue) || !is_chunked(queue) || self->position == self->limit) {
-        return push(self, message, deadline);
-    }
-    /* A polling consumer has both ends of the buffer. Stores alone would fetch them in turn. */
-    char *buffer = hm_buffer_at(queue, self->position);
-    hm_prefetch_to_write(buffer + queue->spec.size);
-    hm_prefetch_to_write(buffer);
-    if (has_ahead(self, WRITE_AHEAD)) {
-        hm_prefetch_to_write(buffer + WRITE_AHEAD * queue->stride);
-        hm_prefetch_to_write(buffer + WRITE_AHEAD * queue->stride + HM_CACHE_LINE);
-    }
-    copy_chunks(buffer, message, queue->spec.size);
-    note_progress(self, hm_plain_commit(self), &queue->header->messages);
-    return HM_OK;
+    assert(producer->self.slot != NULL);
+    const size_t size = producer->self.queue.spec.size;
+    copy_message(hm_queue_open_next(&producer->self, size), message, size);
+    return hm_queue_commit_next(producer, size, deadline);
 }
 
 static inline void release(hm_participant *self) {
@@ -152,17 +162,21 @@ static inline uint32_t try_take(hm_participant *self, uint32_t most) {
 
 static inline uint32_t take(hm_participant *self, uint32_t most, hm_time deadline) {
     release(self);
-    const uint32_t count = try_take(self, most);
-    return count > 0 || deadline == HM_TRY ? count : hm_queue_await(self, try_take, most, deadline);
+    uint32_t count = try_take(self, most);
+    if (count == 0 && deadline != HM_TRY) {
+        count = hm_queue_await(self, try_take, most, deadline);
+    }
+    aim(self, true);
+    return count;
 }
 
 static inline const char *held(const hm_participant *self, uint32_t index) {
     const hm_queue *queue = &self->queue;
-    return hm_is_plain(queue) ? hm_buffer_at(queue, hm_advance(queue, self->batch_start, index))
+    return hm_is_plain(queue) ? hm_buffer_at(queue, hm_advance(queue, self->cursor->held, index))
                               : hm_swap_buffer(self, index);
 }
 
-uint32_t hm_queue_take(hm_consumer *consumer, uint32_t most, hm_time deadline) {
+OUT_OF_LINE uint32_t hm_queue_take(hm_consumer *consumer, uint32_t most, hm_time deadline) {
     assert(most > 0 && most <= consumer->self.queue.spec.batch);
     return take(&consumer->self, most, deadline);
 }
@@ -172,36 +186,25 @@ const void *hm_queue_message(const hm_consumer *consumer, uint32_t index) {
     return held(&consumer->self, index);
 }
 
-OUT_OF_LINE static hm_status pop(hm_participant *self, void *message, hm_time deadline) {
-    if (take(self, 1, deadline) == 0) {
-        return HM_EMPTY;
+const void *hm_queue_take_one(hm_consumer *consumer, hm_time deadline) {
+    hm_participant *self = &consumer->self;
+    const char *message = hm_swaps_quickly(&self->queue) ? hm_swap_quickly(self, false) : NULL;
+    if (message == NULL) {
+        return hm_queue_take(consumer, 1, deadline) > 0 ? held(self, 0) : NULL;
     }
-    if (is_chunked(&self->queue)) {
-        copy_chunks(message, held(self, 0), self->queue.spec.size);
-    } else {
-        memcpy(message, held(self, 0), self->queue.spec.size);
-    }
-    return HM_OK;
+    self->held = 1;
+    hm_queue_step(self);
+    return message;
 }
 
 hm_status hm_queue_pop(hm_consumer *consumer, void *message, hm_time deadline) {
-    hm_participant *self = &consumer->self;
-    const hm_queue *queue = &self->queue;
-    if (!hm_is_plain(queue) || !is_chunked(queue)) {
-        return pop(self, message, deadline);
+    assert(consumer->self.slot != NULL);
+    const size_t size = consumer->self.queue.spec.size;
+    const char *oldest = hm_queue_take_next(consumer, size, deadline);
+    if (oldest == NULL) {
+        return HM_EMPTY;
     }
-    const char *buffer = hm_buffer_at(queue, self->position);
-    if (self->streak > 2 && has_ahead(self, READ_AHEAD)) {
-        hm_prefetch_to_read(buffer + READ_AHEAD * queue->stride);
-        hm_prefetch_to_read(buffer + READ_AHEAD * queue->stride + HM_CACHE_LINE);
-    }
-    release(self);
-    self->held = hm_plain_take(self, 1);
-    if (self->held == 0) {
-        return pop(self, message, deadline);
-    }
-    copy_chunks(message, buffer, queue->spec.size);
-    note_progress(self, 1, &queue->header->room);
+    copy_message(message, oldest, size);
     return HM_OK;
 }
 

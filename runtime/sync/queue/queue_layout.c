@@ -32,7 +32,7 @@ static hm_queue_spec with_defaults(hm_queue_spec spec) {
 
 /* A small message shares its line, but is aligned to the largest power of two in its size. */
 static uint64_t stride_of(uint32_t size, bool plain) {
-    const uint64_t bytes = plain ? hm_stamp_offset(size) + sizeof(uint32_t) : size;
+    const uint64_t bytes = plain ? (uint64_t)hm_stamp_offset(size) + sizeof(uint32_t) : size;
     return round_up(bytes, bytes > HM_CACHE_LINE / 2 ? HM_CACHE_LINE : size & (0 - size));
 }
 

@@ -6,21 +6,18 @@
  * The ring is two batches longer than the capacity, so what the producer reserves beyond a full
  * queue never reaches what the consumer holds behind it.
  *
- * A producer's `limit` is the first position that it does not know to have room. A consumer's is
- * the end of what its predecessor held.
+ * A producer's `limit` is the first position that it does not know to have room. A consumer's
+ * counts the messages that its predecessor left. sized.h has the steps that neither wrap nor wait.
  */
 #ifndef HEMIOLA_SYNC_QUEUE_PLAIN_H
 #define HEMIOLA_SYNC_QUEUE_PLAIN_H
 
-#include "../../port/prefetch.h"
 #include "queue_state.h"
 
-static inline size_t hm_stamp_offset(uint32_t size) {
-    return ((size_t)size + sizeof(uint32_t) - 1) & ~(sizeof(uint32_t) - 1);
-}
+#include <hemiola/sized.h>
 
 static inline _Atomic(uint32_t) *hm_stamp_at(const hm_queue *queue, uintptr_t position) {
-    return (_Atomic(uint32_t) *)(hm_buffer_at(queue, position) + hm_stamp_offset(queue->spec.size));
+    return hm_stamp_of(hm_buffer_at(queue, position), queue->spec.size);
 }
 
 /* Odd, so that a buffer that was never used has none. */
@@ -36,13 +33,20 @@ static inline bool hm_is_committed(const hm_queue *queue, uintptr_t position) {
 
 static inline uintptr_t hm_plain_taken(const hm_queue *queue) {
     /* Pairs with the release in hm_plain_take(). */
-    return atomic_load_explicit(&hm_slot_at(queue, 1)->taken, memory_order_acquire);
+    return atomic_load_explicit(&hm_slot_at(queue, 1)->cursor.taken, memory_order_acquire);
 }
 
 static inline void hm_plain_format(const hm_queue *queue) {
-    hm_slot *consumer = hm_slot_at(queue, 1);
+    hm_queue_cursor *consumer = &hm_slot_at(queue, 1)->cursor;
     atomic_init(&consumer->taken, hm_first_position(queue));
     consumer->held = hm_first_position(queue);
+}
+
+/* The steps from one position to another, which is less than a lap further on. */
+static inline uintptr_t hm_distance(const hm_queue *queue, uintptr_t first, uintptr_t last) {
+    const uintptr_t from = first & queue->index_mask;
+    const uintptr_t to = last & queue->index_mask;
+    return to >= from ? to - from : to + queue->length - from;
 }
 
 /* Goes on from where the slot's last owner stopped. */
@@ -50,8 +54,8 @@ static inline void hm_plain_resume(hm_participant *self) {
     const hm_queue *queue = &self->queue;
     const uintptr_t taken = hm_plain_taken(queue);
     if (hm_is_consumer(self)) {
-        self->position = self->slot->held;
-        self->limit = taken;
+        self->position = self->cursor->held;
+        self->limit = hm_distance(queue, self->position, taken);
         return;
     }
     self->limit = hm_advance(queue, taken, queue->spec.capacity);
@@ -65,9 +69,7 @@ static inline void hm_plain_resume(hm_participant *self) {
 static inline uintptr_t hm_plain_room(hm_participant *self) {
     const hm_queue *queue = &self->queue;
     self->limit = hm_advance(queue, hm_plain_taken(queue), queue->spec.capacity);
-    const uintptr_t from = self->position & queue->index_mask;
-    const uintptr_t to = self->limit & queue->index_mask;
-    return to >= from ? to - from : to + queue->length - from;
+    return hm_distance(queue, self->position, self->limit);
 }
 
 static inline bool hm_plain_commit(hm_participant *self) {
@@ -84,20 +86,18 @@ static inline bool hm_plain_commit(hm_participant *self) {
 }
 
 static inline void hm_plain_release(hm_participant *self) {
-    self->slot->held = self->position;
+    self->cursor->held = self->position;
 }
 
 static inline uint32_t hm_plain_take(hm_participant *self, uint32_t most) {
     const hm_queue *queue = &self->queue;
     uintptr_t position = self->position;
     uint32_t count = 0;
-    self->batch_start = position;
-    self->redelivered = position != self->limit;
+    self->redelivered = self->limit > 0;
     if (self->redelivered) {
-        for (; count < most && position != self->limit; count++) {
-            position = hm_advance(queue, position, 1);
-        }
-        self->position = position;
+        count = self->limit < most ? (uint32_t)self->limit : most;
+        self->limit -= count;
+        self->position = hm_advance(queue, position, count);
         return count;
     }
     /* So that the start of the message travels together with its stamp, and not after it. */
@@ -107,10 +107,20 @@ static inline uint32_t hm_plain_take(hm_participant *self, uint32_t most) {
     }
     if (count > 0) {
         self->position = position;
-        self->limit = position;
-        atomic_store_explicit(&self->slot->taken, position, memory_order_release);
+        atomic_store_explicit(&self->cursor->taken, position, memory_order_release);
     }
     return count;
+}
+
+static inline void hm_plain_aim(hm_participant *self, bool consumes) {
+    const hm_queue *queue = &self->queue;
+    const uintptr_t to_last = queue->length - 1 - (self->position & queue->index_mask);
+    const uintptr_t allowed = !consumes ? hm_distance(queue, self->position, self->limit)
+                              : self->redelivered || self->limit > 0 ? 0
+                                                                     : to_last;
+    self->next = hm_buffer_at(queue, self->position);
+    self->stop = self->next + (allowed < to_last ? allowed : to_last) * queue->stride;
+    self->stamp = hm_stamp_for(queue, self->position);
 }
 
 #endif

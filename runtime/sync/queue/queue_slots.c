@@ -7,6 +7,9 @@
 
 enum { JOIN_ATTEMPTS = 10 };
 
+/* Always 0. A quiet participant looks here for sleepers. */
+static _Atomic(uint32_t) silent_bell;
+
 static uint32_t owner_of(const hm_queue *queue, uint32_t number) {
     return atomic_load_explicit(&hm_slot_at(queue, number)->owner, memory_order_relaxed);
 }
@@ -26,7 +29,7 @@ static void announce_abandoned(const hm_queue *queue) {
 uint32_t hm_queue_recover(const hm_queue *queue) {
     uint32_t freed = 0;
     bool abandoned = false;
-    for (uint32_t i = 0; queue->is_marked != NULL && i < hm_slot_count(queue); i++) {
+    for (uint32_t i = 0; hm_is_shared(queue) && i < hm_slot_count(queue); i++) {
         const uint32_t owner = owner_of(queue, i);
         if (owner >= HM_FIRST_MARK && owner != queue->mark &&
             !queue->is_marked(&queue->region, owner)) {
@@ -49,6 +52,7 @@ static bool sit(hm_participant *self, bool consumes, uint32_t from) {
         if (owner_of(queue, i) == from && pass_slot(queue, i, from, queue->mark)) {
             self->number = i;
             self->slot = hm_slot_at(queue, i);
+            self->cursor = &self->slot->cursor;
             return true;
         }
     }
@@ -97,6 +101,8 @@ static hm_status join_queue(hm_participant *self, const hm_queue *queue, uint32_
     if ((options & HM_QUIET) != 0) {
         atomic_store_explicit(&others->unreliable, 1, memory_order_relaxed);
     }
+    self->bell = (options & HM_QUIET) != 0 ? &silent_bell : &others->state;
+    hm_queue_aim(self);
     hm_bell_ring(queue, others);
     return HM_OK;
 }

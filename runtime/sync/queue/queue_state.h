@@ -47,10 +47,7 @@ typedef struct hm_queue_header {
 typedef struct hm_slot {
     _Atomic(uint32_t) owner;
     _Atomic(uintptr_t) dropped;
-    /* In a plain queue, the position after the last message that was taken. */
-    _Atomic(uintptr_t) taken;
-    /* What a consumer holds. In a plain queue, its first position; otherwise, a span of hands. */
-    volatile uintptr_t held;
+    hm_queue_cursor cursor;
     /* The swap in progress: where, and what the slot is to record if it lands. */
     volatile uintptr_t swap_at;
     volatile uintptr_t swap_dropped;
@@ -64,6 +61,11 @@ static inline bool hm_is_plain(const hm_queue *queue) {
     return queue->cells == NULL;
 }
 
+/* Whether a participant may be killed, and another then has to take over. */
+static inline bool hm_is_shared(const hm_queue *queue) {
+    return queue->is_marked != NULL;
+}
+
 static inline uint32_t hm_slot_count(const hm_queue *queue) {
     return queue->spec.producers + queue->spec.consumers;
 }
@@ -74,6 +76,12 @@ static inline hm_slot *hm_slot_at(const hm_queue *queue, uint32_t number) {
 
 static inline bool hm_is_consumer(const hm_participant *self) {
     return self->number >= self->queue.spec.producers;
+}
+
+/* Caller: the slot's owner. */
+static inline void hm_count_drops(hm_slot *slot, uint32_t count) {
+    const uintptr_t before = atomic_load_explicit(&slot->dropped, memory_order_relaxed);
+    atomic_store_explicit(&slot->dropped, before + count, memory_order_relaxed);
 }
 
 static inline char *hm_buffer_at(const hm_queue *queue, uintptr_t word) {
@@ -96,6 +104,9 @@ size_t hm_queue_lay_out(hm_queue *queue, const hm_queue_spec *spec, void *memory
 
 /** Makes zeroed state an empty queue. */
 void hm_queue_format(const hm_queue *queue);
+
+/** Sets `next`, `stop` and `stamp`, after any call that has moved the participant. */
+void hm_queue_aim(hm_participant *self);
 
 /** Moves a consumer that holds nothing to an abandoned slot, if there is one. */
 bool hm_adopt_slot(hm_participant *self);

@@ -1,12 +1,7 @@
 #include "queue_swap.h"
 
-#include "../../port/prefetch.h"
-#include "../cache_line.h"
-
 /* No position has every bit of its index set. */
 #define NOWHERE UINTPTR_MAX
-
-enum { LOOK_AHEAD = 4, PREFETCHED_BYTES = 4 * HM_CACHE_LINE };
 
 static uintptr_t turn_of(const hm_queue *queue, uintptr_t word) {
     return word & (0 - queue->turn);
@@ -17,7 +12,7 @@ static uint32_t slot_of(const hm_queue *queue, uintptr_t cell) {
 }
 
 static uintptr_t load_cell(const hm_queue *queue, uintptr_t position) {
-    /* Pairs with the release in trade(). */
+    /* Pairs with the release in replace(). */
     return atomic_load_explicit(&queue->cells[position & queue->index_mask], memory_order_acquire);
 }
 
@@ -56,21 +51,46 @@ static uintptr_t seek(const hm_queue *queue, uintptr_t position, uintptr_t cell)
 static inline void settle(hm_participant *self, uint32_t hand, uint32_t buffer, uintptr_t dropped) {
     hm_slot *slot = self->slot;
     hm_hands(&self->queue, slot)[hand] = buffer;
-    slot->held = hm_span(0, hand + 1);
+    slot->cursor.held = hm_span(0, hand + 1);
     atomic_store_explicit(&slot->dropped, dropped, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline bool replace(hm_participant *self, uint32_t hand, uintptr_t cell) {
+    const hm_queue *queue = &self->queue;
+    const uintptr_t offer = turn_of(queue, self->position + queue->turn) |
+                            (uintptr_t)self->number << queue->index_bits |
+                            hm_hands(queue, self->slot)[hand];
+    /* Pairs with the acquire in load_cell(), which has also acquired `cell` for this thread. */
+    return atomic_compare_exchange_strong_explicit(
+        &queue->cells[self->position & queue->index_mask], &cell, offer, memory_order_release,
+        memory_order_relaxed);
 }
 
 /* Trades the buffer in `hand` for that of `cell`, which was read at the participant's position. */
 static inline bool trade(hm_participant *self, uint32_t hand, uintptr_t cell, bool evicts) {
     const hm_queue *queue = &self->queue;
     hm_slot *slot = self->slot;
+    if (!replace(self, hand, cell)) {
+        return false;
+    }
+    hm_hands(queue, slot)[hand] = (uint32_t)(cell & queue->index_mask);
+    if (evicts) {
+        hm_count_drops(slot, 1);
+    }
+    self->position = hm_advance(queue, self->position, 1);
+    return true;
+}
+
+/* The same, with the journal that lets another finish it. */
+static inline bool trade_on_record(hm_participant *self, uint32_t hand, uintptr_t cell,
+                                   bool evicts) {
+    const hm_queue *queue = &self->queue;
+    hm_slot *slot = self->slot;
     const uintptr_t index = self->position & queue->index_mask;
     const uintptr_t next = self->position + queue->turn;
     const uint32_t buffer = (uint32_t)(cell & queue->index_mask);
     const uintptr_t dropped = atomic_load_explicit(&slot->dropped, memory_order_relaxed) + evicts;
-    const uintptr_t offer = turn_of(queue, next) | (uintptr_t)self->number << queue->index_bits |
-                            hm_hands(queue, slot)[hand];
     atomic_store_explicit(&slot->seen[slot_of(queue, cell)], turn_of(queue, cell) | index,
                           memory_order_relaxed);
     slot->swap_hand = hand;
@@ -78,9 +98,7 @@ static inline bool trade(hm_participant *self, uint32_t hand, uintptr_t cell, bo
     slot->swap_dropped = dropped;
     slot->swap_at = next;
     atomic_signal_fence(memory_order_seq_cst);
-    /* Pairs with the acquire in load_cell(), which has also acquired `cell` for this thread. */
-    const bool landed = atomic_compare_exchange_strong_explicit(
-        &queue->cells[index], &cell, offer, memory_order_release, memory_order_relaxed);
+    const bool landed = replace(self, hand, cell);
     atomic_signal_fence(memory_order_seq_cst);
     if (landed) {
         settle(self, hand, buffer, dropped);
@@ -90,25 +108,16 @@ static inline bool trade(hm_participant *self, uint32_t hand, uintptr_t cell, bo
     return landed;
 }
 
-/* The compare-and-swap waits for all earlier stores, so their lines had better be here by then. */
 static inline void fetch_ahead(const hm_participant *self, bool to_write) {
     const hm_queue *queue = &self->queue;
-    if (queue->length <= LOOK_AHEAD) {
+    if (queue->length <= HM_LOOK_AHEAD) {
         return;
     }
-    const uintptr_t ahead = hm_advance(queue, self->position, LOOK_AHEAD);
+    const uintptr_t ahead = hm_advance(queue, self->position, HM_LOOK_AHEAD);
     const uintptr_t cell =
         atomic_load_explicit(&queue->cells[ahead & queue->index_mask], memory_order_relaxed);
-    if (lead(queue, cell, ahead) != queue->turn) {
-        return;
-    }
-    const char *buffer = hm_buffer_at(queue, cell);
-    for (size_t at = 0; at < queue->spec.size && at < PREFETCHED_BYTES; at += HM_CACHE_LINE) {
-        if (to_write) {
-            hm_prefetch_to_write(buffer + at);
-        } else {
-            hm_prefetch_to_read(buffer + at);
-        }
+    if (lead(queue, cell, ahead) == queue->turn) {
+        hm_fetch_buffer(queue, cell, to_write);
     }
 }
 
@@ -122,7 +131,8 @@ static inline bool swap(hm_participant *self, uint32_t hand, bool evict) {
             self->position = seek(queue, self->position, cell);
         } else if (turns == 0 && !evict) {
             return false;
-        } else if (trade(self, hand, cell, turns == 0)) {
+        } else if (hm_is_shared(queue) ? trade_on_record(self, hand, cell, turns == 0)
+                                       : trade(self, hand, cell, turns == 0)) {
             return true;
         }
     }
@@ -150,7 +160,7 @@ static bool has_leftovers(hm_participant *self) {
 }
 
 uint32_t hm_swap_take(hm_participant *self, uint32_t most) {
-    self->redelivered = has_leftovers(self);
+    self->redelivered = hm_is_shared(&self->queue) && has_leftovers(self);
     if (self->redelivered) {
         const uint32_t left = (uint32_t)(self->limit - self->batch_start);
         return left < most ? left : most;
@@ -182,8 +192,8 @@ void hm_swap_resume(hm_participant *self) {
     }
     slot->swap_at = NOWHERE;
     const bool consumes = hm_is_consumer(self);
-    self->batch_start = consumes ? slot->held >> 16U : 0;
-    self->limit = consumes ? slot->held & UINT16_MAX : 0;
+    self->batch_start = consumes ? slot->cursor.held >> 16U : 0;
+    self->limit = consumes ? slot->cursor.held & UINT16_MAX : 0;
     /* The first cell is past this, so the first swap begins by seeking. */
     const uintptr_t lap = 2 * queue->turn;
     self->position = (load_cell(queue, 0) & (0 - lap)) - lap + (consumes ? queue->turn : 0);

@@ -5,13 +5,17 @@
  */
 #include "queue_wait.h"
 
+#include <hemiola/sized.h>
+
 #define LONGEST_SPIN INT64_C(50000)
 #define SHORTEST_SPIN INT64_C(400)
-#define LONGEST_PAUSE INT64_C(2000)
-#define PAUSE_FOR_EACH_PLACE INT64_C(4)
+#define LONGEST_PAUSE INT64_C(8000)
+#define PAUSE_FOR_EACH_PLACE INT64_C(8)
+#define PAUSE_FOR_EACH_MOVED INT64_C(250)
 #define LONG_NAP INT64_C(100000000)
 
 enum { TRIES_FOR_EACH_LOOK = 32, VAIN_SPINS_TOLERATED = 3, RETRY_SPINNING_EVERY = 128 };
+enum { POLLS = 24, LONGEST_GAP = 4 };
 
 typedef struct waiter {
     hm_participant *self;
@@ -50,17 +54,37 @@ static uint32_t spin_for(const waiter *wait, hm_time length) {
 
 void hm_queue_stand_back(const hm_participant *self, hm_time deadline) {
     if (self->streak > 1) {
-        const hm_time pause = PAUSE_FOR_EACH_PLACE * self->queue.spec.capacity;
+        const hm_time pause = earlier(PAUSE_FOR_EACH_PLACE * self->queue.spec.capacity,
+                                      PAUSE_FOR_EACH_MOVED * self->streak);
         const hm_time until = earlier(hm_now() + earlier(pause, LONGEST_PAUSE), deadline);
         while (hm_now() < until) {
         }
     }
 }
 
+/* Looks grow rarer, since each can take the line from a producer that is far away and not done. */
+bool hm_queue_poll(hm_participant *self) {
+    if (self->streak > 1 || self->vain_spins > 0) {
+        return false;
+    }
+    for (int poll = 0; poll < POLLS; poll++) {
+        for (int gap = 0; gap <= poll / 2 && gap < LONGEST_GAP; gap++) {
+            hm_pause_loads();
+        }
+        hm_relax();
+        hm_prefetch_to_read(self->next);
+        if (hm_queue_has_next(self, self->queue.spec.size)) {
+            self->streak = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
 static uint32_t sleep_at(const waiter *wait, hm_bell *bell) {
     hm_participant *self = wait->self;
     const hm_queue *queue = &self->queue;
-    const bool shared = queue->is_marked != NULL;
+    const bool shared = hm_is_shared(queue);
     uint32_t slept_on = 0;
     for (hm_time now = hm_now(); now < wait->deadline; now = hm_now()) {
         if (shared && hm_is_consumer(self) && now - self->checked_at >= LONG_NAP) {
@@ -106,6 +130,6 @@ uint32_t hm_queue_await(hm_participant *self, uint32_t (*attempt)(hm_participant
 void hm_bell_wake(const hm_queue *queue, hm_bell *bell, uint32_t state) {
     if (atomic_compare_exchange_strong_explicit(&bell->state, &state, state + 1,
                                                 memory_order_relaxed, memory_order_relaxed)) {
-        hm_word_wake(&bell->state, queue->is_marked != NULL);
+        hm_word_wake(&bell->state, hm_is_shared(queue));
     }
 }

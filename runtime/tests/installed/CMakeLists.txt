@@ -6,5 +6,4 @@ add_executable(user user.c)
 target_link_libraries(user PRIVATE hemiola::hemiola)
 
 add_executable(user_cpp user.cpp)
-target_compile_features(user_cpp PRIVATE cxx_std_17)
-target_link_libraries(user_cpp PRIVATE hemiola::hemiola)
+target_link_libraries(user_cpp PRIVATE hemiola::cpp)

@@ -74,9 +74,11 @@ static void follow(unsigned thread) {
     }
 }
 
-static void run(uint32_t buffers, uint32_t slow_readers, const char *const *parts) {
+static void run(uint32_t buffers, uint32_t slow_readers, bool lone, const char *const *parts) {
     const hm_channel_spec spec = {sizeof(value), buffers, slow_readers};
     CHECK(hm_channel_init(&channel, &spec, storage, sizeof storage) == HM_OK);
+    /* Otherwise it has the protocol for many, with few enough buffers to explore. */
+    channel.has_lone_pin &= lone;
     unsigned count = 0;
     while (parts[count] != NULL) {
         roles[count++] = (struct role){0};
@@ -89,17 +91,29 @@ static void run(uint32_t buffers, uint32_t slow_readers, const char *const *part
 }
 
 SCENARIO(dbp, 3) {
-    run(3, 1, (const char *[]){"Wwwww", "Srr", NULL});
+    run(3, 1, false, (const char *[]){"Wwwww", "Srr", NULL});
 }
 
 SCENARIO(tccp, 4) {
-    run(2, 0, (const char *[]){"Wwww", "Fr", NULL});
+    run(2, 0, false, (const char *[]){"Wwww", "Fr", NULL});
 }
 
 SCENARIO(hybrid, 2) {
-    run(3, 1, (const char *[]){"Wwww", "Srr", "Fr", NULL});
+    run(3, 1, false, (const char *[]){"Wwww", "Srr", "Fr", NULL});
 }
 
 SCENARIO(one_writer_after_another, 2) {
-    run(3, 1, (const char *[]){"Wwb-", "Www-", "Sr", NULL});
+    run(3, 1, false, (const char *[]){"Wwb-", "Www-", "Sr", NULL});
+}
+
+SCENARIO(lone_pin, 3) {
+    run(3, 1, true, (const char *[]){"Wwwww", "Srrr", NULL});
+}
+
+SCENARIO(lone_pin_beside_a_fast_reader, 2) {
+    run(3, 1, true, (const char *[]){"Wwww", "Srr", "Fr", NULL});
+}
+
+SCENARIO(lone_pin_outlasts_its_writer, 2) {
+    run(3, 1, true, (const char *[]){"Wwb-", "Www-", "Srr", NULL});
 }

@@ -2,7 +2,7 @@
  * Each scenario gives every thread a script, and then accounts for every message. A thread counts
  * as a process of its own, so that the checker can kill it and the others can find that out.
  */
-/* Weakens: queue */
+/* Weakens: queue sized */
 #include "../../../verify/scenario.h"
 #include "../queue_state.h"
 
@@ -214,13 +214,15 @@ static void account(unsigned count) {
  * one. r recovers, L leaves, and ! makes the thread mortal. What comes before | is done
  * before the threads start.
  */
-static void play(hm_queue_spec spec, const char *const *scripts) {
+static void play(hm_queue_spec spec, bool shared, const char *const *scripts) {
     spec.size = sizeof(message);
     CHECK(hm_queue_init(&queue, &spec, storage, sizeof storage) == HM_OK);
     for (uint32_t i = 0; i <= MAIN; i++) {
         actors[i] = (struct actor){.handle = queue};
-        actors[i].handle.mark = HM_FIRST_MARK + i;
-        actors[i].handle.is_marked = is_alive;
+        if (shared) {
+            actors[i].handle.mark = HM_FIRST_MARK + i;
+            actors[i].handle.is_marked = is_alive;
+        }
     }
     unsigned count = 0;
     for (; scripts[count] != NULL; count++) {
@@ -231,7 +233,8 @@ static void play(hm_queue_spec spec, const char *const *scripts) {
     account(count);
 }
 
-#define PLAY(spec, ...) play(spec, (const char *const[]){__VA_ARGS__, NULL})
+#define PLAY(spec, ...) play(spec, true, (const char *const[]){__VA_ARGS__, NULL})
+#define IN_ONE_PROCESS(spec, ...) play(spec, false, (const char *const[]){__VA_ARGS__, NULL})
 #define SPEC(...) ((hm_queue_spec){__VA_ARGS__})
 
 SCENARIO(plain_laps, 5) {
@@ -252,6 +255,24 @@ SCENARIO(plain_producer_is_replaced, 2) {
 
 SCENARIO(plain_consumer_is_replaced, 2) {
     PLAY(SPEC(.capacity = 2, .batch = 2), "Pb|bb", "C|!TTL", "|Ctt");
+}
+
+/* The ring is long enough for most steps to be those of sized.h. */
+SCENARIO(plain_inline_steps, 3) {
+    IN_ONE_PROCESS(SPEC(.capacity = 2), "P|pppppp", "C|ttttt");
+}
+
+SCENARIO(plain_inline_consumer_is_killed, 2) {
+    PLAY(SPEC(.capacity = 3), "Ppp|pppp", "Ct|!tt", "|Ctt");
+}
+
+SCENARIO(unrecorded_races, 2) {
+    IN_ONE_PROCESS(SPEC(.capacity = 2, .producers = 2, .consumers = 2), "P|pp", "P|p", "C|tt",
+                   "C|t");
+}
+
+SCENARIO(unrecorded_evictions_and_handovers, 2) {
+    IN_ONE_PROCESS(SPEC(.capacity = 1, .overwrite = true), "O|ppL", "C|tLCt", "|Op");
 }
 
 SCENARIO(producers_race, 3) {

@@ -1,6 +1,6 @@
 /* Hints to the cache, for any system. They never fault, and change no result. */
-#ifndef HEMIOLA_PORT_PREFETCH_H
-#define HEMIOLA_PORT_PREFETCH_H
+#ifndef HEMIOLA_PREFETCH_H
+#define HEMIOLA_PREFETCH_H
 
 static inline void hm_prefetch_to_read(const void *address) {
     __builtin_prefetch(address, 0);
@@ -12,6 +12,13 @@ static inline void hm_prefetch_to_write(const void *address) {
     __asm__ volatile("prefetchw (%0)" : : "r"(address));
 #else
     __builtin_prefetch(address, 1);
+#endif
+}
+
+/** Holds back the next load for some cycles. Not for long loops, where hm_relax() belongs. */
+static inline void hm_pause_loads(void) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
 #endif
 }
 
