@@ -15,6 +15,7 @@ hemiola_part(executive USES pool WITHOUT TRACE SOURCES
     nesting.c
     overrun.c
     release.c
+    split.c
     stamp.c
     startup.c
     startup_layout.c

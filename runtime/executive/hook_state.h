@@ -49,6 +49,8 @@ typedef struct hm_job_trace {
     /* Of the open access. */
     hm_reading entered;
     hm_reading leaving;
+    /* Of the function that is running. */
+    hm_reading called;
     /* The job's work at its last yield point, and the most between two. */
     hm_time yielded;
     hm_time longest_stretch;

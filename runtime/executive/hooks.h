@@ -40,6 +40,10 @@ void hm_trace_job_start(hm_job *job);
 /** A cooperative job has come to a yield point, or to its end. */
 void hm_trace_stretch_end(hm_job *job);
 
+/** These go right before and after one of the job's functions. */
+void hm_trace_function_start(hm_job *job);
+void hm_trace_function_end(hm_job *job, uint32_t function);
+
 /** The job has finished within the run, and its record is complete. */
 void hm_trace_job_end(hm_job *job, bool is_late);
 

@@ -8,6 +8,7 @@
 #include "meter.h"
 #include "overrun.h"
 #include "release.h"
+#include "split.h"
 #include "stamp.h"
 #include "succession.h"
 #include "team_stage.h"
@@ -117,6 +118,7 @@ static void retire_job(hm_job *job, hm_time zero) {
     if (is_late) {
         call_user(job, system->on_miss, record->finish - record->arrival);
     }
+    hm_split_leave(job);
     hm_next_job(job);
     hm_handle_overrun(job);
     job->calls.taken = false;

@@ -158,6 +158,9 @@ static void lay_out_task(hm_executive *executive, uint32_t index, char **storage
         job->sections = hm_take_lines(storage, spec->access_count, sizeof(hm_section));
     }
     hm_succession_lay_out(job, storage);
+    if (spec->last_part != NULL) {
+        executive->tasks[spec->last_part - executive->system->tasks].first_part = job;
+    }
     hm_calls_lay_out(job, storage);
     hm_copies_lay_out(job, storage);
     const hm_level lowest = job->core->lowest_handler;

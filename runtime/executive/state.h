@@ -219,6 +219,9 @@ struct hm_job {
     hm_succession *followers;
     /* One for each predecessor. */
     hm_succession *successions;
+    /* For the last part of a split task, its first. That one has the `turn`. */
+    hm_job *first_part;
+    _Atomic(uint32_t) turn;
     hm_handle *handles;
     hm_flow_end *flow_ends;
     struct hm_team *team;

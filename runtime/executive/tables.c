@@ -1,6 +1,7 @@
 #include "tables.h"
 
 #include "../sync/channel/channel_state.h"
+#include "split.h"
 #include "team.h"
 
 /* Sums of a few times cannot overflow below this, which is 36 years. */
@@ -139,7 +140,7 @@ static bool joins_valid(const hm_system *system, const hm_task_spec *task) {
             return false;
         }
     }
-    return true;
+    return hm_split_is_valid(system, task);
 }
 
 static bool is_power_of_two(uint32_t number) {

@@ -8,6 +8,7 @@
 #include "job.h"
 #include "let.h"
 #include "release.h"
+#include "split.h"
 #include "stamp.h"
 #include "steps.h"
 #include "succession.h"
@@ -46,7 +47,7 @@ static void serve_all(hm_job *job, hm_time zero) {
         hm_actor_resume(&job->actor);
         /* A follower has always waited, for its predecessor. */
         job->actor.waits = job->spec->after != NULL;
-        if (!hm_flows_await(job)) {
+        if (!hm_split_enter(job) || !hm_flows_await(job)) {
             break;
         }
         hm_serve(job, zero);

@@ -95,6 +95,11 @@ void hm_tracer_event(hm_tracer *tracer, const hm_event *event) {
                  INSTANT("from_ns", event->start), INSTANT("until_ns", event->finish),
                  HM_NUMBER("execution_ns", event->execution));
         break;
+    case HM_EVENT_CALL:
+        HM_TRACE(tracer, "call", task, HM_NUMBER("function", event->item),
+                 INSTANT("from_ns", event->start), INSTANT("until_ns", event->finish),
+                 HM_NUMBER("execution_ns", event->execution));
+        break;
     case HM_EVENT_STAGE:
         HM_TRACE(tracer, "stage", task, HM_NUMBER("stage", event->stage),
                  INSTANT("from_ns", event->start), INSTANT("until_ns", event->finish));

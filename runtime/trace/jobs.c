@@ -126,6 +126,31 @@ static void record_for(hm_job *job, hm_event *event) {
     hm_ring_push(&job->trace.ring, event);
 }
 
+/* Threads at normal priority take turns unseen, so there only the CPU time tells. */
+static hm_reading read_function(const hm_job *job) {
+    return job->executive->system->realtime ? read_work(job)
+                                            : (hm_reading){hm_now(), hm_cpu_time()};
+}
+
+void hm_trace_function_start(hm_job *job) {
+    if (job->executive->system->trace_accesses) {
+        job->trace.called = read_function(job);
+    }
+}
+
+void hm_trace_function_end(hm_job *job, uint32_t function) {
+    if (job->executive->system->trace_accesses) {
+        const hm_reading called = job->trace.called;
+        const hm_reading now = read_function(job);
+        const hm_time zero = hm_zero(job->executive);
+        record_for(job, &(hm_event){.kind = HM_EVENT_CALL,
+                                    .item = function,
+                                    .start = called.at - zero,
+                                    .finish = hm_later(called.at, now.at) - zero,
+                                    .execution = hm_later(0, now.work - called.work)});
+    }
+}
+
 /*
  * Linux moves even locked pages, and a thread that meets one sleeps until the move is done. Other
  * jobs run meanwhile, so the stamps show no gap.

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::passing::{Facts, Ruling};
+use super::splits::Calls;
 use super::startup::Startup;
 use super::steps::Started;
 use super::system::{Detailed, System};
@@ -213,6 +214,11 @@ impl Judged {
                 stack_used_bytes: totals.stack.map(|stack| stack.used),
                 accesses: found.uses.iter().map(|one| self.access(one)).collect(),
             });
+        }
+        for function in &mut self.rows.system.functions {
+            let seen = &self.findings.usage[function.at.0].functions[&function.at.1];
+            function.seen =
+                Some(Calls { calls: seen.samples, execution_ns: seen.longest, over_wcet: seen.over() });
         }
         let latencies = self.findings.chains.iter().map(|chain| chain.latency);
         self.rows.chains = latencies

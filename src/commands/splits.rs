@@ -14,6 +14,19 @@ pub struct Function {
     pub core: CoreId,
     pub phase: u32,
     pub wcet_ns: Ns,
+    #[serde(flatten)]
+    pub seen: Option<Calls>,
+    /// The task or the part that runs it, and its number in its body.
+    #[serde(skip)]
+    pub at: (TaskId, usize),
+}
+
+/// What a trace shows of a function.
+#[derive(Clone, Serialize)]
+pub struct Calls {
+    pub calls: u64,
+    pub execution_ns: Option<Ns>,
+    pub over_wcet: u64,
 }
 
 /// A task that may be split.
@@ -62,6 +75,8 @@ pub fn functions(deployment: &Deployment<'_>) -> Vec<Function> {
                 core: deployment.core(part.task),
                 phase: part.phase,
                 wcet_ns: body.functions[at].wcet,
+                seen: None,
+                at: (part.task, at),
             }));
         }
     }

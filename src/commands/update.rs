@@ -11,6 +11,7 @@ pub struct Update {
 
 /// The values are as a model's file has them.
 pub struct Change {
+    /// Or a function.
     pub task: String,
     pub key: String,
     pub was: String,
@@ -19,10 +20,25 @@ pub struct Change {
 
 impl Update {
     pub fn new(old: &Model, new: &Model, margin: u64, lowers: bool) -> Self {
-        let changes = old.tasks.iter().zip(&new.tasks).flat_map(|(was, now)| {
+        let functions = old
+            .bodies
+            .iter()
+            .zip(&new.bodies)
+            .flat_map(|(was, now)| was.functions.iter().zip(now.functions.iter()));
+        let functions = functions.map(|(was, now)| Change {
+            task: now.name.clone(),
+            key: "wcet".into(),
+            was: exact(was.wcet),
+            now: exact(now.wcet),
+        });
+        let changes = old.tasks.iter().zip(&new.tasks).take(old.own_tasks()).flat_map(|(was, now)| {
             let pairs = values(old, was).into_iter().zip(values(new, now));
             pairs.map(|((key, was), (_, value))| Change { task: now.name.clone(), key, was, now: value })
         });
+        // A split task's own wcet is that of its last part.
+        let has_functions = |name: &str| old.bodies.iter().any(|body| old.tasks[body.task].name == name);
+        let changes =
+            changes.filter(|change| change.key != "wcet" || !has_functions(&change.task)).chain(functions);
         Self { margin, lowers, changes: changes.filter(|change| change.was != change.now).collect() }
     }
 }

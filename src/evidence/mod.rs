@@ -13,4 +13,5 @@ mod paper;
 mod queues;
 mod rules;
 mod safety;
+mod splits;
 mod tiny;

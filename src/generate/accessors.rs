@@ -1,11 +1,11 @@
 //! The functions through which a task reaches what it declared. None shows the mechanism.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Project;
 use super::names::Name;
 use super::resources::type_name;
-use crate::model::{Access, TaskId};
+use crate::model::{Access, Function, Model, ResourceId, TaskId};
 
 /// One way in which a task uses a resource or a queue.
 struct Use {
@@ -13,75 +13,110 @@ struct Use {
     verb: &'static str,
     stem: String,
     c_type: String,
-    /// Its place in the task's table of accesses.
-    index: usize,
+    /// Its place in the task's table of accesses. A private resource has none.
+    index: Option<usize>,
     count: u64,
 }
 
+/// Accesses of one kind share their functions.
+type Kind = (ResourceId, bool, Option<u64>);
+/// The place of the first access of each kind in a task's table.
+pub type Places = HashMap<Kind, usize>;
+
+fn kind(access: &Access) -> Kind {
+    (access.resource, access.write, access.delay)
+}
+
+pub fn places(model: &Model, task: TaskId) -> Places {
+    model.tasks[task].accesses.iter().enumerate().rev().map(|(index, access)| (kind(access), index)).collect()
+}
+
 pub fn add(project: &mut Project<'_>) {
-    for at in project.model.tasks.keys() {
-        let task = project.names.tasks[at].clone();
-        for one in uses(project, at) {
-            let text = match one.verb {
-                "send" | "receive" => transfer(project, &task, &one),
-                _ => access(project, &task, &one),
+    let model = project.model;
+    for (at, task) in model.tasks.iter_enumerated() {
+        let name = project.names.tasks[at].clone();
+        let own = if model.body_of(at).is_some() { &[] } else { &task.accesses[..] };
+        for one in uses(project, own, &places(model, at)) {
+            let text = access(project, &name, &name.stem, &one);
+            project.tasks[at].header += &text;
+        }
+        for (one, index) in task.transfers.iter().zip(task.accesses.len()..) {
+            let queue = &project.names.queues[one.queue];
+            let one = Use {
+                verb: if one.send { "send" } else { "receive" },
+                stem: queue.stem.clone(),
+                c_type: type_name(queue, "message", model.queues[one.queue].c_type.as_ref()),
+                index: Some(index),
+                count: one.count,
             };
+            let text = transfer(project, &name, &one, index);
             project.tasks[at].header += &text;
         }
     }
 }
 
-fn uses(project: &Project<'_>, task: TaskId) -> Vec<Use> {
+/// Those of a function with this `name`. `task` is its task's stem, and `places` are its part's.
+pub fn of_function(
+    project: &mut Project<'_>,
+    name: &Name,
+    task: &str,
+    function: &Function,
+    places: &Places,
+) -> String {
+    uses(project, &function.accesses, places).iter().map(|one| access(project, name, task, one)).collect()
+}
+
+fn uses(project: &Project<'_>, accesses: &[Access], places: &Places) -> Vec<Use> {
     let (model, names) = (project.model, &project.names);
-    let task = &model.tasks[task];
-    let kind = |access: &Access| (access.resource, access.write, access.delay);
-    let kinds: HashSet<_> = task.accesses.iter().map(kind).collect();
+    let kinds: HashSet<_> = accesses.iter().map(kind).collect();
     let mut seen = HashSet::new();
-    let firsts = task.accesses.iter().enumerate().filter(|(_, access)| seen.insert(kind(access)));
-    let accesses = firsts.map(|(index, access)| {
+    let firsts = accesses.iter().enumerate().filter(|(_, access)| seen.insert(kind(access)));
+    let each = firsts.map(|(first, access)| {
         let name = &names.resources[access.resource];
         let is_second = access.delay == Some(1) && kinds.contains(&(access.resource, false, Some(0)));
-        let alike = task.accesses[index..].iter().filter(|other| kind(other) == kind(access));
+        let alike = accesses[first..].iter().filter(|other| kind(other) == kind(access));
         Use {
             verb: if access.write { "write" } else { "read" },
             stem: format!("{}{}", if is_second { "previous_" } else { "" }, name.stem),
             c_type: type_name(name, "value", model.resources[access.resource].c_type.as_ref()),
-            index,
+            index: places.get(&kind(access)).copied(),
             count: alike.map(|other| other.count).sum(),
         }
     });
-    let transfers = task.transfers.iter().zip(task.accesses.len()..).map(|(transfer, index)| {
-        let name = &names.queues[transfer.queue];
-        Use {
-            verb: if transfer.send { "send" } else { "receive" },
-            stem: name.stem.clone(),
-            c_type: type_name(name, "message", model.queues[transfer.queue].c_type.as_ref()),
-            index,
-            count: transfer.count,
-        }
-    });
-    accesses.chain(transfers).collect()
+    each.collect()
 }
 
 fn how_often(count: u64) -> String {
     if count == 1 { "once a job".into() } else { format!("up to {count} times a job") }
 }
 
-fn access(project: &mut Project<'_>, task: &Name, one: &Use) -> String {
+/// `user` is a task, whose stem is `task`, or one of its functions.
+fn access(project: &mut Project<'_>, user: &Name, task: &str, one: &Use) -> String {
     let Use { verb, stem, c_type, index, count } = one;
-    let (job, often) = (format!("{}_job *self", task.stem), how_often(*count));
+    let (job, often) = (format!("{task}_job *self"), how_often(*count));
     let [copy, begin, end] = ["", "begin_", "end_"]
-        .map(|phase| project.names.claim(format!("{}_{phase}{verb}_{stem}", task.stem), task));
-    let enter = format!("hm_access_begin((hm_job *)self, {index})");
+        .map(|phase| project.names.claim(format!("{}_{phase}{verb}_{stem}", user.stem), user));
+    let (enter, leave, holds) = match index {
+        Some(index) => (
+            format!("hm_access_begin((hm_job *)self, {index})"),
+            "hm_access_end((hm_job *)self)",
+            "What it points to is unspecified, so set all of it",
+        ),
+        None => (
+            format!("((void)self, app_initial_{stem})"),
+            "((void)self, HM_OK)",
+            "It points to the latest value",
+        ),
+    };
     if *verb == "write" {
         format!(
-            "/** Writes {stem} in place. What it points to is unspecified, so set all of it. */
+            "/** Writes {stem} in place. {holds}. */
 static inline {c_type} *{begin}({job}) {{
     return ({c_type} *){enter};
 }}
 
 static inline void {end}({job}) {{
-    (void)hm_access_end((hm_job *)self);
+    (void){leave};
 }}
 
 /** Writes {stem}, {often}. */
@@ -100,7 +135,7 @@ static inline const {c_type} *{begin}({job}) {{
 }}
 
 static inline bool {end}({job}) {{
-    return hm_access_end((hm_job *)self) == HM_OK;
+    return {leave} == HM_OK;
 }}
 
 /** Reads {stem}, {often}. False: the value was overwritten meanwhile, so discard the copy. */
@@ -114,8 +149,8 @@ static inline bool {copy}({job}, {c_type} *value) {{
     }
 }
 
-fn transfer(project: &mut Project<'_>, task: &Name, one: &Use) -> String {
-    let Use { verb, stem, c_type, index, count } = one;
+fn transfer(project: &mut Project<'_>, task: &Name, one: &Use, index: usize) -> String {
+    let Use { verb, stem, c_type, count, .. } = one;
     let (job, often) = (format!("{}_job *self", task.stem), how_often(*count));
     let function = project.names.claim(format!("{}_{verb}_{stem}", task.stem), task);
     let enter = format!("hm_access_begin((hm_job *)self, {index})");

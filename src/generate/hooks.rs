@@ -81,6 +81,20 @@ static void app_report_excess(uint32_t task, hm_time execution) {
 
 ";
 
+/// The user's code hears of whole tasks, since the parts change with the plan.
+const REPORTS_OF_PARTS: &str = "\
+static void app_report_miss(uint32_t task, hm_time response) {
+    if (app_wholes[task] == task) {
+        app_on_miss(app_task_names[task], response);
+    }
+}
+
+static void app_report_excess(uint32_t task, hm_time execution) {
+    app_on_excess(app_task_names[app_wholes[task]], execution);
+}
+
+";
+
 pub fn add(project: &mut Project<'_>) {
     project.add_header("app/hooks.h", ABOUT, &["hemiola/base.h"], DECLARATIONS);
     project.add_stub("hooks.c", "The hooks.", &["app/control.h", "app/hooks.h", "app/initial.h"], STUB);
@@ -92,12 +106,18 @@ pub fn add(project: &mut Project<'_>) {
     shared.definitions += CONTROL;
     if !tasks.is_empty() {
         let names = c::block(tasks.iter().map(|task| c::string(&task.name)));
-        _ = write!(shared.definitions, "static const char *const app_task_names[] = {names};\n\n{REPORTS}");
+        let reports = if project.model.own_tasks() == tasks.len() {
+            REPORTS.into()
+        } else {
+            let wholes: Vec<_> = tasks.keys().map(|task| project.model.whole_of(task).0 as u32).collect();
+            c::numbers("app_wholes", &wholes) + REPORTS_OF_PARTS
+        };
+        _ = write!(shared.definitions, "static const char *const app_task_names[] = {names};\n\n{reports}");
         shared.program.set("task_names", "app_task_names");
         shared.system.set("on_miss", "app_report_miss").set("on_excess", "app_report_excess");
     }
     for (at, task) in tasks.iter_enumerated().filter(|(_, task)| task.is_event()) {
-        let stem = &project.names.tasks[at].stem;
+        let stem = &project.names.tasks[project.model.whole_of(at)].stem;
         let about = if task.is_handler() && project.design.target.has_interrupts() {
             format!(
                 "Runs a job of {stem}. Only its own interrupt's handler may call it, on its planned core.\n * False: the tasks are not running."

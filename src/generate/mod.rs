@@ -6,6 +6,7 @@ mod accessors;
 mod c;
 mod cmake;
 mod folder;
+mod functions;
 mod handlers;
 mod hooks;
 mod library;
@@ -40,6 +41,7 @@ const PARTS: &[fn(&mut Project<'_>)] = &[
     resources::add,
     queues::add,
     accessors::add,
+    functions::add,
     pools::add,
     steps::add,
     hooks::add,
@@ -81,6 +83,8 @@ struct TaskCode {
     stub: String,
     /// Further members of its `hm_task_spec`.
     fields: Fields,
+    /// In place of its row's.
+    wcet: Option<String>,
 }
 
 /// The C that the parts gather for the whole program.
@@ -109,11 +113,6 @@ pub struct Files {
 
 pub fn files(design: Design<'_>) -> Result<Files> {
     let model = design.deployment.model;
-    if !model.bodies.is_empty() {
-        return Err(
-            crate::Error::new("a model with functions cannot be generated").help("give each task a `wcet`")
-        );
-    }
     handlers::admit(design)?;
     let mut project = Project {
         design,

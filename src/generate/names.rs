@@ -46,7 +46,17 @@ impl Names {
             refused: HashSet::new(),
             problems: Problems::default(),
         };
-        names.tasks = model.tasks.iter().map(|one| names.declare("task", &one.name, &one.span)).collect();
+        names.tasks = model
+            .tasks
+            .iter()
+            .take(model.own_tasks())
+            .map(|one| names.declare("task", &one.name, &one.span))
+            .collect();
+        for part in model.tasks.keys().skip(model.own_tasks()) {
+            // No task's stem begins with a digit.
+            let whole = names.tasks[model.whole_of(part)].clone();
+            names.tasks.push(Name { stem: format!("{part}_{}", whole.stem), ..whole });
+        }
         names.resources =
             model.resources.iter().map(|one| names.declare("resource", &one.name, &one.span)).collect();
         names.queues = model.queues.iter().map(|one| names.declare("queue", &one.name, &one.span)).collect();

@@ -18,7 +18,7 @@ pub fn add(project: &mut Project<'_>) {
             shared.definitions,
             "static _Alignas({c_type}) _Alignas({}) {c_type} app_buffers_{stem}[{buffers}]; /* {} */",
             target.cache_line,
-            deployment.mechanism(at).name(),
+            if resource.private { "unprotected" } else { deployment.mechanism(at).name() },
         );
         if row.protection == HM_WORD {
             let cause = format!("{stem} is too large to be atomic on this target: plan with its platform");

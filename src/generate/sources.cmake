@@ -3,7 +3,8 @@
 set(cxx "cpp|cc|cxx|c\\+\\+|C")
 string(REGEX REPLACE "([][*?])" "[\\1]" literally "${user}")
 file(GLOB found RELATIVE "${user}" CONFIGURE_DEPENDS
-    "${literally}/*.[cC]*" "${literally}/tasks/*" "${literally}/steps/*" "${literally}/queues/*")
+    "${literally}/*.[cC]*" "${literally}/tasks/*"
+    "${literally}/functions/*" "${literally}/steps/*" "${literally}/queues/*")
 
 # Gives `result` whether the C file of `part` is still what `hemiola generate` wrote.
 function(app_is_stub part result)

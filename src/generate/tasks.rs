@@ -13,8 +13,10 @@ use crate::tables::c::{hm_access_spec, hm_mode};
 pub fn add(project: &mut Project<'_>) {
     let mut rows = Vec::new();
     for (at, code) in std::mem::take(&mut project.tasks).iter_enumerated() {
-        add_files(project, at, code);
-        let mut fields = row(project, at);
+        if at.0 < project.model.own_tasks() {
+            add_files(project, at, code);
+        }
+        let mut fields = row(project, at, code);
         fields.extend(&code.fields);
         rows.push(fields);
     }
@@ -61,13 +63,28 @@ static inline void {set_mode}({job} *self, uint32_t mode) {{
 "
         );
     }
+    let has_functions = project.model.body_of(at).is_some();
+    let (mut own, mut stand_in) = (String::new(), String::new());
+    if !has_functions {
+        own = format!(
+            "/** Yours. Called once for each job. It nests accesses only as declared, and blocks only in a marked wait. */
+void {task}({job} *job);
+
+"
+        );
+        stand_in = format!(
+            "/** Stands in for the whole job: it makes the accesses, and burns the wcet. */
+static inline void {synthetic}({job} *self) {{
+    hm_synthetic_job((hm_job *)self, NULL);
+}}
+
+"
+        );
+    }
     let declarations = format!(
         "typedef struct {job} {job};
 
-/** Yours. Called once for each job. It nests accesses only as declared, and blocks only in a marked wait. */
-void {task}({job} *job);
-
-{}/** When the job arrived, in nanoseconds from the program's time zero. */
+{own}{}/** When the job arrived, in nanoseconds from the program's time zero. */
 static inline hm_time {arrival}({job} *self) {{
     return hm_job_arrival((hm_job *)self);
 }}
@@ -77,17 +94,15 @@ static inline void {give_way}({job} *self) {{
     hm_job_yield((hm_job *)self);
 }}
 
-/** Stands in for the whole job: it makes the accesses, and burns the wcet. */
-static inline void {synthetic}({job} *self) {{
-    hm_synthetic_job((hm_job *)self, NULL);
-}}
-
-",
+{stand_in}",
         code.header.clone() + &optional
     );
     let path = format!("app/tasks/{stem}.h");
     let about = format!("The task {stem}, and all that it can reach.");
     project.add_header(&path, &about, &["app/types.h", "hemiola/synthetic.h", "string.h"], &declarations);
+    if has_functions {
+        return;
+    }
     let body = format!(
         "{}void {task}({job} *job) {{\n    /* Replace this with the job's work. */\n    {synthetic}(job);\n}}\n",
         code.stub
@@ -100,7 +115,7 @@ static inline void {synthetic}({job} *self) {{
     project.shared.includes.insert(path);
 }
 
-fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
+fn row(project: &mut Project<'_>, at: TaskId, code: &TaskCode) -> Fields {
     let (task, row) = (&project.model.tasks[at], &project.tables.tasks[at]);
     let (stem, target) = (&project.names.tasks[at].stem, project.design.target);
     let mut fields = Fields::default();
@@ -112,6 +127,7 @@ fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
         fields.set("accesses", name).set("access_count", accesses.len());
     }
     let events_in_a_job = row.accesses.iter().map(|access| u64::from(access.count)).sum::<u64>()
+        + project.model.functions_of(at).len() as u64
         + if row.suspends > 0 { 4 } else { 2 };
     fields
         .set("core", row.core)
@@ -122,7 +138,7 @@ fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
         .unless_zero("offset", c::time(row.offset))
         // The clock would delay the user's jobs by it on purpose.
         .unless_zero("jitter", c::time(if task.is_event() { row.jitter } else { 0 }))
-        .set("wcet", c::time(row.wcet))
+        .set("wcet", code.wcet.clone().unwrap_or_else(|| c::time(row.wcet)))
         .set("deadline", c::time(row.deadline))
         .unless_zero("stretch", c::time(row.stretch))
         .unless_zero("suspends", c::time(row.suspends))
@@ -144,6 +160,9 @@ fn row(project: &mut Project<'_>, at: TaskId) -> Fields {
         let (name, modes) = (format!("app_modes_{stem}"), row.modes.iter().map(mode_row).collect::<Vec<_>>());
         project.shared.definitions += &c::table("hm_mode", &name, &modes);
         fields.set("modes", name).set("mode_count", modes.len());
+    }
+    if let Some(last) = row.last_part {
+        fields.set("last_part", format_args!("&app_tasks[{last}]"));
     }
     if let Some((first, others)) = row.after.split_first() {
         fields.set("after", format_args!("&app_tasks[{first}]"));

@@ -7,7 +7,8 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// The folders that have a file for each part of the model, with the end of that part's function's name.
-const FOLDERS: [(&str, &str); 3] = [("tasks", "task"), ("steps", "step"), ("queues", "consume")];
+const FOLDERS: [(&str, &str); 4] =
+    [("tasks", "task"), ("functions", "function"), ("steps", "step"), ("queues", "consume")];
 /// What sources.cmake compiles as C++.
 const CXX: [&str; 5] = ["cpp", "cc", "cxx", "c++", "C"];
 /// Files that may lie beside a task's, with its name, and are not its code.

@@ -172,6 +172,7 @@ pub struct hm_task_spec {
     pub modes: *const hm_mode,
     pub burst: u32,
     pub gap: hm_time,
+    pub last_part: *const hm_task_spec,
 }
 #[repr(C)]
 pub struct hm_system {

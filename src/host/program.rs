@@ -225,6 +225,7 @@ fn task_spec(
         modes: row.modes.as_ptr(),
         burst: row.burst.count,
         gap: signed(row.burst.clock_gap),
+        last_part: row.last_part.map_or(ptr::null(), |last| all.wrapping_add(last.0)),
     }
 }
 

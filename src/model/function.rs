@@ -1,5 +1,6 @@
 //! A task's functions, and the order that their data gives them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -90,7 +91,14 @@ impl Model {
         parts.iter().map(|part| part.task).chain(parts.is_empty().then_some(task))
     }
 
-    /// The one of those that the task's arrivals release.
+    /// The numbers, ascending, of the functions of its body that `task` itself runs.
+    pub(crate) fn functions_of(&self, task: TaskId) -> Cow<'_, [usize]> {
+        let Some(body) = self.body_of(task) else { return Cow::Borrowed(&[]) };
+        let part = body.parts.iter().find(|part| part.task == task);
+        part.map_or_else(|| body.whole().functions.into(), |part| Cow::Borrowed(&part.functions[..]))
+    }
+
+    /// The part that the task's arrivals release.
     pub(crate) fn first_part(&self, task: TaskId) -> TaskId {
         self.parts_of(task).next().unwrap_or(task)
     }

@@ -22,6 +22,8 @@ pub struct TaskTimes {
     pub accesses: Vec<Access>,
     pub transfers: Vec<Transfer>,
     pub items: Vec<Option<Ns>>,
+    /// The number of each function that was seen, ascending, with its wcet and what that rests on.
+    pub functions: Vec<(usize, Ns, String)>,
 }
 
 impl Model {
@@ -78,14 +80,21 @@ impl Model {
 
     /// The model with these times, of which each task has one or none, and its file in its own encoding.
     pub(crate) fn with_times(&self, times: &PerTask<Option<TaskTimes>>) -> Result<(Self, Vec<u8>)> {
-        if !self.bodies.is_empty() {
-            return Err(
-                crate::Error::new("the times of functions cannot be updated").help("edit their `wcet`")
-            );
-        }
-        let tasks = (self.tasks.iter().zip(times))
-            .map(|(task, times)| times.as_ref().map(|times| self.changes(task, times)).unwrap_or_default());
-        let text = File::edit(&self.source, || File { task: Key::list(tasks), ..File::default() })?;
+        let tasks =
+            self.tasks.iter_enumerated().take(self.own_tasks()).map(|(at, task)| match self.body_of(at) {
+                Some(body) => self.changes_with_functions(body, times),
+                None => times[at].as_ref().map(|times| self.changes(task, times)).unwrap_or_default(),
+            });
+        let functions = self.function_tables(|body, part, at| {
+            let seen = times[part.task].as_ref().map_or(&[][..], |times| &times.functions);
+            let found = seen.binary_search_by_key(&at, |one| one.0).ok().map(|found| &seen[found]);
+            let changed = found.filter(|(_, wcet, _)| *wcet != body.functions[at].wcet);
+            let wcet =
+                changed.map(|(_, wcet, evidence)| Key::new(*wcet).beside(&format!("measured; {evidence}")));
+            file::Function { wcet: wcet.unwrap_or_default(), ..Default::default() }
+        });
+        let changes = || File { task: Key::list(tasks), function: Key::list(functions), ..File::default() };
+        let text = File::edit(&self.source, changes)?;
         let updated = Self::parse(&self.source.name, &text).map_err(|error| {
             error.help("that is the model with the measured times, which was not written")
         })?;
@@ -113,6 +122,32 @@ impl Model {
                 Entry::from(file::Access { resource, count, length, reads, writes, ..Default::default() })
             }))
         })
+    }
+
+    /// Its wcets and its accesses are in the functions' tables.
+    fn changes_with_functions(&self, body: &Body, times: &PerTask<Option<TaskTimes>>) -> file::Task {
+        let parts = || self.parts_of(body.task).filter_map(|part| times[part].as_ref());
+        let is_kept =
+            parts().flat_map(|part| &part.functions).all(|&(at, wcet, _)| wcet == body.functions[at].wcet);
+        let own = times[body.task].as_ref().map(|times| self.changes(&self.tasks[body.task], times));
+        let file::Task { suspends, suspensions, receives, sends, .. } = own.unwrap_or_default();
+        // A part that was not seen may need all that the model gives.
+        let unseen = self.parts_of(body.task).filter(|&part| times[part].is_none());
+        let stretches =
+            parts().map(|part| part.cooperative).chain(unseen.map(|part| self.tasks[part].stretch()));
+        file::Task {
+            measured: if is_kept {
+                Key::default()
+            } else {
+                Key::new(true).beside("not proved; see its functions")
+            },
+            cooperative: Key::maybe(stretches.max().flatten()),
+            suspends,
+            suspensions,
+            receives,
+            sends,
+            ..Default::default()
+        }
     }
 
     fn changes(&self, task: &Task, times: &TaskTimes) -> file::Task {

@@ -17,6 +17,7 @@ impl Render for Checked {
             Some(format!("{}\n{}", system::heading(all), setting(self))),
             Some(tables::responses(run)),
             Some(tables::executions(run)),
+            tables::functions(run),
             tables::pools(run),
             tables::accesses(run),
             tables::queues(run),

@@ -75,6 +75,8 @@ pub struct TaskRow {
     pub suspends: Ns,
     /// The numbers of the tasks that it follows.
     pub after: Vec<u32>,
+    /// For the first part of a split task.
+    pub last_part: Option<TaskId>,
     pub burst: BurstRow,
     pub modes: Vec<hm_mode>,
     pub communication: hm_communication,
@@ -182,6 +184,7 @@ impl Builder<'_> {
             stretch: self.platform.stretch(self.model, task, core).unwrap_or(0),
             suspends: task.suspends(),
             after: task.after().iter().map(|earlier| earlier.0 as u32).collect(),
+            last_part: task.awaits(),
             burst: BurstRow::new(task),
             modes: self.modes(at),
             communication: match task.communication {

@@ -5,6 +5,7 @@
 
 pub mod btf;
 mod causes;
+mod calls;
 mod detail;
 mod moments;
 mod overview;
@@ -19,6 +20,7 @@ use std::collections::BinaryHeap;
 use std::io;
 
 use causes::{MOST_CAUSES, Told};
+use calls::Calls;
 use detail::{BUDGET, Detail, MOST_LATE_IN_DETAIL};
 use moments::{Kind, Moment, Moments};
 use overview::Overview;
@@ -30,7 +32,7 @@ use crate::error::{Error, Result};
 use crate::model::{CoreId, MOST_STEPS, PerTask, ResourceId, TaskId};
 use crate::time::Ns;
 use crate::trace::watched::Causes;
-use crate::trace::{Event, Header, Step};
+use crate::trace::{Call, Event, Header, Step};
 
 /// What a task's oldest job is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +110,7 @@ pub struct Schedule {
     has_accesses: bool,
     /// Where the kernel saw the time of the worst jobs go, in a watched program.
     causes: Vec<Causes>,
+    calls: Calls,
     moments: Moments,
 }
 
@@ -121,6 +124,8 @@ pub struct Timeline {
     parts: Vec<(Ns, String)>,
     steps: Vec<Step>,
     causes: Vec<Told>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<calls::Shown>,
     overview: Overview,
     detail: detail::Lanes,
 }
@@ -175,6 +180,7 @@ impl Schedule {
             end: 0,
             has_accesses: false,
             causes: Vec::new(),
+            calls: deployment.map(Calls::new).unwrap_or_default(),
             moments: Moments::default(),
         }
     }
@@ -208,6 +214,9 @@ impl Schedule {
             Event::Wait { task, from, until } => {
                 self.note(from, Kind::Sleep, task, [0; 2]);
                 self.note(until, Kind::Wake, task, [0; 2]);
+            }
+            Event::Call(call) => {
+                self.calls.add(Call { from: self.placed(call.from), until: self.placed(call.until), ..call })
             }
             Event::Item(item) => {
                 // The task itself is worker 0, and is running anyway.
@@ -245,6 +254,7 @@ impl Schedule {
             parts: self.parts.clone(),
             steps: self.steps.clone(),
             causes: self.causes.iter().map(Told::new).collect(),
+            calls: self.calls.shown(),
             overview,
             detail: detail.finish(self.end),
         })
@@ -277,7 +287,9 @@ impl Schedule {
         if execution.is_some() {
             *shortest = Some(shortest.map_or(job.response(), |least| least.min(job.response())));
         }
-        if worst.is_none_or(|worst| job.response() > worst.response()) {
+        let is_worst = worst.is_none_or(|worst| job.response() > worst.response());
+        self.calls.end_job(task, is_worst);
+        if is_worst {
             *worst = Some(job);
         }
     }

@@ -18,6 +18,8 @@ enum Track {
     Task(TaskId),
     Startup(CoreId),
     Causes(TaskId),
+    /// The functions of a task or a part.
+    Calls(TaskId),
 }
 
 impl Display for Track {
@@ -26,6 +28,7 @@ impl Display for Track {
         let (process, thread) = match *self {
             Self::Core(core) => (1, 1000 + core.0),
             Self::Startup(core) => (3, 2000 + core.0),
+            Self::Calls(task) => (5, 2_000_000 + task.0),
             Self::Task(task) => (2, 10_000 + task.0),
             Self::Causes(task) => (4, 1_000_000 + task.0),
         };
@@ -144,6 +147,21 @@ pub fn write(schedule: &mut Schedule, output: &mut dyn Write) -> io::Result<()> 
             &name,
             format_args!("\"ok\":{}", step.ok),
         )?;
+    }
+
+    for (at, own) in schedule.calls.all().chunk_by(|a, b| a.0.task == b.0.task).enumerate() {
+        let task = own[0].0.task;
+        events.name(Track::Calls(task), "functions", &rules.tasks[task].info.name, at == 0)?;
+        for (call, name) in own {
+            let arguments = format_args!("\"execution_ns\":{}", call.execution);
+            events.slice(
+                Track::Calls(task),
+                (call.from, call.until),
+                "function",
+                &string(name),
+                arguments,
+            )?;
+        }
     }
 
     let tasks: PerTask<_> =

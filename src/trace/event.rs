@@ -24,6 +24,8 @@ pub enum Event {
         #[serde(rename = "until_ns")]
         until: Ns,
     },
+    /// A job called one of its functions. It comes before the event of its job.
+    Call(Call),
     /// These two also come before the event of their job.
     Item(Item),
     Stage(Stage),
@@ -118,6 +120,19 @@ pub enum Event {
     /// From a later version.
     #[serde(other)]
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    pub task: TaskId,
+    /// Its place among all the functions of the task, as one core runs them.
+    pub function: usize,
+    #[serde(rename = "from_ns")]
+    pub from: Ns,
+    #[serde(rename = "until_ns")]
+    pub until: Ns,
+    #[serde(rename = "execution_ns")]
+    pub execution: Ns,
 }
 
 /// A job that has finished.
@@ -282,6 +297,7 @@ impl Event {
     pub fn of_next_job(&self) -> Option<TaskId> {
         match *self {
             Self::Access(Access { task, .. })
+            | Self::Call(Call { task, .. })
             | Self::Item(Item { task, .. })
             | Self::Stage(Stage { task, .. })
             | Self::Wait { task, .. }

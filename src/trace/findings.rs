@@ -194,6 +194,11 @@ impl Findings {
         self.usage.iter().map(Usage::stretches_too_long).sum()
     }
 
+    /// How often a function executed for longer than its wcet.
+    pub fn calls_too_long(&self) -> u64 {
+        self.usage.iter().map(Usage::calls_too_long).sum()
+    }
+
     /// How often a job waited for devices for too long, or too often.
     pub fn waits_exceeded(&self) -> u64 {
         self.usage.iter().map(|task| task.waits.breaches()).sum()
@@ -213,6 +218,7 @@ impl Findings {
         self.counts_exceeded()
             + self.sections_too_long()
             + self.stretches_too_long()
+            + self.calls_too_long()
             + self.waits_exceeded()
             + self.pools.items_over_time()
     }

@@ -2,7 +2,7 @@
 
 use super::{Findings, Shared};
 use crate::deployment::Deployment;
-use crate::model::{Access, Mechanism, PerTask, TaskId, TaskTimes, Transfer};
+use crate::model::{Access, Mechanism, Model, PerTask, TaskId, TaskTimes, Transfer};
 use crate::time::{self, Ns};
 
 /// How measured times replace a model's.
@@ -67,8 +67,19 @@ fn times(deployment: &Deployment<'_>, at: TaskId, findings: &Findings, revision:
         suspensions: task.suspension().and_then(|waits| Some(waits.count?.max(usage.waits.most))),
         items: stages.map(|(stage, seen)| Some(revision.of(stage.time, seen.longest_item))).collect(),
         transfers: transfers.collect(),
+        functions: functions(deployment.model, at, findings, revision),
         accesses,
     }
+}
+
+/// For each of the functions of `at` that was seen: its number, its wcet, and what that rests on.
+fn functions(model: &Model, at: TaskId, findings: &Findings, revision: Revision) -> Vec<(usize, Ns, String)> {
+    let each = findings.usage[at].functions.iter().filter_map(|(&number, seen)| {
+        let (function, longest) = (&model.body_of(at)?.functions[number], seen.longest?);
+        let wcet = revision.of(function.wcet, Some(longest)).max(time_within(&function.accesses, None));
+        Some((number, wcet, format!("longest of {}: {}", seen.samples, time::rounded_up(longest))))
+    });
+    each.collect()
 }
 
 /// The task's accesses. The `count` of a nested one is for each section around it, as in a model's file.

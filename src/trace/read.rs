@@ -149,6 +149,7 @@ impl<R: BufRead> Reader<R> {
             }
             Event::Wait { task, from, until } => task < tasks && from <= until,
             Event::Mark(ref mark) => mark.is_possible(),
+            Event::Call(call) => call.task < tasks && call.from <= call.until,
             Event::Item(item) => item.task < tasks && item.from <= item.until,
             Event::Stage(stage) => stage.task < tasks && stage.from <= stage.until,
             Event::Stolen(gap) | Event::Idle(gap) => gap.core < cores && gap.from <= gap.until,

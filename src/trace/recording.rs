@@ -9,7 +9,7 @@ use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::{Error, Result};
 use crate::input::quoted;
-use crate::model::{Choices, Mechanism, Model};
+use crate::model::{Body, Choices, Mechanism, Model};
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 
@@ -131,6 +131,12 @@ fn lacking(model: &Model, event: &Event) -> Option<&'static str> {
             .mode
             .filter(|&mode| mode >= model.tasks[job.task].pattern.modes().len().max(1))
             .map(|_| "a mode"),
+        Event::Call(call) => {
+            let is_known = |body: &Body| body.is_open() && call.function < body.functions.len();
+            (!model.body_of(call.task).is_some_and(is_known)
+                && model.functions_of(call.task).binary_search(&call.function).is_err())
+            .then_some("a function of a task or a part")
+        }
         Event::Step(step) => model.steps.get(step.step).is_none().then_some("a step"),
         _ => (!super::pool::fit(event, model)).then_some("a stage, an item or a worker"),
     }

@@ -169,6 +169,7 @@ impl Summary {
             | Event::Waited { .. }
             | Event::Faults { .. }
             | Event::Stretch { .. }
+            | Event::Call(_)
             | Event::Item(_)
             | Event::Stage(_)
             | Event::Unknown => {}

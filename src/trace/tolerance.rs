@@ -2,7 +2,7 @@
 
 use super::Header;
 use crate::deployment::Deployment;
-use crate::model::{Access, CoreId, TaskId};
+use crate::model::{Access, CoreId, Function, TaskId};
 use crate::time::Ns;
 
 /// A time may also exceed the model's by this share of it.
@@ -10,6 +10,8 @@ pub const TOLERANCE_PERCENT: Ns = 2;
 /// The limits of what one waking of the sampling thread leaves in a job. The first is the runtime's finest
 /// resolution, and the second stands in for costs that were not measured.
 const INTERRUPTION: (Ns, Ns) = (2_000, 10_000);
+/// What timing one function adds to its job: at normal priority, where that takes two system calls, and otherwise.
+const TIMING_A_CALL: [Ns; 2] = [1_000, 100];
 
 #[derive(Clone, Copy)]
 pub(super) struct Tolerance<'a> {
@@ -42,6 +44,23 @@ impl Tolerance<'_> {
         let costs = self.deployment.platform.costs_on(core);
         let accesses = task.accesses.iter().map(|one| self.cost(at, one).saturating_mul(one.count));
         let transfers = task.transfers.iter().map(|one| costs.transfer(one.send).saturating_mul(one.count));
+        let calls = self.deployment.model.functions_of(at).len() as Ns;
+        if task.part.is_some() && calls == 0 {
+            // It only starts or joins other parts, which is among the overheads.
+            return task.deadline;
+        }
+        let timing = calls * TIMING_A_CALL[usize::from(self.header.realtime)];
+        accesses.chain(transfers).chain([timing]).fold(self.on(core), Ns::saturating_add)
+    }
+
+    /// For one of the functions of `at`, likewise.
+    pub fn of_function(self, at: TaskId, function: &Function) -> Ns {
+        let (model, core) = (self.deployment.model, self.deployment.core(at));
+        let shared = function.accesses.iter().filter(|one| !model.resources[one.resource].private);
+        let costs = self.deployment.platform.costs_on(core);
+        let transfers =
+            model.tasks[at].transfers.iter().map(|one| costs.transfer(one.send).saturating_mul(one.count));
+        let accesses = shared.map(|one| self.cost(at, one).saturating_mul(one.count));
         accesses.chain(transfers).fold(self.on(core), Ns::saturating_add)
     }
 

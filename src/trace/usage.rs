@@ -42,6 +42,8 @@ pub struct Usage {
     /// For a cooperative task, each job's longest execution between two yield points.
     pub stretch: Option<Limit>,
     pub waits: Waits,
+    /// The executions of each function that it runs, by the function's number.
+    pub functions: BTreeMap<usize, Limit>,
     /// How often the second lock was taken within the first, where the model does not say so.
     pub undeclared_nests: BTreeMap<(ResourceId, ResourceId), u64>,
     declared_nests: HashSet<(ResourceId, ResourceId)>,
@@ -72,6 +74,17 @@ impl Usage {
             .into_iter()
             .fold(tolerance.on(core), Ns::saturating_add);
         let mut usage = Self { stretch, waits: Waits::new(task, waking), ..Self::default() };
+        if let Some(body) = model.body_of(at) {
+            for &number in model.functions_of(at).iter() {
+                let function = &body.functions[number];
+                let lengths = function.accesses.iter().filter(|access| access.within.is_none());
+                let lengths =
+                    lengths.map(|access| platform.length(model, access, core).saturating_mul(access.count));
+                let wcet =
+                    platform.slowed(model, function.wcet, core).max(lengths.fold(0, Ns::saturating_add));
+                usage.functions.insert(number, Limit::new(wcet, tolerance.of_function(at, function), doubt));
+            }
+        }
         for inner in &task.accesses {
             let around = std::iter::successors(inner.within, |&outer| task.accesses[outer].within);
             usage.declared_nests.extend(around.map(|outer| (task.accesses[outer].resource, inner.resource)));
@@ -167,7 +180,11 @@ impl Usage {
     /// Sections and stretches that were too long by so little and so seldom that a stall may be the cause.
     pub fn doubtful(&self) -> u64 {
         let sections = self.uses.iter().filter(|one| one.is_lock).map(|one| &one.length);
-        sections.chain(&self.stretch).map(Limit::doubtful).sum()
+        sections.chain(&self.stretch).chain(self.functions.values()).map(Limit::doubtful).sum()
+    }
+
+    pub fn calls_too_long(&self) -> u64 {
+        self.functions.values().map(Limit::over).sum()
     }
 
     pub fn stretches_too_long(&self) -> u64 {
@@ -183,6 +200,9 @@ pub(super) fn add(tasks: &mut PerTask<Usage>, event: &Event) {
             }
         }
         Event::Stretch { task, length } => tasks[task].stretch.iter_mut().for_each(|limit| limit.add(length)),
+        Event::Call(call) => {
+            tasks[call.task].functions.entry(call.function).and_modify(|limit| limit.add(call.execution));
+        }
         Event::Wait { task, from, until } => tasks[task].waits.add(until - from),
         Event::Waited { task, length } => tasks[task].waits.add_sure(length),
         Event::Job(job) => tasks[job.task].end_job(),

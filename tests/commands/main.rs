@@ -20,6 +20,7 @@ mod program;
 mod project;
 mod report;
 mod simulate;
+mod split;
 mod startup;
 mod sweep;
 mod verdicts;

@@ -68,8 +68,13 @@ fn the_schema_requires_what_the_reader_does_and_the_manual_has_its_keys() {
     let folder = Folder::with(include_str!("../fixtures/every-key.toml"));
     let schema: serde_json::Value = serde_json::from_str(&folder.run("schema", 0).out).unwrap();
     assert_eq!(schema["required"], serde_json::json!(["format", "cores"]));
-    let manual = [include_str!("../../docs/model.md"), include_str!("../../docs/startup.md")].concat();
-    for kind in ["task", "resource", "queue", "chain", "step"] {
+    let manual = [
+        include_str!("../../docs/model.md"),
+        include_str!("../../docs/startup.md"),
+        include_str!("../../docs/splitting.md"),
+    ]
+    .concat();
+    for kind in ["task", "function", "resource", "queue", "chain", "step"] {
         let table = &schema["$defs"][kind];
         let message =
             Folder::with(format!("format = 1\ncores = 1\n[[{kind}]]\n")).run("analyze model.toml", 2).err;

@@ -202,6 +202,11 @@ typedef struct hm_task_spec {
      */
     uint32_t burst;
     hm_time gap;
+    /**
+     * NULL, or a task that follows this one, directly or through others, and so ends each job of a
+     * split task. No job of this one starts until that has ended the job before.
+     */
+    const struct hm_task_spec *last_part;
 } hm_task_spec;
 
 typedef struct hm_system {
@@ -382,6 +387,15 @@ void hm_job_resume(hm_job *job);
  * Caller: the job's body, at any point.
  */
 void hm_job_set_mode(hm_job *job, uint32_t mode);
+
+/**
+ * These go right before and after one of the functions that a job is made of. With
+ * `trace_accesses` they record its call, under this number. Otherwise they do nothing.
+ *
+ * Caller: the job's body, outside any access.
+ */
+void hm_job_begin_function(hm_job *job);
+void hm_job_end_function(hm_job *job, uint32_t function);
 
 /** When the job arrived, counted from time zero. */
 hm_time hm_job_arrival(const hm_job *job);

@@ -44,7 +44,9 @@ typedef enum hm_event_kind {
     HM_EVENT_FAULTS = 18,
     /** The next job, from `start` to `finish`, spent `execution` in the kernel that seemed stolen.
      */
-    HM_EVENT_KERNEL = 19
+    HM_EVENT_KERNEL = 19,
+    /** From `start` to `finish` the job ran the function `item`, whose own work was `execution`. */
+    HM_EVENT_CALL = 20
 } hm_event_kind;
 
 typedef struct hm_event {

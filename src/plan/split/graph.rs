@@ -151,7 +151,10 @@ impl<'a> Graph<'a> {
         }
         let mut ready: Vec<_> = (0..parts.len()).filter(|&at| root(at) == at && awaited[at] == 0).collect();
         let (mut starts, mut depths) = (vec![0.0; parts.len()], vec![1; parts.len()]);
-        let (mut last, mut count) = (0.0f64, 0.0);
+        // Several first parts need one more to start them, and several last ones another to join them.
+        let ends = (0..parts.len()).filter(|&at| root(at) == at && next[at].is_empty());
+        let empty = f64::from(u8::from(ready.len() > 1) + u8::from(ends.count() > 1));
+        let (mut last, mut count) = (0.0f64, empty);
         while let Some(at) = ready.pop() {
             let end = starts[at] + times[at] + self.lanes[parts[at].lane].overhead;
             (last, count) = (last.max(end), count + 1.0);
@@ -164,6 +167,9 @@ impl<'a> Graph<'a> {
                 ready.extend((awaited[later] == 0).then_some(later));
             }
         }
-        awaited.iter().all(|&left| left == 0).then_some((last + count * self.penalty, depths))
+        awaited
+            .iter()
+            .all(|&left| left == 0)
+            .then_some((last + empty * self.lanes[0].overhead + count * self.penalty, depths))
     }
 }

@@ -266,7 +266,7 @@ impl Search<'_> {
                 .map(|(core, share)| Lane::new(self.model, self.platform, core, share));
             // A part must gain a little time to be worth its thread.
             let is_shortest = matches!(shape, Shape::Shortest);
-            let graph = Graph::new(body, lanes.collect(), if is_shortest { 0.0 } else { window / 200.0 });
+            let graph = Graph::new(body, lanes.collect(), if is_shortest { 0.0 } else { window / 100.0 });
             let slots = graph.place(is_shortest, &|| self.control.must_stop());
             for (function, slot) in body.functions.iter().zip(&slots) {
                 loads[slot.core] += function.wcet as f64 / task.period as f64;

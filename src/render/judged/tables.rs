@@ -74,6 +74,32 @@ pub fn executions(Judged { rows, .. }: &Judged) -> String {
     table(&["task", ">wcet", ">longest execution", ">over", ""], lines)
 }
 
+/// Each function's longest call beside its wcet. `None` if the trace has no calls.
+pub fn functions(Judged { rows, .. }: &Judged) -> Option<String> {
+    let mut shown: Vec<_> =
+        rows.system.functions.iter().filter_map(|one| Some((one, one.seen.as_ref()?))).collect();
+    if shown.iter().all(|(_, seen)| seen.calls == 0) {
+        return None;
+    }
+    let all = shown.len();
+    shown.retain(|(_, seen)| all <= MOST_LISTED || seen.over_wcet > 0 || seen.calls == 0);
+    if shown.is_empty() {
+        return Some(format!("All {all} functions kept to their wcets."));
+    }
+    let lines = shown.into_iter().map(|(function, seen)| {
+        vec![
+            function.name.clone(),
+            rows.system.tasks[function.at.0].name.clone(),
+            function.core.to_string(),
+            rounded_up(function.wcet_ns),
+            time_or_dash(seen.execution_ns),
+            seen.calls.to_string(),
+            seen.over_wcet.to_string(),
+        ]
+    });
+    Some(table(&["function", "in", ">core", ">wcet", ">longest execution", ">calls", ">over"], lines))
+}
+
 /// Each stage's longest item beside its time. `None` if no task has a pool.
 pub fn pools(Judged { rows, .. }: &Judged) -> Option<String> {
     let headers = ["task", "stage", ">items", ">time", ">longest item", ">over", ">longest stage", "shares"];

@@ -94,6 +94,14 @@ fn breaches(judged: &Judged) -> Vec<String> {
             }
         }
     }
+    for function in &rows.system.functions {
+        let seen = &findings.usage[function.at.0].functions[&function.at.1];
+        if seen.over() > 0 {
+            let (name, longest, wcet) =
+                (quoted(&function.name), time_or_dash(seen.longest), rounded_up(seen.allowed));
+            lines.push(format!("{name} executed for up to {longest}, and its wcet is {wcet}."));
+        }
+    }
     for (task, found) in tasks {
         for &(outer, inner) in found.undeclared_nests.keys() {
             let [outer, inner] = [outer, inner].map(|at| quoted(&rows.system.resources[at].name));
@@ -153,6 +161,7 @@ fn headline(Judged { rows, findings, .. }: &Judged) -> String {
                 (findings.pools.items_over_time(), "item", " over the stage's time"),
                 (findings.counts_exceeded(), "exceeded count", " of accesses"),
                 (findings.sections_too_long(), "section", " over the length"),
+                (findings.calls_too_long(), "call", " of a function over its wcet"),
                 (findings.stretches_too_long(), "job", " that yielded too late"),
                 (findings.waits_exceeded(), "job", " that waited for too long or too often"),
                 (findings.undeclared_nests(), "section", " nested unlike the model"),

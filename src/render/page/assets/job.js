@@ -18,14 +18,18 @@ function overlap(stretch, from, until) {
   return Math.min(stretch.until, until) - Math.max(stretch.from, from);
 }
 
+/** The lane shows the oldest job, so this one only from the end of the one before it. */
+function shownFrom(lane, job) {
+  return Math.max(job.from, lane.jobs[lane.jobs.indexOf(job) - 1]?.until ?? 0);
+}
+
 /** The job's time by what it was doing and, while it was kept from its core, by who had that. */
 function jobShares(lane, job) {
   if (job.shares) return job.shares.map(({ state, words, ns }) => ({ fill: state, label: words, ns }));
   const shares = new Map();
   const add = (fill, label, ns) =>
     ns > 0 && shares.set(label, { fill, label, ns: ns + (shares.get(label)?.ns ?? 0) });
-  // The lane shows the oldest job, so this one only from the end of the one before it.
-  const begin = Math.max(job.from, lane.jobs[lane.jobs.indexOf(job) - 1]?.until ?? 0);
+  const begin = shownFrom(lane, job);
   add("preempted", "behind its earlier jobs", begin - job.from);
   for (const stretch of during(lane.stretches, begin, job.until)) {
     const [from, until] = [Math.max(stretch.from, begin), Math.min(stretch.until, job.until)];
@@ -66,9 +70,16 @@ export function jobCard(lane, job, parts) {
     `The deadline is ${time(task.deadline_ns)}${response > task.deadline_ns ? ", and it was missed" : ""}.`,
     ...(job.shares ?? []).map(({ holder }) => holder),
   ];
+  const calls = during(lane.calls, shownFrom(lane, job), job.until - 1);
+  const longest = heaviestFirst(
+    calls.map(({ name, from, until }) => ({ fill: "running", label: name, ns: until - from })),
+    ({ ns }) => ns,
+  ).slice(0, MOST_SHARES);
   return card(
     `${job === lane.worst ? "The worst" : "A"} job of ${task.name}`,
     note(facts.filter(Boolean).join(" ")),
     bars(shares, response),
+    calls.length > 0 && note("Its longest functions, from start to end:"),
+    calls.length > 0 && bars(longest, response),
   );
 }

@@ -56,6 +56,7 @@ function withCauses(lane, all) {
 export function unpackLanes({ system, trace }) {
   const { tasks, resources } = system;
   const causesOf = new Map(grouped(trace.causes, ({ task }) => task));
+  const calls = new Map(grouped(trace.calls ?? [], ([task]) => task));
   const taskLane = (task) => {
     const jobs = jobsOf(trace.detail.jobs[task.index]);
     const more = (state, lock) => ({ task, lock: HAS_LOCK.has(state) ? resources[lock].name : null });
@@ -63,6 +64,7 @@ export function unpackLanes({ system, trace }) {
       name: task.name,
       task,
       jobs,
+      calls: (calls.get(task.index) ?? []).map(([, name, from, until]) => ({ name, from, until })),
       late: jobs.filter((job) => job.until - job.from > task.deadline_ns),
       worst: jobs[trace.detail.worst[task.index]],
       stretches: stretches(trace.detail.tasks[task.index], trace, more),
@@ -78,7 +80,7 @@ export function unpackLanes({ system, trace }) {
     const own = heaviestFirst(tasksOn.get(core) ?? [], (task) => task.urgency).map(taskLane);
     const running = own.flatMap((lane) => lane.stretches.filter(({ state }) => HAS_CORE.has(state)));
     const all = running.concat(stretches(packed, trace, item)).sort((one, other) => one.from - other.from);
-    const coreLane = { name: `core ${core}`, jobs: [], late: [], stretches: all };
+    const coreLane = { name: `core ${core}`, jobs: [], calls: [], late: [], stretches: all };
     for (const lane of own) lane.core = coreLane;
     return own.length > 0 || all.length > 0 ? [coreLane, ...own] : [];
   });

@@ -133,12 +133,14 @@ class Timeline {
 
   point(share, target) {
     const { lane, at } = this.under(share, target);
-    this.describe(lane, during(lane?.stretches ?? [], at, at)[0]);
+    this.describe(lane, during(lane?.stretches ?? [], at, at)[0], at);
   }
 
-  describe(lane, stretch) {
+  describe(lane, stretch, at) {
     this.described = stretch;
-    const doing = () => (stretch.stage ? `an item of ${stretch.stage}` : stateWords(stretch));
+    const [call] = stretch ? during(lane.calls, at ?? stretch.from, at ?? stretch.from) : [];
+    const state = () => (call ? `${stateWords(stretch)} in ${call.name}` : stateWords(stretch));
+    const doing = () => (stretch.stage ? `an item of ${stretch.stage}` : state());
     this.pointed.textContent = stretch
       ? `${stretch.task?.name ?? lane.name}: ${doing()} for ${time(stretch.until - stretch.from)} from ${instant(stretch.from)}`
       : "";
