@@ -19,6 +19,8 @@ mod options;
 mod round_trip;
 mod rt_app;
 mod simso;
+#[cfg(test)]
+mod split_tests;
 mod table;
 #[cfg(test)]
 mod testing;

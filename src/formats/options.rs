@@ -45,6 +45,9 @@ pub struct Options {
     /// Periodic tasks start from one time zero, so bounds may use their offsets
     #[arg(long, help_heading = HEADING)]
     pub synchronized: bool,
+    /// Keep this task's runnables as its functions, which `plan` may spread over cores. It may be repeated
+    #[arg(long, value_name = "TASK", help_heading = HEADING)]
+    pub split: Vec<String>,
     /// Make each shared Amalthea label a resource of its own
     #[arg(long, help_heading = HEADING)]
     pub separate_labels: bool,

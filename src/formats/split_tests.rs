@@ -21,8 +21,10 @@ fn amalthea() -> [String; 1] {
         )
     };
     let runnables = [("a", "write"), ("b", ""), ("c", "read"), ("d", "")].map(runnable).concat();
-    let calls = ["a", "b", "c", "d"].map(|name| format!("<items xsi:type='am:RunnableCall' runnable='{name}?type=Runnable'/>"));
-    let cores = ["c0", "c1"].map(|name| format!("<modules xsi:type='am:ProcessingUnit' name='{name}' frequencyDomain='f'/>"));
+    let calls = ["a", "b", "c", "d"]
+        .map(|name| format!("<items xsi:type='am:RunnableCall' runnable='{name}?type=Runnable'/>"));
+    let cores = ["c0", "c1"]
+        .map(|name| format!("<modules xsi:type='am:ProcessingUnit' name='{name}' frequencyDomain='f'/>"));
     [format!(
         "<am:Amalthea xmlns:am='http://app4mc.eclipse.org/amalthea/1.0.0' xmlns:xsi='xsi'><swModel>\
          <tasks name='loop' stimuli='s'><activityGraph><items xsi:type='am:Group'>{}</items></activityGraph></tasks>\
@@ -41,7 +43,10 @@ fn amalthea() -> [String; 1] {
 fn runnables_keep_their_labels_and_their_sequencing_constraints() {
     let split = model(&amalthea(), "--split loop");
     let time = 3_000_000;
-    assert_eq!(functions(&split), [("a", time, vec![]), ("b", time, vec![]), ("c", time, vec![0]), ("d", time, vec![1])]);
+    assert_eq!(
+        functions(&split),
+        [("a", time, vec![]), ("b", time, vec![]), ("c", time, vec![0]), ("d", time, vec![1])]
+    );
     assert!(split.bodies[0].may_split && split.resources.raw[0].private && split.resources.raw[0].size == 16);
     assert!(model(&amalthea(), "").bodies.is_empty());
     refused(&amalthea(), "--split lop", &["no task `lop`", "did you mean `loop`"]);
@@ -50,7 +55,8 @@ fn runnables_keep_their_labels_and_their_sequencing_constraints() {
 
 #[test]
 fn a_split_plan_goes_back_as_tasks_and_events_with_the_same_bound() {
-    let (whole, platform, control) = (model(&amalthea(), "--split loop"), &Platform::default(), &Control::unlimited());
+    let (whole, platform, control) =
+        (model(&amalthea(), "--split loop"), &Platform::default(), &Control::unlimited());
     let split = &*plan::split::settle(&whole, platform, &Options::default(), None, control).unwrap();
     let plan = plan::plan(split, platform, &Options::default(), control).unwrap();
     let again = model(&exported(&amalthea(), split, plan.choices).unwrap(), "");
@@ -77,7 +83,10 @@ fn a_table_may_have_a_row_for_each_function() {
     ];
     for (words, may_split) in [("--cores 2", false), ("--cores 2 --split control", true)] {
         let imported = import(&table("10"), words).unwrap();
-        assert_eq!((functions(&imported.model), imported.model.bodies[0].may_split), (expected.to_vec(), may_split));
+        assert_eq!(
+            (functions(&imported.model), imported.model.bodies[0].may_split),
+            (expected.to_vec(), may_split)
+        );
         assert_eq!((imported.model.tasks.len(), imported.model.tasks.raw[0].wcet), (2, 8_300_000));
         says(imported.account.text(), &["functions from `Runnable`"]);
     }

@@ -156,6 +156,11 @@ impl<'a> Node<'a> {
         self.attribute(name, false).map(|attribute| attribute.range_value())
     }
 
+    /// The same for an attribute with any prefix.
+    pub fn prefixed_value_span(self, name: &str) -> Option<Span> {
+        self.attribute(name, true).map(|attribute| attribute.range_value())
+    }
+
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
         self.element().children().filter_map(move |child| self.wrap(child))
     }

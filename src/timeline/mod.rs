@@ -4,8 +4,8 @@
 //! the scheduling rules, once all of those are in order of time.
 
 pub mod btf;
-mod causes;
 mod calls;
+mod causes;
 mod detail;
 mod moments;
 mod overview;
@@ -19,8 +19,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io;
 
-use causes::{MOST_CAUSES, Told};
 use calls::Calls;
+use causes::{MOST_CAUSES, Told};
 use detail::{BUDGET, Detail, MOST_LATE_IN_DETAIL};
 use moments::{Kind, Moment, Moments};
 use overview::Overview;

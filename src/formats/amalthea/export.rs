@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::allocation::{Allocations, algorithm, obstacle};
+use super::export_parts::{self, Parts};
 use super::index::{name_in, reference_to};
 use super::{Index, documents, hardware, is_itea, processes, schema, sources};
 use crate::deployment::Deployment;
@@ -14,7 +15,7 @@ use crate::formats::xml::{Document, Node};
 use crate::input::{Span, counted, quoted};
 
 /// The last schema with priorities on the tasks, and the first with scheduler definitions.
-const PRIORITY_ON_TASKS: [u32; 3] = [0, 8, 0];
+pub const PRIORITY_ON_TASKS: [u32; 3] = [0, 8, 0];
 const DEFINITIONS: [u32; 3] = [2, 0, 0];
 const ALGORITHM: &str = "FixedPriorityPreemptive";
 
@@ -64,7 +65,7 @@ pub fn export(
     let mut writer = Writer::new(index, &nodes)?;
     let mut allocated = 0;
     for (id, task) in model.tasks.iter_enumerated() {
-        let Some(&node) = by_name.get(task.name.as_str()) else {
+        let Some(&node) = by_name.get(model.tasks[model.whole_of(id)].name.as_str()) else {
             if task.name.rsplit_once('#').is_some_and(|(first, _)| by_name.contains_key(first)) {
                 account
                     .left_out
@@ -82,8 +83,21 @@ pub fn export(
             ))
             .help("add cores to its hardware, or plan for as many as it has"));
         };
-        writer.allocate(node, core, deployment.priority(id));
-        allocated += 1;
+        let (priority, part) =
+            (deployment.priority(id), (model.whole_of(id) != id).then(|| export_parts::name(model, id)));
+        match model.body_of(id).filter(|body| body.is_spread()) {
+            Some(body) if part.is_none() => {
+                let (prefix, version) = (schema(node.document).0, writer.version);
+                let text = Parts { index, model, body, node, prefix, version }.text(priority)?;
+                writer.edits.push((node.document, node.span(), text));
+                let note = "that the first part of a split task must wait until the job before has ended";
+                account.left_out.about(note, &task.name);
+            }
+            Some(_) => {}
+            None => writer.prioritize(node, priority),
+        }
+        allocated += usize::from(part.is_none());
+        writer.allocate(node, part, core, priority);
     }
     account.read.add(format!("the core and the priority of {}", counted(allocated, "task")));
     if !model.resources.is_empty() {
@@ -146,7 +160,18 @@ impl<'a, 'b> Writer<'a, 'b> {
         }
     }
 
-    fn allocate(&mut self, process: Node<'a>, core: Node<'a>, priority: i64) {
+    /// Sets the priority where the element of `process` holds it.
+    fn prioritize(&mut self, process: Node<'a>, priority: i64) {
+        if let Some(value) = process.property("priority") {
+            self.set(value, "value", priority);
+        }
+        if self.version <= PRIORITY_ON_TASKS {
+            self.set(process, "priority", priority);
+        }
+    }
+
+    /// Allocates `process` or, with a name, the new task that is a `part` of it.
+    fn allocate(&mut self, process: Node<'a>, part: Option<String>, core: Node<'a>, priority: i64) {
         // Parameters such as a task group or a deadline stay with the task.
         let mut kept = String::new();
         for old in self.allocations.entries.get(&process).into_iter().flatten() {
@@ -159,14 +184,8 @@ impl<'a, 'b> Writer<'a, 'b> {
             }
             self.edits.push((old.document, with_its_line(*old), String::new()));
         }
-        if let Some(value) = process.property("priority") {
-            self.set(value, "value", priority);
-        }
         let is_handler = process.tag() == "isrs";
         let on_task = self.version <= PRIORITY_ON_TASKS;
-        if on_task {
-            self.set(process, "priority", priority);
-        }
         let scheduler = self.scheduler(core, is_handler);
         let integer = format!("value xsi:type=\"{}:IntegerObject\" value=\"{priority}\"", self.prefix);
         let entry = if is_handler {
@@ -186,6 +205,8 @@ impl<'a, 'b> Writer<'a, 'b> {
                 self.element(3, "schedulingParameters", &[("key", &key)], &self.element(4, &integer, &[], ""))
             };
             let (task, unit) = (self.target(process, "Task"), self.target(core, "ProcessingUnit"));
+            let task =
+                Target { reference: part.map_or(task.reference, |name| reference_to(&name, "Task")), ..task };
             let references = [("task", &task), ("scheduler", &scheduler), ("affinity", &unit)];
             self.element(
                 2,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Index;
+use super::export::PRIORITY_ON_TASKS;
 use super::functions::{is_call, items, pieces};
 use super::index::reference_to;
 use crate::error::{Error, Result};
@@ -28,7 +29,9 @@ pub struct Parts<'a, 'b> {
 /// The name of a part's task. An Amalthea name is an identifier.
 pub fn name(model: &Model, part: TaskId) -> String {
     let own = &model.tasks[part].name;
-    own.rsplit_once('/').filter(|_| model.whole_of(part) != part).map_or(own.clone(), |(task, number)| format!("{task}_part{number}"))
+    own.rsplit_once('/')
+        .filter(|_| model.whole_of(part) != part)
+        .map_or(own.clone(), |(task, number)| format!("{task}_part{number}"))
 }
 
 fn escaped(text: &str) -> String {
@@ -36,18 +39,22 @@ fn escaped(text: &str) -> String {
 }
 
 impl Parts<'_, '_> {
-    /// What takes the place of the task's element. `priority` goes on each task, in a schema that has it there.
-    pub fn text(&self, priority: Option<i64>) -> Result<String> {
+    /// What takes the place of the task's element.
+    pub fn text(&self, priority: i64) -> Result<String> {
         let (Self { model, body, node, .. }, pieces) = (self, pieces(self.index, self.node));
         let mut by_table: Vec<_> = (0..body.functions.len()).collect();
         by_table.sort_by_key(|&at| body.functions[at].table);
         let is_same = |(&at, piece): (&usize, &super::functions::Piece<'_>)| {
             let name = &body.functions[at].name;
-            at == by_table[at] && (*name == piece.name || name.rsplit_once('#').is_some_and(|(stem, _)| stem == piece.name))
+            at == by_table[at]
+                && (*name == piece.name || name.rsplit_once('#').is_some_and(|(stem, _)| stem == piece.name))
         };
         if pieces.len() != by_table.len() || !by_table.iter().zip(&pieces).all(is_same) {
-            let cause = format!("the functions of {} are not the runnables that it calls here", quoted(node.name()));
-            return Err(Error::new(cause).help(format_args!("import the model again with --split {}", node.name())));
+            let cause =
+                format!("the functions of {} are not the runnables that it calls here", quoted(node.name()));
+            return Err(
+                Error::new(cause).help(format_args!("import the model again with --split {}", node.name()))
+            );
         }
         let taken: HashSet<_> = self.index.all("task").iter().map(|task| task.name()).collect();
         let (all, mut added) = (items(*node), Vec::new());
@@ -60,7 +67,8 @@ impl Parts<'_, '_> {
             }
             let earlier = if number == 0 { &[] } else { model.tasks[part.task].after() };
             let awaited: Vec<_> = earlier.iter().map(|&earlier| self.event(earlier, part.task)).collect();
-            let later = body.parts.iter().filter(|later| model.tasks[later.task].after().contains(&part.task));
+            let later =
+                body.parts.iter().filter(|later| model.tasks[later.task].after().contains(&part.task));
             let set: Vec<_> = later.map(|later| self.event(part.task, later.task)).collect();
             let kept: HashSet<_> = part.functions.iter().flat_map(|&at| &pieces[at].items).collect();
             // A wait at the job's start goes with the first part, and every other signal with the last.
@@ -72,7 +80,11 @@ impl Parts<'_, '_> {
             let tag = all.iter().copied().find(|&item| is_call(item)).unwrap_or(all[0]).tag();
             let mut work = Vec::new();
             if !awaited.is_empty() {
-                work.push(self.signal(tag, "WaitEvent\" maskType=\"AND\" waitingBehaviour=\"passive", &awaited));
+                work.push(self.signal(
+                    tag,
+                    "WaitEvent\" maskType=\"AND\" waitingBehaviour=\"passive",
+                    &awaited,
+                ));
                 work.push(self.signal(tag, "ClearEvent", &awaited));
             }
             if part.functions.is_empty() {
@@ -81,7 +93,9 @@ impl Parts<'_, '_> {
                 work.push(format!("<{tag} xsi:type=\"{}:{class}\" runnable=\"{runnable}\"/>", self.prefix));
                 added.push(self.tick(&format!("{own}_sync")));
             }
-            work.extend(all.iter().filter(is_kept).map(|item| node.document.source.text[item.span()].to_owned()));
+            work.extend(
+                all.iter().filter(is_kept).map(|item| node.document.source.text[item.span()].to_owned()),
+            );
             work.extend((!set.is_empty()).then(|| self.signal(tag, "SetEvent", &set)));
             added.push(self.task((!is_last).then_some(&own), priority, &all, &work));
             added.extend(set.iter().map(|event| format!("<events name=\"{}\"/>", escaped(event))));
@@ -96,30 +110,51 @@ impl Parts<'_, '_> {
     /// `class` may go on with further attributes.
     fn signal(&self, tag: &str, class: &str, events: &[String]) -> String {
         let events: Vec<_> = events.iter().map(|event| reference_to(event, "OsEvent")).collect();
-        format!("<{tag} xsi:type=\"{}:{class}\"><eventMask events=\"{}\"/></{tag}>", self.prefix, events.join(" "))
+        format!(
+            "<{tag} xsi:type=\"{}:{class}\"><eventMask events=\"{}\"/></{tag}>",
+            self.prefix,
+            events.join(" ")
+        )
     }
 
     /// A runnable of one cycle, for a part that only starts or joins others.
     fn tick(&self, name: &str) -> String {
         let (am, version) = (self.prefix, self.version);
-        let (class, value) =
-            if version < TICKS { ("RunnableInstructions", "InstructionsConstant") } else { ("Ticks", "DiscreteValueConstant") };
-        let item = |tag| format!("<{tag} xsi:type=\"{am}:{class}\"><default xsi:type=\"{am}:{value}\" value=\"1\"/></{tag}>");
+        let (class, value) = if version < TICKS {
+            ("RunnableInstructions", "InstructionsConstant")
+        } else {
+            ("Ticks", "DiscreteValueConstant")
+        };
+        let item = |tag| {
+            format!(
+                "<{tag} xsi:type=\"{am}:{class}\"><default xsi:type=\"{am}:{value}\" value=\"1\"/></{tag}>"
+            )
+        };
         let graph = if version < ACTIVITY_GRAPHS { "callGraph" } else { "activityGraph" };
-        let inner = if version < CALL_GRAPHS { item("runnableItems") } else { format!("<{graph}>{}</{graph}>", item("items")) };
+        let inner = if version < CALL_GRAPHS {
+            item("runnableItems")
+        } else {
+            format!("<{graph}>{}</{graph}>", item("items"))
+        };
         format!("<runnables name=\"{}\">{inner}</runnables>", escaped(name))
     }
 
     /// The task's own text, with `work` in place of `all` its items, and perhaps a new `name`.
-    fn task(&self, name: Option<&String>, priority: Option<i64>, all: &[Node<'_>], work: &[String]) -> String {
+    fn task(&self, name: Option<&String>, priority: i64, all: &[Node<'_>], work: &[String]) -> String {
         let (node, text) = (self.node, &self.node.document.source.text);
         let mut edits: Vec<(Span, String)> = vec![(all[0].span(), work.join(&margin(all[0])))];
-        edits.extend(all[1..].iter().map(|item| (text[..item.span().start].trim_end().len()..item.span().end, String::new())));
+        edits.extend(
+            all[1..]
+                .iter()
+                .map(|item| (text[..item.span().start].trim_end().len()..item.span().end, String::new())),
+        );
         if let Some(name) = name {
             edits.extend(node.value_span("name").map(|span| (span, escaped(name))));
             edits.extend(node.prefixed_value_span("id").map(|span| (span, reference_to(name, "Task"))));
         }
-        if let Some(priority) = priority {
+        let property = node.property("priority").and_then(|value| value.value_span("value"));
+        edits.extend(property.map(|span| (span, priority.to_string())));
+        if self.version <= PRIORITY_ON_TASKS {
             let end = node.tag_span().end;
             let new = || (end..end, format!(" priority=\"{priority}\""));
             edits.push(node.value_span("priority").map_or_else(new, |span| (span, priority.to_string())));

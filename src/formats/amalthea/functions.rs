@@ -48,12 +48,15 @@ pub fn is_call(item: Node<'_>) -> bool {
 
 pub fn pieces<'a>(index: &Index<'a>, task: Node<'a>) -> Vec<Piece<'a>> {
     let mut pieces: Vec<Piece<'a>> = Vec::new();
-    for item in items(task).into_iter().filter(|item| !SIGNALS.split_whitespace().any(|one| one == item.class())) {
+    for item in
+        items(task).into_iter().filter(|item| !SIGNALS.split_whitespace().any(|one| one == item.class()))
+    {
         match pieces.last_mut().filter(|last| !is_call(item) && !is_call(last.items[0])) {
             Some(last) => last.items.push(item),
             None => {
                 let runnable = index.find(item, "runnable", "runnable").filter(|_| is_call(item));
-                let name = runnable.map_or_else(|| format!("{}_own", task.name()), |runnable| runnable.name().into());
+                let name = runnable
+                    .map_or_else(|| format!("{}_own", task.name()), |runnable| runnable.name().into());
                 pieces.push(Piece { name, items: vec![item] });
             }
         }
@@ -89,7 +92,9 @@ pub fn read<'a>(
             function.accesses.extend(body.accesses.iter().filter_map(|(&(node, write), &count)| {
                 Some(((*context.data.places.get(&node)?, write), count.min(MOST_COUNTED as u64)))
             }));
-            body.runnables.iter().for_each(|&runnable| callers.entry(runnable).or_default().push(functions.len()));
+            body.runnables
+                .iter()
+                .for_each(|&runnable| callers.entry(runnable).or_default().push(functions.len()));
         }
         functions.push(function);
     }
@@ -112,8 +117,10 @@ fn add_sequences<'a>(
         let mut before = BTreeSet::new();
         for group in constraint.all("runnableGroups") {
             let entries = group.all("entries").filter_map(|entry| index.find(entry, "runnable", "runnable"));
-            let runnables = index.each(group, "runnables", "runnable").unwrap_or_default().into_iter().chain(entries);
-            let own: BTreeSet<usize> = runnables.filter_map(|one| callers.get(&one)).flatten().copied().collect();
+            let runnables =
+                index.each(group, "runnables", "runnable").unwrap_or_default().into_iter().chain(entries);
+            let own: BTreeSet<usize> =
+                runnables.filter_map(|one| callers.get(&one)).flatten().copied().collect();
             for &later in &own {
                 functions[later].after.extend(before.range(..later));
                 if before.range(later + 1..).next().is_some() {

@@ -10,6 +10,8 @@ mod body;
 mod constraints;
 mod data;
 mod export;
+mod export_parts;
+mod functions;
 mod groups;
 mod hardware;
 mod index;
@@ -173,6 +175,10 @@ pub fn draft(
             Some(((*data.places.get(&node)?, write), count.min(MOST_COUNTED as u64)))
         });
         process.accesses = accesses.collect();
+        if options.split.contains(&process.name) {
+            process.functions =
+                functions::read(&context, (nodes[process.id], &process), &hardware, &mut steps, account)?;
+        }
         draft.processes.push(process);
     }
     let joins = joins::find(index, &nodes, &bodies, &mut draft.processes)?;

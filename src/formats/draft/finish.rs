@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::sharing::Sharing;
 use super::tasks::{self, Names, Task};
-use super::{Draft, Process, Release, locks, mapping};
+use super::{Draft, Process, Release, functions, locks, mapping};
 use crate::error::{Error, Result};
 use crate::formats::Imported;
 use crate::formats::account::{Account, wrapped};
@@ -39,6 +39,7 @@ pub fn build(file: &str, options: &Options, read: Reader<'_>, is_trial: bool) ->
         }
         draft.processes.iter_mut().for_each(|process| cover_sections(process, &mut account));
         let tasks = tasks::expand(file, &draft.processes, &mut account)?;
+        functions::admit(file, &mut draft, &tasks, options, &mut account)?;
         mapping::settle(file, &mut draft, &tasks, options, &mut account)?;
         locks::check(&mut draft, options, &mut account);
         account.settle(file, options, tasks.len())?;
@@ -61,7 +62,8 @@ pub fn build(file: &str, options: &Options, read: Reader<'_>, is_trial: bool) ->
         let why = if options.clock == Some(Clock::Fit) { ", which loads them by half" } else { "" };
         account.assumed.add(format!("the cores run at {}{why} (--clock)", hertz(rate)));
     }
-    let Sharing { resources, accesses, .. } = Sharing::new(file, &draft, &tasks, options, &mut account)?;
+    let Sharing { resources, accesses, of_functions, .. } =
+        Sharing::new(file, &draft, &tasks, options, &mut account)?;
     let chains = chains(&draft, &tasks, &mut account);
     if tasks.iter().any(|task| draft.processes[task.process].deadline.is_none()) {
         account.assumed.add("a task with no deadline must end within its period");
@@ -91,6 +93,7 @@ pub fn build(file: &str, options: &Options, read: Reader<'_>, is_trial: bool) ->
         reads: Key::list(reads),
         writes: Key::list(writes),
         communication: Key::maybe(communication(&tasks[id])),
+        split: Key::maybe(options.split.contains(&draft.processes[tasks[id].process].name).then_some(true)),
         ..tasks::describe(id, &tasks, &draft.processes)
     };
     let text = File {
@@ -98,6 +101,7 @@ pub fn build(file: &str, options: &Options, read: Reader<'_>, is_trial: bool) ->
         synchronized: Key::maybe(
             (options.synchronized || (has_offsets && draft.has_one_clock)).then_some(true),
         ),
+        function: Key::list(functions::describe(&draft, &tasks, of_functions)),
         resource: Key::list(resources),
         chain: Key::list(chains),
         assumption: Key::list(account.assumptions()),

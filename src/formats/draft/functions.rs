@@ -35,7 +35,8 @@ pub fn admit(
     for name in &options.split {
         let Some(task) = tasks.iter().find(|task| draft.processes[task.process].name == *name) else {
             let meant = closest(name, tasks.iter().map(|task| task.name.as_str()));
-            let help = meant.map_or("give a task's name".into(), |meant| format!("did you mean {}?", quoted(meant)));
+            let help =
+                meant.map_or("give a task's name".into(), |meant| format!("did you mean {}?", quoted(meant)));
             return Err(Error::new(format!("{file} has no task {} to split", quoted(name))).help(help));
         };
         let streams = tasks.iter().filter(|other| other.process == task.process).count();
@@ -46,7 +47,13 @@ pub fn admit(
             (!process.sections.is_empty(), "it takes locks"),
             (streams > 1 || task.arrivals.burst.is_some(), "several of its jobs can arrive at once"),
             (task.deadline > task.arrivals.period, "its deadline is beyond its period"),
-            (options.communication.or(process.communication).is_some_and(|kind| kind != crate::model::Communication::Direct), "its communication is not direct"),
+            (
+                options
+                    .communication
+                    .or(process.communication)
+                    .is_some_and(|kind| kind != crate::model::Communication::Direct),
+                "its communication is not direct",
+            ),
             (process.functions.is_empty(), "the file does not give its functions"),
         ];
         if let Some((_, cause)) = obstacles.into_iter().find(|obstacle| obstacle.0) {
@@ -59,7 +66,11 @@ pub fn admit(
     }
     for process in draft.processes.iter_mut().filter(|process| !process.functions.is_empty()) {
         process.modes.clear();
-        account.read.add(format!("{} of {}", counted(process.functions.len(), "function"), quoted(&process.name)));
+        account.read.add(format!(
+            "{} of {}",
+            counted(process.functions.len(), "function"),
+            quoted(&process.name)
+        ));
     }
     Ok(())
 }
@@ -74,14 +85,16 @@ pub fn describe(
     for (task, accesses) in tasks.iter().zip(accesses) {
         let functions = &draft.processes[task.process].functions;
         let own: Vec<_> = functions.iter().map(|function| names.claim(&function.name)).collect();
-        tables.extend(functions.iter().zip(&own).zip(accesses).map(|((function, name), [reads, writes])| file::Function {
-            name: Key::new(name),
-            task: Key::new(&task.name),
-            wcet: Key::new(function.wcet.max(1)),
-            reads: Key::list(reads),
-            writes: Key::list(writes),
-            after: Key::list(function.after.iter().map(|&earlier| &own[earlier])),
-            ..Default::default()
+        tables.extend(functions.iter().zip(&own).zip(accesses).map(|((function, name), [reads, writes])| {
+            file::Function {
+                name: Key::new(name),
+                task: Key::new(&task.name),
+                wcet: Key::new(function.wcet.max(1)),
+                reads: Key::list(reads),
+                writes: Key::list(writes),
+                after: Key::list(function.after.iter().map(|&earlier| &own[earlier])),
+                ..Default::default()
+            }
         }));
     }
     tables

@@ -2,6 +2,7 @@
 
 mod doubts;
 mod finish;
+mod functions;
 mod locks;
 mod mapping;
 mod sections;
@@ -11,6 +12,7 @@ mod tasks;
 use std::collections::{BTreeMap, HashMap};
 
 pub use doubts::{Doubt, finish};
+pub use functions::Function;
 pub use sections::{Holding, Section, Sections};
 pub use sharing::WORD;
 pub use tasks::too_many;
@@ -77,6 +79,8 @@ pub struct Process {
     /// How often a job reads (false) or writes (true) each of [`Draft::labels`].
     pub accesses: BTreeMap<(usize, bool), u64>,
     pub sections: Sections,
+    /// If it has any, they take the place of its `accesses`, and their sum that of its `wcets`.
+    pub functions: Vec<Function>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

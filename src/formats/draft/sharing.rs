@@ -15,10 +15,15 @@ use crate::platform::Platform;
 /// The size of a label that gives none, and of a lock.
 pub const WORD: u64 = 4;
 
+/// A task, or one of its functions.
+type User = (TaskId, Option<usize>);
+
 pub struct Sharing {
     pub resources: Vec<Resource>,
     /// The reads and the writes of each task.
     pub accesses: PerTask<[Vec<Entry<Access>>; 2]>,
+    /// Those of each function of each task.
+    pub of_functions: PerTask<Vec<[Vec<Entry<Access>>; 2]>>,
     names: Names,
     /// Whether to give each resource one mechanism.
     choose: bool,
@@ -38,7 +43,12 @@ impl Sharing {
         };
         let choose = tasks.iter().all(is_mapped) && !options.drops(Choice::Mechanisms) && !options.plans;
         let accesses = tasks.iter().map(|_| Default::default()).collect();
-        let mut sharing = Self { resources: Vec::new(), accesses, names: Names::default(), choose };
+        let functions = |task: &Task| {
+            draft.processes[task.process].functions.iter().map(|_| Default::default()).collect()
+        };
+        let of_functions = tasks.iter().map(functions).collect();
+        let mut sharing =
+            Self { resources: Vec::new(), accesses, of_functions, names: Names::default(), choose };
         sharing.add_labels(file, draft, tasks, options, account)?;
         if choose && !sharing.resources.is_empty() {
             account.assumed.add(
@@ -59,9 +69,14 @@ impl Sharing {
         account: &mut Account,
     ) -> Result<()> {
         let mut users = vec![Vec::new(); draft.labels.len()];
+        let accesses = |(task, function): User| {
+            let process = &draft.processes[tasks[task].process];
+            function.map_or(&process.accesses, |function| &process.functions[function].accesses)
+        };
         for (at, task) in tasks.iter_enumerated() {
-            for &(label, write) in draft.processes[task.process].accesses.keys() {
-                users[label].push((at, write));
+            let count = draft.processes[task.process].functions.len();
+            for user in (0..count.max(1)).map(|function| (at, (count > 0).then_some(function))) {
+                accesses(user).keys().for_each(|&(label, write)| users[label].push((user, write)));
             }
         }
         // A label's only writer knows its value, and needs no protection to read it.
@@ -71,7 +86,7 @@ impl Sharing {
                 users.retain(|&user| user != (writer, false));
             }
         }
-        let is_shared = |users: &[(TaskId, bool)]| {
+        let is_shared = |users: &[(User, bool)]| {
             users.iter().any(|&(_, write)| write) && users.iter().any(|&(task, _)| task != users[0].0)
         };
         let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
@@ -100,12 +115,17 @@ impl Sharing {
                 )));
             }
             total += bytes;
-            for &(task, write) in users {
-                let own = &draft.processes[tasks[task].process].accesses;
-                let count = if options.separate_labels { own[&(group[0], write)] } else { 1 };
-                self.accesses[task][usize::from(write)].push(Entry::access(&name, count, None));
+            for &(user @ (task, function), write) in users {
+                let count = if options.separate_labels { accesses(user)[&(group[0], write)] } else { 1 };
+                let lists = match function {
+                    Some(function) => &mut self.of_functions[task][function],
+                    None => &mut self.accesses[task],
+                };
+                lists[usize::from(write)].push(Entry::access(&name, count, None));
             }
-            let mechanism = match users.iter().filter(|&&(_, write)| write).count() {
+            let writers: HashSet<_> =
+                users.iter().filter(|&&(_, write)| write).map(|((task, _), _)| task).collect();
+            let mechanism = match writers.len() {
                 1 if bytes <= Platform::default().atomic_bytes => Mechanism::Atomic,
                 1 => Mechanism::Dbp,
                 _ => Mechanism::Msrp,

@@ -154,7 +154,7 @@ pub fn describe(id: TaskId, tasks: &PerTask<Task>, processes: &[Process]) -> fil
         process.suspensions.filter(|&count| process.suspends > 0 && count <= MOST_COUNTED as u64);
     let mut keys = file::Task {
         name: Key::new(&task.name),
-        wcet: Key::choice(process.wcets.iter().copied()),
+        wcet: Key::choice(process.wcets.iter().copied().filter(|_| process.functions.is_empty())),
         deadline: Key::maybe((task.deadline != task.arrivals.period).then_some(task.deadline)),
         suspends: Key::maybe(given(process.suspends)),
         suspensions: Key::maybe(suspensions),

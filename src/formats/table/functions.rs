@@ -10,9 +10,10 @@ use super::rows::Rows;
 use super::vocabulary::starts_with_one_of;
 use super::words::parts;
 use crate::error::Result;
-use crate::formats::draft::Function;
+use crate::formats::draft::{Function, Process};
 use crate::formats::number::Round;
 use crate::formats::options::Options;
+use crate::time::Ns;
 
 const TASKS: &str = "task thread process";
 const FUNCTIONS: &str = "function func runnable routine";
@@ -23,7 +24,8 @@ const OWN: [Role; 6] = [Role::Name, Role::Wcet, Role::Utilization, Role::Reads, 
 /// rows, and those of each task agree.
 pub fn find(table: &mut Table, columns: &[Column], options: &Options) {
     let names = || columns.iter().filter(|column| column.role == Role::Name);
-    let says = |column: &Column, words| parts(&column.header).iter().any(|part| starts_with_one_of(words, part));
+    let says =
+        |column: &Column, words| parts(&column.header).iter().any(|part| starts_with_one_of(words, part));
     let Some(task) = names().find(|column| says(column, TASKS) && !says(column, FUNCTIONS)) else { return };
     let others = || names().filter(|column| !says(column, TASKS) || says(column, FUNCTIONS));
     let Some(function) = others().find(|column| says(column, FUNCTIONS)).or(others().next()) else { return };
@@ -54,7 +56,9 @@ fn by_task<'a>(rows: &[&'a Row], task: &Column) -> Vec<Rows<'a>> {
 fn disagreement<'a, 't>(table: &'t Table, rows: &[&'a Row]) -> Option<(&'a Row, &'t Column)> {
     let shared = || table.columns.values().filter(|column| !OWN.contains(&column.role));
     rows.iter().find_map(|&row| {
-        let differs = |column: &&Column| text_in(row, column).is_some_and(|text| Some(text) != text_in(rows[0], column));
+        let differs = |column: &&Column| {
+            text_in(row, column).is_some_and(|text| Some(text) != text_in(rows[0], column))
+        };
         Some((row, shared().filter(differs).min_by_key(|column| column.at)?))
     })
 }
@@ -73,15 +77,27 @@ pub fn grouped<'a>(cells: &Cells<'a>, rows: Vec<Rows<'a>>) -> Result<Vec<Rows<'a
     Ok(groups)
 }
 
-/// The functions in one task's `rows`. `label` gives the number of each name that they read or write.
-pub fn read<'a>(cells: &mut Cells<'a>, rows: &[&'a Row], mut label: impl FnMut(&'a str) -> usize) -> Result<Vec<Function>> {
-    let Some(column) = &cells.table.functions else { return Ok(Vec::new()) };
-    let names: HashMap<_, _> = rows.iter().enumerate().rev().map(|(at, row)| (text_in(row, column), at)).collect();
+/// Gives `process`, which is made of the first of its `rows`, the functions in all of them.
+/// `label` gives the number of each name that they read or write.
+pub fn add<'a>(
+    cells: &mut Cells<'a>,
+    rows: &[&'a Row],
+    mut label: impl FnMut(&'a str) -> usize,
+    process: &mut Process,
+) -> Result<()> {
+    let Some(column) = &cells.table.functions else { return Ok(()) };
+    if !process.sections.is_empty() || process.modes.len() > 1 || process.releases.is_empty() {
+        let cause = "is a function, so its task needs one period, and can have no locks";
+        return Err(cells.fault_in(rows[0], column, cause).help("give the task one row, and no --split"));
+    }
+    let names: HashMap<_, _> =
+        rows.iter().enumerate().rev().map(|(at, row)| (text_in(row, column), at)).collect();
     let mut functions = Vec::new();
     for &row in rows {
         let wcet = cells.time(row, Role::Wcet, Round::Up)?.filter(|&wcet| wcet > 0);
         let wcet = wcet.ok_or_else(|| cells.fault_in(row, column, "has no execution time"))?;
-        let mut function = Function { name: text_in(row, column).unwrap_or("").into(), wcet, ..Function::default() };
+        let mut function =
+            Function { name: text_in(row, column).unwrap_or("").into(), wcet, ..Function::default() };
         for (role, write) in [(Role::Reads, false), (Role::Writes, true)] {
             let names = cells.text(row, role).map_or(Vec::new(), items);
             function.accesses.extend(names.into_iter().map(|name| ((label(name), write), 1)));
@@ -92,5 +108,16 @@ pub fn read<'a>(cells: &mut Cells<'a>, rows: &[&'a Row], mut label: impl FnMut(&
         }
         functions.push(function);
     }
-    Ok(functions)
+    // The process has the first function's time on each core, by the cores' speeds.
+    let (slowest, first) = (u128::from(process.longest_wcet()), u128::from(functions[0].wcet));
+    for function in &mut functions {
+        function.wcet = (u128::from(function.wcet) * slowest).div_ceil(first).try_into().unwrap_or(Ns::MAX);
+    }
+    let total = functions.iter().fold(0, |total: Ns, function| total.saturating_add(function.wcet));
+    // With no stretch of its own, a cooperative task has got its first function's wcet as one.
+    if process.cooperative == Some(process.longest_wcet()) {
+        process.cooperative = Some(total);
+    }
+    (process.wcets, process.functions) = (vec![total].into(), functions);
+    Ok(())
 }

@@ -10,6 +10,7 @@ mod columns;
 mod contents;
 mod cores;
 mod export;
+mod functions;
 mod grid;
 mod header;
 #[cfg(test)]
@@ -54,7 +55,10 @@ pub fn draft(tables: &Tables, clock: Option<u64>, options: &Options, account: &m
             let own = tables.all.iter().filter(|table| table.holds == holds);
             own.map(|table| Cells::new(table, clock, options, account)).collect::<Vec<_>>()
         });
-    let rows: Vec<_> = tasks.iter().map(|cells| rows::tasks(cells, account)).collect::<Result<_>>()?;
+    let rows: Vec<_> = tasks
+        .iter()
+        .map(|cells| functions::grouped(cells, rows::tasks(cells, account)?))
+        .collect::<Result<_>>()?;
     let (mut mentioned, mut components) = (BTreeSet::new(), HashMap::new());
     for (cells, rows) in tasks.iter().zip(&rows) {
         mentioned
@@ -97,20 +101,29 @@ pub fn draft(tables: &Tables, clock: Option<u64>, options: &Options, account: &m
                 account.left_out.about(note, name);
             }
             let core = cells.known(row, Role::Core).or(component.copied().flatten());
+            let has_functions = cells.table.functions.is_some();
             let mut reader = task::Reader { cells, cores: &cores, protocols: &mut draft.protocols, account };
-            if let Some(mut process) = reader.read(rows, &name, core)? {
+            if let Some(mut process) =
+                reader.read(if has_functions { &rows[..1] } else { rows }, &name, core)?
+            {
                 (process.id, process.priority) = (count, priority::read(cells, row, are_words)?);
                 process.monotonic = process.monotonic.filter(|_| process.priority.is_none());
+                let mut label = |name| {
+                    *labels.entry(name).or_insert_with(|| {
+                        draft.labels.push(Label { name: String::from(name), bytes: None });
+                        draft.labels.len() - 1
+                    })
+                };
                 for (role, write) in [(Role::Reads, false), (Role::Writes, true)] {
-                    for name in cells.text(row, role).map_or(Vec::new(), items) {
-                        let label = *labels.entry(name).or_insert_with(|| {
-                            draft.labels.push(Label { name: name.into(), bytes: None });
-                            draft.labels.len() - 1
-                        });
-                        process.accesses.insert((label, write), 1);
-                    }
+                    let names = cells.text(row, role).map_or(Vec::new(), items);
+                    process.accesses.extend(names.into_iter().map(|name| ((label(name), write), 1)));
                 }
-                followers.extend(cells.text(row, Role::After).map(|_| (draft.processes.len(), *cells, row)));
+                if has_functions {
+                    functions::add(cells, rows, label, &mut process)?;
+                } else {
+                    followers
+                        .extend(cells.text(row, Role::After).map(|_| (draft.processes.len(), *cells, row)));
+                }
                 draft.processes.push(process);
             }
             ids.entry(name).or_insert(count);
@@ -204,6 +217,9 @@ fn describe(tables: &Tables, account: &mut Account) {
             account
                 .read
                 .about(format!("the {}, where its first column is empty", rival.role.key()), &rival.header);
+        }
+        if let Some(column) = &table.functions {
+            account.read.add(format!("functions from {}", quoted(&column.header)));
         }
         if table.columns.get(&Role::Rate).is_some_and(|column| column.unit.is_none()) {
             account.assumed.add("a rate with no unit is in Hz");

@@ -22,6 +22,8 @@ pub struct Table {
     pub columns: HashMap<Role, Column>,
     /// Further columns of a role, such as a measured time beside the wcet. None may be the more demanding.
     pub rivals: Vec<Column>,
+    /// If each row is a function: the column that names it. That of [`Role::Name`] then names its task.
+    pub functions: Option<Column>,
     /// Those that give the units of others.
     pub units: Vec<Column>,
     /// The headers of the other columns.
@@ -81,6 +83,7 @@ impl Table {
             holds,
             columns: HashMap::new(),
             rivals: Vec::new(),
+            functions: None,
             units: Vec::new(),
             unused: Vec::new(),
             width: width.or(reader.columns.last().map(|column| column.at + 1)).unwrap_or(0),
@@ -107,7 +110,12 @@ impl Table {
         table.unit = units.first().copied().filter(|first| units.iter().all(|unit| unit == first));
         table.urgent =
             table.columns.get(&Role::Priority).and_then(|column| stated_direction(column, &remarks));
-        Ok(Self { grid, ..table })
+        let columns = reader.columns;
+        let mut table = Self { grid, ..table };
+        if holds == Holds::Tasks {
+            super::functions::find(&mut table, &columns, options);
+        }
+        Ok(table)
     }
 }
 

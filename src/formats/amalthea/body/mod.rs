@@ -98,6 +98,25 @@ pub fn walk<'a>(
     core: &CoreType<'a>,
     steps: &mut usize,
 ) -> Result<Body<'a>> {
+    walk_with(context, core, steps, |walk, path| walk.items(process, path))
+}
+
+/// The same for some of a process's own items.
+pub fn walk_items<'a>(
+    context: &Context<'a, '_>,
+    items: &[Node<'a>],
+    core: &CoreType<'a>,
+    steps: &mut usize,
+) -> Result<Body<'a>> {
+    walk_with(context, core, steps, |walk, path| items.iter().try_for_each(|&item| walk.item(item, path)))
+}
+
+fn walk_with<'a>(
+    context: &Context<'a, '_>,
+    core: &CoreType<'a>,
+    steps: &mut usize,
+    visit: impl FnOnce(&mut Walk<'a, '_>, &mut Path<'a>) -> Result<()>,
+) -> Result<Body<'a>> {
     let (index, body) = (context.index, Body::default());
     let mut walk = Walk {
         index,
@@ -112,7 +131,7 @@ pub fn walk<'a>(
     };
     let lanes = if context.memory.takes_time() { core.cores.len() } else { 1 };
     let mut path = Path { times: vec![Times::default(); lanes], ..Path::default() };
-    walk.items(process, &mut path)?;
+    visit(&mut walk, &mut path)?;
     if path.holds_a_lock() {
         walk.refuse(Obstacle::Locks, "takes a semaphore and does not give it back");
     }
