@@ -28,8 +28,8 @@ const RENAMING: Duration = Duration::from_millis(200);
 const INTERVAL: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(50));
 /// For this long after it was placed, a thread may well set its own priority.
 const STARTING: Duration = Duration::from_millis(300);
-/// That of this process while the program starts, whose threads might otherwise keep it from looking.
-const OWN_PRIORITY: u8 = 98;
+/// That of this process while the program starts: ahead of normal threads, and of no task.
+const OWN_PRIORITY: u8 = 1;
 
 #[derive(Serialize)]
 pub struct Applied {

@@ -260,7 +260,9 @@ fn judge(
 ) -> Result<(Reported, Vec<String>)> {
     let (header, events) = (found.header.clone(), Box::new(found.events().map(Ok::<_, Error>)));
     let (rule, page) = (arguments.rule, arguments.report.path());
-    let of_program = arguments.command.first().map(PathBuf::from).or(arguments.from.clone());
+    // That which a wrapper such as `apply` starts.
+    let program = arguments.command.rsplit(|word| word == "--").find_map(<[_]>::first);
+    let of_program = program.map(PathBuf::from).or(arguments.from.clone());
     let file = of_program.unwrap_or_else(|| format!("process {}", arguments.pid.unwrap_or(0)).into());
     let (subject, page, warnings) = match model {
         None => {

@@ -83,6 +83,6 @@ impl Totals {
     }
 
     fn has_lost_events(&self) -> bool {
-        self.lacks.iter().any(|lack| matches!(lack.kind, LackKind::EventsLost | LackKind::Unattributed))
+        self.lacks.iter().any(|lack| lack.kind == LackKind::EventsLost)
     }
 }

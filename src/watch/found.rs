@@ -420,6 +420,11 @@ fn lacking(watcher: &Watcher, named: &Named<'_>) -> Vec<Lack> {
             "No wake-up of {} was seen, so the arrivals are estimates.",
         ),
         (
+            LackKind::Unattributed,
+            those(|one| one.tally.doubtful > 0),
+            "The records do not tell why {} was late.",
+        ),
+        (
             LackKind::NeverSeen,
             listed(watcher.spinners.iter().filter_map(|&name| watcher.system.names.text(name))),
             "{} ran in real time and never waited for a job: it polls, or cannot keep up.",

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::SETTLING;
 use super::cause::{Cause, Mutex, Piece, Reason};
 use super::record::Rank;
 use super::rhythm::Rhythm;
@@ -62,6 +63,8 @@ struct Open {
 pub struct Jobs {
     pub rhythm: Rhythm,
     open: Option<Open>,
+    /// When it first waited for a job.
+    began: Option<Ns>,
     last_finish: Ns,
     /// All these are since then.
     pieces: Vec<Piece>,
@@ -100,6 +103,7 @@ impl Jobs {
         Self {
             rhythm,
             open: None,
+            began: None,
             last_finish: 0,
             pieces: Vec::new(),
             summed_until: 0,
@@ -186,11 +190,14 @@ impl Jobs {
             Some(due) => due.at,
             None => expected(|open| open.arrival).map_or(wait.entered, |at| at.min(wait.entered)),
         };
-        // A first sleep may be until an instant that had long passed.
-        let earliest = self
-            .open
-            .map_or(if self.last_finish > 0 { self.last_finish } else { wait.entered }, |open| open.arrival);
-        let next = wait.succeeded.then(|| Open {
+        // What was due before the loop began is part of its start-up, unless it never catches up.
+        let began = *self.began.get_or_insert(wait.entered);
+        let earliest = self.open.map_or(self.last_finish.max(began), |open| open.arrival);
+        let is_start_up = self.last_finish == 0
+            && self.open.is_none()
+            && arrival < began
+            && wait.entered < began + SETTLING;
+        let next = (wait.succeeded && !is_start_up).then(|| Open {
             arrival: arrival.max(earliest).min(wait.left),
             resumed: wait.left,
             nominal: wait.due.and_then(|due| due.nominal).filter(|_| arrival >= earliest),

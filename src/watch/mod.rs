@@ -52,6 +52,8 @@ const LEARNING: (Ns, usize) = (1_000_000_000, 48);
 const MOST_STEPS: (usize, usize) = (100_000, 8192);
 const MOST_TASKS: usize = 256;
 const MOST_STALLS: usize = 1024;
+/// For this long after its loop begins, a thread may still be catching up, or getting its CPU and priority.
+const SETTLING: Ns = 100_000_000;
 /// A thread may take this long from the start of its last job to its end.
 const SHUTDOWN: Ns = 250_000_000;
 

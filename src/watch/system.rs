@@ -56,6 +56,7 @@ impl System {
         let (at, tid) = (self.now, record.tid);
         let Some(place) = record.cpu else { return self.of_thread(at, tid, record.what) };
         self.have_cpu(place);
+        self.notice_switch(place, record);
         if let What::Expired { timer, now } = record.what {
             self.expire(at, place, timer, now);
         }
@@ -94,16 +95,33 @@ impl System {
                 cpu.interrupt(at, (!is_own).then(|| self.names.id(name.bytes())));
             }
             What::Returned => cpu.leave_handler(at),
-            what => {
-                // Only a thread that runs makes such a record.
-                let is_unknown = |thread: &&mut Thread| thread.state == State::Unknown;
-                if let Some(thread) = self.threads.get_mut(&tid).filter(is_unknown)
-                    && matches!(what, What::Called(_) | What::Left(_) | What::Fault)
-                {
-                    thread.switch_in(at, place, None, &mut self.timers);
-                }
-                self.of_thread(at, tid, what);
+            what => self.of_thread(at, tid, what),
+        }
+    }
+
+    /// Only a thread that runs makes records. Some kernels make none in the thread before it, such as the idle one.
+    fn notice_switch(&mut self, place: u16, record: &Record) {
+        let (tid, since) = match record.what {
+            What::Switch { from, .. } => (from.tid, self.now),
+            What::Charged { tid, time } if tid == record.tid => (tid, self.now.saturating_sub(time)),
+            // The scheduler may set a timer just after it has told of a switch.
+            What::Armed { .. }
+                if self.threads.get(&record.tid).is_none_or(|thread| self.now - thread.since < TAIL) =>
+            {
+                return;
             }
+            What::Charged { .. } | What::Migrated { .. } | What::In | What::Named(_) | What::Lost(_) => {
+                return;
+            }
+            _ => (record.tid, self.now),
+        };
+        if let Some(thread) =
+            self.threads.get(&tid).filter(|one| !matches!(one.state, State::Running | State::Dead))
+        {
+            let cpu = &mut self.cpus[usize::from(place)];
+            let at = since.max(thread.since).max(cpu.last);
+            cpu.throttled = cpu.throttled.filter(|_| !thread.rank.is_realtime());
+            self.switch_in(at, place, tid);
         }
     }
 
@@ -136,9 +154,6 @@ impl System {
             && from.tid != 0
             && (to.tid == 0 || from.rank.is_realtime() && !to.rank.is_realtime());
         if let Some(thread) = self.threads.get_mut(&from.tid) {
-            if thread.state == State::Unknown {
-                thread.cpu = place;
-            }
             (thread.name, thread.rank) = (self.names.id(from.name.bytes()), from.rank);
             thread.switch_out(at, leaving, is_passed_over);
             self.note_ready(from.tid);
@@ -264,7 +279,15 @@ impl System {
                     thread.call.as_ref().map(|open| open.wait.call).filter(|call| call.waits == Waits::Futex);
                 let posts =
                     semaphore.filter(|_| succeeded).and_then(|call| self.posts.get_mut(&mutex(call.object)));
-                if let Some((open, at)) = thread.call.as_mut().zip(posts.and_then(VecDeque::pop_front)) {
+                let blocked =
+                    thread.call.as_ref().and_then(|open| open.wait.asleep.and(Some(open.wait.entered)));
+                let post = posts.and_then(|posts| {
+                    // One that blocked found none waiting, so older ones went in a way that was not seen.
+                    let stale = posts.iter().take_while(|&&at| Some(at) < blocked).count();
+                    posts.drain(..stale.min(posts.len().saturating_sub(1)));
+                    posts.pop_front()
+                });
+                if let Some((open, at)) = thread.call.as_mut().zip(post) {
                     (open.wait.due, open.wait.is_blind) = (Some(Due { at, nominal: None }), false);
                 }
                 thread.leave(at, succeeded, &mut self.timers);

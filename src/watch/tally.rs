@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::SETTLING;
 use super::cause::{Cause, Mutex, Piece, Reason};
 use super::jobs::Job;
 use super::rhythm::Rhythm;
@@ -16,8 +17,6 @@ const MOST_BLAMES: usize = 64;
 const MOST_MUTEXES: usize = 512;
 /// Bursts are looked for in so many arrivals.
 const MOST_ARRIVALS: usize = 2048;
-/// For this long after its first job, a thread may still be getting its CPU and priority.
-const SETTLING: Ns = 100_000_000;
 /// A core that is three quarters full takes this many times as long as a stall to catch up with it.
 const BACKLOG: Ns = 4;
 
@@ -64,14 +63,25 @@ pub struct Tally {
     pub uses: BTreeMap<Mutex, Use>,
     pub has_all_sections: bool,
     pub blind_jobs: u64,
+    /// The misses that are mostly due to unknown time.
+    pub doubtful: u64,
     pub is_under_deadline: bool,
     pub arrivals: Vec<Ns>,
     /// While it settled, and afterwards.
     placements: [Placement; 2],
     first_arrival: Option<Ns>,
-    /// Of the last job: the outside time that delayed it, and what it was blamed on.
+    /// Of the last job: the time that delayed it and may be outside, the unknown part of that, and what it was blamed on.
     excuse: Ns,
+    unknown: Ns,
     blamed: Option<(Cause, Option<Mutex>)>,
+}
+
+fn is_unknown(piece: &Piece) -> bool {
+    piece.reason.holder.unwrap_or(piece.reason.cause).kind == Kind::Unknown
+}
+
+fn may_be_outside(piece: &Piece) -> bool {
+    piece.reason.is_outside() || is_unknown(piece)
 }
 
 impl Tally {
@@ -90,6 +100,8 @@ impl Tally {
             placements: Default::default(),
             first_arrival: None,
             excuse: 0,
+            unknown: 0,
+            doubtful: 0,
             blamed: None,
         }
     }
@@ -111,7 +123,8 @@ impl Tally {
     pub fn add(&mut self, job: &Job, stalls: &VecDeque<(Ns, Ns)>) {
         let (response, is_behind) =
             (job.response(), job.pieces.first().is_some_and(|piece| piece.kind() == Kind::Backlog));
-        self.excuse = job.time(|piece| piece.reason.is_outside()) + if is_behind { self.excuse } else { 0 };
+        self.excuse = job.time(may_be_outside) + if is_behind { self.excuse } else { 0 };
+        self.unknown = job.time(is_unknown) + if is_behind { self.unknown } else { 0 };
         self.blamed = self.blamed.filter(|_| is_behind);
         self.place(job);
         if job.is_finished {
@@ -132,7 +145,11 @@ impl Tally {
                 self.pending(job)
             });
             self.figures.missed += missed;
-            self.figures.unexplained += if self.is_explained(job, is_behind, stalls) { 0 } else { missed };
+            if !self.is_explained(job, is_behind, stalls) {
+                self.figures.unexplained += missed;
+            } else if self.unknown > self.excuse / 2 {
+                self.doubtful += missed;
+            }
             self.blame(job, &sums, missed + job.skipped);
         }
         if place < MOST_WORST {
@@ -209,22 +226,20 @@ impl Tally {
         }
     }
 
-    /// Whether it would have been in time, but for what went outside the program in it or just before it.
+    /// Whether it would have been in time, but for what may have gone outside the program in it or just before it.
     fn is_explained(&self, job: &Job, is_behind: bool, stalls: &VecDeque<(Ns, Ns)>) -> bool {
         let lateness = job.response() - self.deadline;
-        let own =
-            job.time(|piece| piece.is_execution() || matches!(piece.kind(), Kind::Sleep | Kind::Unknown));
+        let own = job.time(|piece| piece.is_execution() || piece.kind() == Kind::Sleep);
         // After a stall, the program's other threads catch up too.
         let felt = stalls
             .iter()
             .filter(|&&(from, until)| from < job.finish && until + BACKLOG * (until - from) > job.arrival);
         let aftermath = felt.map(|(from, until)| until - from).max().unwrap_or(0);
         let by_others = job.time(|piece| {
-            matches!(piece.kind(), Kind::Backlog | Kind::Preempted | Kind::Lock) && !piece.reason.is_outside()
+            matches!(piece.kind(), Kind::Backlog | Kind::Preempted | Kind::Lock) && !may_be_outside(piece)
         });
         let catching_up = if is_behind { aftermath.max(self.excuse) } else { aftermath };
-        own <= self.deadline
-            && lateness <= job.time(|piece| piece.reason.is_outside()) + by_others.min(BACKLOG * catching_up)
+        own <= self.deadline && lateness <= job.time(may_be_outside) + by_others.min(BACKLOG * catching_up)
     }
 
     fn blame(&mut self, job: &Job, sums: &Sums, missed: u64) {

@@ -17,6 +17,7 @@ struct Script {
     now: Ns,
     running: Tid,
     next: Ns,
+    is_idle_recorded: bool,
 }
 
 fn party(tid: Tid) -> Party {
@@ -36,8 +37,13 @@ fn party(tid: Tid) -> Party {
 impl Script {
     fn new() -> Self {
         let source = Source { sight: Sight::Calls, is_virtual: true, calendar: Some(0), zero: 0 };
-        let mut script =
-            Self { watcher: Watcher::new(source, Vec::new(), None), now: 0, running: 0, next: MS };
+        let mut script = Self {
+            watcher: Watcher::new(source, Vec::new(), None),
+            now: 0,
+            running: 0,
+            next: MS,
+            is_idle_recorded: true,
+        };
         for tid in [LOOP, OTHER] {
             script.watcher.add(&Record {
                 at: 0,
@@ -51,7 +57,9 @@ impl Script {
     }
 
     fn add(&mut self, what: What) {
-        self.watcher.add(&Record { at: self.now, cpu: Some(0), tid: self.running, what });
+        if self.running != 0 || self.is_idle_recorded {
+            self.watcher.add(&Record { at: self.now, cpu: Some(0), tid: self.running, what });
+        }
     }
 
     fn switch(&mut self, leaving: Leaving, to: Tid) {
@@ -213,6 +221,35 @@ fn a_late_timer_on_an_idle_virtual_cpu_is_the_hosts() {
     });
     let causes = &found.tasks[TaskId(0)].late[0].causes;
     assert_eq!(brief(causes), [(Kind::Host, "", 1950 * US), (Kind::WakeUp, "", 50 * US)]);
+}
+
+#[test]
+fn jobs_are_found_though_the_idle_thread_makes_no_records() {
+    let mut script = Script::new();
+    script.is_idle_recorded = false;
+    script.add(What::Called(Call::new("timerfd_settime", [3, 0, 0])));
+    script.add(What::Armed { timer: 7, soft: MS as i64, hard: MS as i64 });
+    script.add(What::Left(0));
+    for job in 1..=20 {
+        script.add(What::Called(Call::new("read", [3, 0, 0])));
+        script.switch(Leaving::Blocked, 0);
+        script.now = job * MS + 10 * US;
+        script.switch(Leaving::Preempted, LOOP);
+        let next = ((job + 1) * MS) as i64;
+        script.add(What::Armed { timer: 7, soft: next, hard: next });
+        script.add(What::Left(8));
+        script.now += 100 * US;
+        script.sleep(false, script.now + 200 * US, 10 * US);
+    }
+    let found = script.found();
+    let task = &found.tasks[TaskId(0)];
+    let expected = [
+        (Kind::Sleep, "clock_nanosleep", 200 * US),
+        (Kind::OwnWork, "", 100 * US),
+        (Kind::WakeUp, "", 20 * US),
+    ];
+    assert_eq!((task.period_ns, brief(&task.worst.as_ref().unwrap().causes)), (MS, expected.to_vec()));
+    assert_eq!(verdict(&found), Verdict::Held);
 }
 
 #[test]

@@ -133,6 +133,8 @@ pub struct Thread {
     pub asked: Option<(u64, Ns)>,
     /// The calls in which it has blocked, each with the timer that last ended that.
     calls: VecDeque<(Call, Option<u64>)>,
+    /// The last timers that it set, apart from those of sleeps.
+    timers: VecDeque<u64>,
     /// A waking that came before it had left its CPU.
     early: Option<Waking>,
 }
@@ -154,6 +156,7 @@ impl Thread {
             history: VecDeque::new(),
             asked: None,
             calls: VecDeque::new(),
+            timers: VecDeque::new(),
             early: None,
         }
     }
@@ -241,6 +244,12 @@ impl Thread {
 
     /// It sets a timer within its call. A periodic one is set again as its expiry is read.
     pub fn arm(&mut self, at: Ns, timer: u64, nominal: i64, timers: &mut Timers) {
+        let may_last =
+            |call: Call| matches!(call.waits, Waits::Input | Waits::Signal) || call.name.contains("timer");
+        if self.call.as_ref().is_none_or(|open| may_last(open.wait.call)) && !self.timers.contains(&timer) {
+            self.timers.drain(..usize::from(self.timers.len() == MOST_CALLS));
+            self.timers.push_back(timer);
+        }
         let Some(open) = self.call.as_mut().filter(|open| open.armed.is_none()) else { return };
         match open.wait.call.waits {
             Waits::Input | Waits::Signal if open.wait.asleep.is_none() => {
@@ -249,7 +258,7 @@ impl Thread {
                 let call = open.wait.call;
                 self.remember(call, Some(timer));
             }
-            Waits::For | Waits::Until | Waits::Futex if open.wait.asleep.is_none() => {
+            Waits::For | Waits::Until | Waits::Futex | Waits::Poll if open.wait.asleep.is_none() => {
                 open.armed = Some(nominal);
                 open.wait.asked = timers.length(nominal, at).filter(|_| open.wait.call.waits == Waits::For);
             }
@@ -338,11 +347,23 @@ impl Thread {
     pub fn switch_in(&mut self, at: Ns, cpu: u16, fired: Option<Due>, timers: &mut Timers) {
         if self.state == State::Blocked {
             let open = self.call.as_ref();
-            let of_call = open.and_then(|open| match open.wait.call.waits {
-                Waits::Yield => fired,
-                _ => timers.due(open.armed?, at),
+            // With no record of its waking, a timer of its own that fell due while it slept is taken for that.
+            let of_call = open.and_then(|open| {
+                let own = self
+                    .timers
+                    .iter()
+                    .filter_map(|&timer| Some((timers.overdue(timer, self.since, at)?, Some(timer))));
+                let own = own
+                    .filter(|_| matches!(open.wait.call.waits, Waits::Input | Waits::Poll | Waits::Signal));
+                let limit = if open.wait.call.waits == Waits::Yield {
+                    fired
+                } else {
+                    open.armed.and_then(|armed| timers.due(armed, at))
+                };
+                own.chain(limit.map(|due| (due, None))).min_by_key(|(due, _)| due.at)
             });
-            let seen = self.early.or(of_call.map(|due| Waking { due, timer: None, cpu, by: 0 }));
+            let seen = self.early.or(of_call.map(|(due, timer)| Waking { due, timer, cpu, by: 0 }));
+            seen.and_then(|waking| timers.claim(waking.timer?));
             self.cpu = cpu;
             self.wake(at, seen.unwrap_or(Waking { due: Due { at, nominal: None }, timer: None, cpu, by: 0 }));
             self.call.iter_mut().for_each(|open| open.wait.is_blind = seen.is_none());

@@ -68,6 +68,11 @@ impl Timers {
         (at <= now).then_some(Due { at, nominal: Some(nominal) })
     }
 
+    /// If it is set to an instant between these two.
+    pub fn overdue(&self, timer: u64, from: Ns, until: Ns) -> Option<Due> {
+        self.due(self.known.get(&timer)?.soft, until).filter(|due| due.at >= from)
+    }
+
     pub fn claim(&mut self, timer: u64) -> Option<Due> {
         self.known.get_mut(&timer)?.unclaimed.take()
     }

@@ -38,6 +38,50 @@ test("the timeline goes to any task's worst job, and says where its time went", 
     assert.equal((await job(page))[0], "The worst job of low");
   }));
 
+test("a watched job shows the causes that the kernel saw", () => {
+  const ms = (time) => time * 1e6;
+  const task = {
+    name: "servo",
+    core: 0,
+    priority: 80,
+    period_ns: ms(20),
+    wcet_ns: ms(1),
+    deadline_ns: ms(20),
+  };
+  const holder = [{ kind: "preempted", by: "mapper", ns: ms(8) }];
+  const causes = [
+    { kind: "lock", by: "planner", ns: ms(8), mutex: "state", holder },
+    { kind: "own_work", by: null, ns: ms(1) },
+  ];
+  const stretches = [[ms(0.5), ms(8.5), 0]];
+  const events = [
+    { type: "job", task: 0, arrival_ns: 0, start_ns: 0, finish_ns: ms(9), execution_ns: ms(1) },
+    { type: "causes", task: 0, arrival_ns: 0, response_ns: ms(9), finished: true, causes, stretches },
+    { type: "end", at_ns: ms(20), ending: "completed" },
+  ];
+  const header = {
+    hemiola_trace: 1,
+    source: "watch",
+    realtime: true,
+    cores: 1,
+    tasks: [task],
+    resources: [],
+    platform: "",
+  };
+  const lines = [header, ...events.map((event, seq) => ({ seq, ...event }))];
+  write("watched.jsonl", lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  hemiola("report watched.jsonl");
+  return withPage("report.html", async (page) => {
+    assert.equal(
+      (await job(page))[1],
+      "waiting for the mutex state held by planner 8 ms on its own work 1 ms",
+    );
+    assert.match((await texts(page, "#timeline .card"))[0], /that spent 8ms preempted by mapper/);
+    assert.equal(await lane(page, "servo").locator(".suspended").count(), 1);
+    assert.deepEqual(await page.locator(".lane:not(.core) text.inside").allTextContents(), ["planner"]);
+  });
+});
+
 test("it zooms and moves by keys, buttons, the wheel and the pointer", () =>
   withScene(async (page) => {
     await page.locator(".lanes").press("+");

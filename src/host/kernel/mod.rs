@@ -20,6 +20,7 @@ use super::{cpus, threads};
 use crate::error::{Error, Result};
 use crate::model::Assumption;
 use crate::time::Ns;
+use crate::trace::watched::NO_TRACEPOINTS;
 use crate::trace::{Lack, LackKind};
 use crate::watch::{Mutex, Record, Sight, Source, Tid, What};
 
@@ -206,6 +207,13 @@ impl Recorder {
 
     fn read(&mut self, tidies: bool) {
         let Self { rings, preload, symbols, members, expected, unripe, source, own_process, .. } = self;
+        // These come first, so that the kernel has told of each thread that made one.
+        let mut of_library = Vec::new();
+        if let Some(preload) = preload {
+            preload.drain(tidies, |at, process, local, what| {
+                of_library.push((process, local, Record { at, cpu: None, tid: 0, what }))
+            });
+        }
         // A thread may have made a record that needs its number on one CPU, and told that on another.
         let mut unnumbered = Vec::new();
         let (sees_all, mut charged_from) = (rings.has_tracepoints(), 0);
@@ -241,14 +249,12 @@ impl Recorder {
             }
             unripe.push(Record { at, cpu: Some(cpu), tid, what });
         });
-        if let Some(preload) = preload {
-            preload.drain(tidies, |at, process, local, what| {
-                let member = members.get_mut(&local).filter(|_| matches!(what, What::Locked { .. }));
-                if member.is_some_and(|member| !std::mem::replace(&mut member.has_locked, true)) {
-                    symbols.look_at(process);
-                }
-                unnumbered.push((local, Record { at, cpu: None, tid: 0, what }));
-            });
+        for (process, local, record) in of_library {
+            let member = members.get_mut(&local).filter(|_| matches!(record.what, What::Locked { .. }));
+            if member.is_some_and(|member| !std::mem::replace(&mut member.has_locked, true)) {
+                symbols.look_at(process);
+            }
+            unnumbered.push((local, record));
         }
         unripe.extend(
             unnumbered
@@ -309,7 +315,7 @@ impl Recorder {
         });
         let blind = self.refusal.as_ref().map(|_| {
             let text = format!("Without tracepoints, other programs, interrupts, system calls and the host cannot be seen. {RIGHTS}");
-            Assumption::new("no_tracepoints", text)
+            Assumption::new(NO_TRACEPOINTS, text)
         });
         let unseen = (!has_sections).then(|| {
             Assumption::new(

@@ -15,6 +15,8 @@ use crate::time::Ns;
 
 /// The header's `source`.
 pub const SOURCE: &str = "watch";
+/// The kind of the assumption of a recording that saw only its own threads.
+pub const NO_TRACEPOINTS: &str = "no_tracepoints";
 
 /// The header's key `watched`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

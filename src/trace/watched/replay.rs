@@ -11,7 +11,7 @@ use crate::model::{
 use crate::platform::Platform;
 use crate::time::{self, Ns};
 use crate::trace::arrivals::{Arrivals, DRIFT};
-use crate::trace::findings::TaskFindings;
+use crate::trace::findings::{AboveBound, Cause, TaskFindings};
 use crate::trace::{
     Access, Event, Findings, Gap, Header, Job, LackKind, ResourceInfo, TaskInfo, Unfinished, usage,
 };
@@ -153,6 +153,20 @@ impl<'a> Replay<'a> {
     /// Adds what no event has shown.
     pub fn amend(&mut self, findings: &mut Findings) {
         let threads = self.header.watched.as_ref().map(|watched| watched.threads.clone()).unwrap_or_default();
+        // Where the recording itself cannot say why jobs were late, a late one proves nothing.
+        let is_blind = self.header.watched.iter().any(|watched| {
+            watched.lacking.iter().any(|lack| lack.kind == LackKind::EventsLost)
+                || watched.assumptions.iter().any(|one| one.kind == super::NO_TRACEPOINTS)
+        });
+        for cause in [Cause::Unexplained, Cause::NoBound, Cause::PageFault].into_iter().filter(|_| is_blind) {
+            for found in &mut findings.tasks {
+                found.above_bound[Cause::Unseen as usize] +=
+                    std::mem::take(&mut found.above_bound[cause as usize]);
+            }
+            let worst =
+                findings.worst[cause as usize].take().map(|late| AboveBound { cause: Cause::Unseen, ..late });
+            findings.worst[Cause::Unseen as usize] = worst.or(findings.worst[Cause::Unseen as usize]);
+        }
         for (task, thread) in threads.iter_enumerated() {
             let (found, seen) = (&mut findings.tasks[task], &mut self.seen[task]);
             (found.too_soon, found.longest_lead) = (seen.too_soon.too_soon, seen.too_soon.longest_lead);

@@ -46,7 +46,11 @@ function withCauses(lane, all) {
   const rest = lane.stretches.flatMap((implied) => {
     const over = during(seen, implied.from, implied.until - 1);
     const edges = [implied.from, ...over.flatMap(({ from, until }) => [from, until]), implied.until];
-    const parts = [implied, ...over].map((_, at) => ({ ...implied, from: edges[2 * at], until: edges[2 * at + 1] }));
+    const parts = [implied, ...over].map((_, at) => ({
+      ...implied,
+      from: edges[2 * at],
+      until: edges[2 * at + 1],
+    }));
     return parts.filter(({ from, until }) => until > from);
   });
   return { ...lane, stretches: rest.concat(seen).sort((one, other) => one.from - other.from) };

@@ -68,14 +68,18 @@ function eachColumn(stretches, x, width, add) {
 function names(lane, stretches, calls, x) {
   const runs = [...calls];
   for (const { from, until, task, lock, by, state } of calls.length > 0 ? [] : stretches) {
-    const [name, last] = [lane.task ? (lock ?? (stateHeight(state) > 4 ? by : null)) : task?.name, runs.at(-1)];
+    const [name, last] = [
+      lane.task ? (lock ?? (stateHeight(state) > 4 ? by : null)) : task?.name,
+      runs.at(-1),
+    ];
     if (last && last.name === name && last.until === from) last.until = until;
     else runs.push({ name, from, until });
   }
   const fits = ({ name, from, until }) => name && x(until) - x(from) > name.length * LETTER_WIDTH + 8;
   const label = ({ name, from, until }) =>
     svg("text", { class: "inside", x: (x(from) + x(until)) / 2, y: TOP + 12, "text-anchor": "middle" }, name);
-  const edges = lane.task && calls.length === 0 ? [] : runs.filter(({ from, until }) => x(until) - x(from) > 3);
+  const edges =
+    lane.task && calls.length === 0 ? [] : runs.filter(({ from, until }) => x(until) - x(from) > 3);
   const d = edges.map(({ from }) => `M${x(from).toFixed(1)} ${TOP}v${TALL}`).join("");
   return [svg("path", { d, style: "stroke: var(--paper)" }), runs.filter(fits).map(label)];
 }
