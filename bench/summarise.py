@@ -17,7 +17,10 @@ from typing import Any
 
 RESAMPLES = 400
 STRETCHES = 20
-STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {"median": statistics.median, "mean": statistics.fmean}
+STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
+    "median": statistics.median,
+    "mean": statistics.fmean,
+}
 
 
 def interval(ours: list[float], peer: list[float], statistic: str) -> tuple[float, float]:
@@ -50,7 +53,13 @@ def summary(line: dict[str, Any]) -> dict[str, Any]:
     own, other = STATISTICS[statistic](ours), STATISTICS[statistic](peer)
     low, high = interval(ours, peer, statistic)
     speedup = other / own
-    numbers = {"ours": own, "peer": other, "speedup": speedup, "low": min(low, speedup), "high": max(high, speedup)}
+    numbers = {
+        "ours": own,
+        "peer": other,
+        "speedup": speedup,
+        "low": min(low, speedup),
+        "high": max(high, speedup),
+    }
     return line | {key: rounded(number) for key, number in numbers.items()} | {"pairs": len(ours)}
 
 

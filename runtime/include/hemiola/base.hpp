@@ -85,7 +85,8 @@ template <class T> constexpr bool is_shareable() {
                   "functions, destructors and copy constructors");
     static_assert(std::is_same_v<T, std::remove_cv_t<T>> && !std::is_array_v<T>,
                   "name the type without const or volatile, and an array as std::array");
-    static_assert(sizeof(T) <= INT32_MAX, "a value must be smaller than 2 GiB");
+    constexpr std::size_t bytes = sizeof(T);
+    static_assert(bytes >> 31U == 0, "a value must be smaller than 2 GiB");
     return true;
 }
 

@@ -93,6 +93,12 @@ HM_INLINE void hm_claim_lines(const char *start, size_t size) {
     }
 }
 
+HM_INLINE void hm_fetch_lines(const char *start, size_t size) {
+    for (size_t at = 0; at < size && at < HM_MOST_FETCHED; at += HM_LINE) {
+        hm_prefetch_to_read(start + at);
+    }
+}
+
 /* The producer's next buffer, to be filled at once. */
 HM_INLINE char *hm_queue_open_next(hm_participant *self, size_t size) {
     char *buffer = self->next;
@@ -139,10 +145,10 @@ HM_INLINE const void *hm_queue_take_next(hm_consumer *consumer, size_t size, hm_
         (run == 0 || deadline == HM_TRY || !hm_queue_poll(self))) {
         return hm_queue_take_one(consumer, deadline);
     }
-    if (size <= HM_SHORT && run > HM_READ_AHEAD && self->streak > 2) {
-        for (size_t at = 0; at < size; at += HM_LINE) {
-            hm_prefetch_to_read(buffer + HM_READ_AHEAD + at);
-        }
+    if (size > HM_SHORT) {
+        hm_fetch_lines(buffer, size);
+    } else if (run > HM_READ_AHEAD && self->streak > 2) {
+        hm_fetch_lines(buffer + HM_READ_AHEAD, size);
     }
     const uintptr_t position = self->position;
     hm_queue_cursor *cursor = self->cursor;
