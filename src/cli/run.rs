@@ -27,7 +27,7 @@ pub struct Arguments {
     /// The costs and limits, as `hemiola profile` writes them [default: measure them first]
     #[arg(long, value_name = "FILE")]
     pub platform: Option<PathBuf>,
-    /// Write every job, and all time taken from the cores, to this file
+    /// Write every job, and all stolen time, to this file
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
     /// Only run the start-up, with this step failing, and show what that stops

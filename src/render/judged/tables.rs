@@ -36,7 +36,7 @@ pub fn responses(Judged { rows, .. }: &Judged) -> String {
 fn label(cause: Cause) -> &'static str {
     match cause {
         Cause::NotRealtime => "",
-        Cause::Stolen => " time taken",
+        Cause::Stolen => " stolen time",
         Cause::Throttling => " throttled",
         Cause::Unseen | Cause::Charged => " in doubt",
         Cause::Tolerated => " within tolerance",

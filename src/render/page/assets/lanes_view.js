@@ -18,7 +18,7 @@ export const STATES = {
   blocked: "blocked",
   preempted: "preempted",
   waiting: "not ready",
-  taken: "time taken",
+  taken: "stolen time",
 };
 
 /** A job that has the core is tall, and one that is only preempted or not ready is a thin line. */
