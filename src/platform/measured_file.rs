@@ -44,7 +44,7 @@ fn distribution(fields: &Fields<'_>, problems: &mut Problems) -> Option<Distribu
     let samples = fields.require("samples", "400", problems)?.integer(1..=u32::MAX.into(), problems)?;
     let list = fields.require("quantiles_ns", "[...]", problems)?;
     let times: Option<Vec<Ns>> =
-        list.items().into_iter().map(|item| Some(item.integer(0..=i64::MAX, problems)? as Ns)).collect();
+        list.items().map(|item| Some(item.integer(0..=i64::MAX, problems)? as Ns)).collect();
     let quantiles = <[Ns; RANKS.len()]>::try_from(times?).ok().filter(|times| times.is_sorted());
     if quantiles.is_none() {
         problems

@@ -51,6 +51,8 @@ struct Seen {
     first: Option<Ns>,
     has_job: bool,
     last_arrival: Option<Ns>,
+    /// That of the last job that finished.
+    last_response: Ns,
     /// Its events account for all that arrived before this.
     reached: Ns,
     /// Whether the trace says what became of its last jobs.
@@ -125,6 +127,9 @@ impl Evidence {
             | Event::Unfinished(super::Unfinished { task, arrival, .. }) => {
                 let seen = &mut self.tasks[task];
                 seen.note(arrival);
+                if let Event::Job(job) = event {
+                    seen.last_response = job.finish.saturating_sub(arrival);
+                }
                 seen.is_closed |= matches!(event, Event::Unfinished(_));
                 seen.has_job |= is_within(arrival) && matches!(event, Event::Job(_));
                 seen.held.drain(..).filter(|_| is_within(arrival)).for_each(|event| take(&event));
@@ -272,7 +277,11 @@ impl Evidence {
     fn stopped(&self) -> impl Iterator<Item = Lack> {
         // A slow loop sees a request to stop only when it next wakes.
         let slowest = self.tasks.iter().filter_map(|seen| seen.largest_gap).max().unwrap_or(0);
-        let by_end = self.end.map(|(at, _)| at.saturating_sub(SHUTDOWN).saturating_sub(slowest));
+        // A program that is behind works off its backlog after the last arrivals.
+        let backlog = self.tasks.iter().map(|seen| seen.last_response).max().unwrap_or(0);
+        let by_end = self
+            .end
+            .map(|(at, _)| at.saturating_sub(SHUTDOWN).saturating_sub(slowest).saturating_sub(backlog));
         let by_jobs =
             |seen: &Seen| Some(seen.last_arrival?.saturating_sub(seen.largest_gap?.saturating_mul(2)));
         let went_on = by_end.map(|by_end| self.tasks.iter().filter_map(by_jobs).fold(by_end, Ns::max));

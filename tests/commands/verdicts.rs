@@ -240,6 +240,19 @@ fn lost_jobs_pass_only_on_the_programs_own_maxima() {
 }
 
 #[test]
+fn working_off_a_backlog_after_the_last_arrival_is_no_stop() {
+    let ending_at = |run: Run, at| run.cut().with(|run| run.events.push(end(at)));
+    ending_at(Run::honest(), 2491 * MS).lacks("stopped", "");
+    let behind = Run::honest().edit(
+        0,
+        1990 * MS,
+        &[("start_ns", 2490 * MS), ("finish_ns", 2490 * MS + 200 * US)],
+        [taken(1990 * MS, 500 * MS)],
+    );
+    ending_at(behind, 2491 * MS).is("disturbed", "");
+}
+
+#[test]
 fn a_task_that_stops_or_is_never_seen_does_not_pass() {
     let without = |first: u64| {
         Run::honest_marks().with(|run| {
