@@ -43,7 +43,7 @@ pub struct Analyzed {
 pub struct Task {
     #[serde(flatten)]
     pub causes: Causes,
-    /// Absent without margins, and null if no wcet would do.
+    /// Absent without margins and for a split task, and null if no wcet would do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub largest_wcet_ns: Option<Option<Ns>>,
 }
@@ -83,7 +83,10 @@ fn one(arguments: &Arguments, platform: &Platform, path: &Path, listener: &dyn L
     });
     let tasks = parts.iter_enumerated().map(|(at, parts)| Task {
         causes: Causes::new(model, parts, arguments.explain),
-        largest_wcet_ns: margins.as_ref().map(|margins| margins.largest_wcets[at]),
+        largest_wcet_ns: margins
+            .as_ref()
+            .filter(|_| model.tasks[at].part.is_none())
+            .map(|margins| margins.largest_wcets[at]),
     });
     let page = arguments.report.path().map(|path| Content::of_system(path, &analyzer, deployment, None));
     Ok(Analyzed {

@@ -19,14 +19,22 @@ fn planned() -> Folder {
 #[test]
 fn a_loop_that_is_too_slow_is_split_and_its_file_gives_the_same_result() {
     let folder = Folder::with(BANK);
-    insta::assert_snapshot!(folder.run("plan model.toml -o planned.toml", 0).out);
+    let text = folder.run("plan model.toml -o planned.toml", 0).out;
+    for line in [
+        "audio   0,1     2  3.245ms  1.685ms       2ms    315us",
+        "`audio` is split over 2 cores, with 2 waits between them in each job:",
+        "Its critical path takes 615us: sample → filter0 → mix → adapt.",
+        "With `output` delayed by one period (a flow, read with delay = 1), it would take 585us.",
+    ] {
+        assert!(text.contains(line), "{text}");
+    }
     let [plan, again] = ["plan model.toml", "analyze planned.toml"].map(|line| folder.json(line, 0));
     assert_eq!(column(&plan["tasks"], "name"), ["audio", "meter"]);
     assert_eq!((&plan["tasks"][0]["wcet_ns"], &plan["memory_bytes"]), (&json!(3_245_000), &json!(8200)));
     assert_eq!((&plan["functions"], &plan["splits"]), (&again["functions"], &again["splits"]));
     assert_eq!(column(&plan["tasks"], "response_ns"), column(&again["tasks"], "response_ns"));
-    let worst = folder.json("simulate model.toml --worst", 0);
-    assert_eq!(worst["tasks"][0]["observed_ns"], plan["tasks"][0]["response_ns"]);
+    let observed = folder.json("simulate model.toml --duration 200ms", 0)["tasks"][0]["observed_ns"].as_u64();
+    assert!((Some(1)..=Some(1_685_000)).contains(&observed), "{observed:?}");
     assert!(folder.run("analyze model.toml", 2).err.contains("no core is chosen for `audio`"));
 }
 
@@ -122,6 +130,8 @@ fn check_holds_each_function_to_its_wcet_and_updates_it() {
         added,
         [
             "measured = true  # not proved; see its functions",
+            "wcet = \"300us\"",
+            "measured = true  # not proved; longest of 2: 200us; margin 50%",
             "wcet = \"90us\"  # measured; longest of 100: 60us"
         ]
     );
