@@ -47,7 +47,7 @@ fn link_preload() -> io::Result<()> {
 fn embed_runtime() -> io::Result<Vec<String>> {
     let root = env::current_dir()?.join("runtime");
     let mut paths = Vec::new();
-    for part in ["CMakeLists.txt", "install.cmake", "hemiola.pc.in", "boards", "include", "port"]
+    for part in ["CMakeLists.txt", "install.cmake", "hemiola.pc.in", "boards", "firmware", "include", "port"]
         .into_iter()
         .chain(PARTS)
     {

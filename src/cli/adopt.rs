@@ -37,7 +37,7 @@ pub struct Sources {
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     pub output: PathBuf,
     /// The system that the program runs on
-    #[arg(long, default_value = TARGETS[0].name, value_parser = target_parser())]
+    #[arg(long, default_value = TARGETS[0].name, value_parser = target_parser(|target| target.has_threads))]
     pub target: &'static Target,
     #[arg(from_global)]
     pub force: bool,

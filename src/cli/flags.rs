@@ -86,7 +86,19 @@ pub fn percent<const MOST: u32>(text: &str) -> Result<u64, String> {
     }
 }
 
-pub fn target_parser() -> impl TypedValueParser<Value = &'static Target> {
-    PossibleValuesParser::new(TARGETS.iter().map(|target| target.name))
+/// Takes the names of the targets that `suit` the command.
+pub fn target_parser(suit: fn(&&Target) -> bool) -> impl TypedValueParser<Value = &'static Target> {
+    PossibleValuesParser::new(TARGETS.iter().filter(suit).map(|target| target.name))
         .map(|name| TARGETS.iter().find(|target| target.name == name).unwrap_or(&TARGETS[0]))
+}
+
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let (number, unit) =
+        text.trim().split_at(text.trim().find(|c: char| !c.is_ascii_digit()).unwrap_or(text.trim().len()));
+    let shift = ["", "kib", "mib", "gib"].iter().position(|known| unit.trim().eq_ignore_ascii_case(known));
+    let shift = shift.or(unit.trim().eq_ignore_ascii_case("b").then_some(0));
+    let bytes = shift
+        .zip(number.parse::<u64>().ok())
+        .and_then(|(shift, number)| number.checked_mul(1 << (10 * shift)));
+    bytes.ok_or_else(|| "give a whole number of bytes, KiB, MiB or GiB".into())
 }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::flags::target_parser;
-use crate::generate::{TARGETS, Target};
+use super::flags::{bytes, target_parser};
+use crate::generate::{Executive, TARGETS, Target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,8 +29,17 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     pub user: Option<PathBuf>,
     /// The system that the program runs on
-    #[arg(long, default_value = TARGETS[0].name, value_parser = target_parser())]
+    #[arg(long, default_value = TARGETS[0].name, value_parser = target_parser(|_| true))]
     pub target: &'static Target,
+    /// On a board [default: static, if that can run the plan]
+    #[arg(long, value_enum)]
+    pub executive: Option<Executive>,
+    /// Give each core of a board an image of its own (AMP)
+    #[arg(long)]
+    pub images: bool,
+    /// Refuse firmware that needs more RAM than this, such as 32KiB, with its stacks and its kernel
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    pub memory_budget: Option<u64>,
     /// Write a few C files with no `main`, for a build of your own
     #[arg(long)]
     pub library: bool,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::{Inputs, Report, duration, percent};
+use super::flags::{bytes, Inputs, Report, duration, percent};
 use crate::plan::{Method, Objective};
 use crate::time::Ns;
 
@@ -47,15 +47,4 @@ pub struct Arguments {
     pub trade_off: bool,
     #[command(flatten)]
     pub report: Report,
-}
-
-fn bytes(text: &str) -> Result<u64, String> {
-    let (number, unit) =
-        text.trim().split_at(text.trim().find(|c: char| !c.is_ascii_digit()).unwrap_or(text.trim().len()));
-    let shift = ["", "kib", "mib", "gib"].iter().position(|known| unit.trim().eq_ignore_ascii_case(known));
-    let shift = shift.or(unit.trim().eq_ignore_ascii_case("b").then_some(0));
-    let bytes = shift
-        .zip(number.parse::<u64>().ok())
-        .and_then(|(shift, number)| number.checked_mul(1 << (10 * shift)));
-    bytes.ok_or_else(|| "give a whole number of bytes, KiB, MiB or GiB".into())
 }

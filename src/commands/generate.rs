@@ -1,5 +1,7 @@
 //! `hemiola generate`.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::planning::{self, Policy, choose};
@@ -10,9 +12,9 @@ use super::{Listener, Outcome, open, profile};
 use crate::analysis::Bounds;
 use crate::cli::generate::Arguments;
 use crate::deployment::Deployment;
-use crate::error::Result;
-use crate::generate::{self, Design, Place, Target};
-use crate::input::listed;
+use crate::error::{Error, Result};
+use crate::generate::{self, Design, Form, Place, Ram, Target};
+use crate::input::{counted, listed};
 use crate::model::Model;
 use crate::platform::Platform;
 
@@ -23,6 +25,10 @@ pub struct Generated {
     /// The files that were added to the user's folder.
     pub created: Vec<String>,
     pub stack_bytes: u64,
+    /// `static` or `general`.
+    pub executive: &'static str,
+    /// That of the static executive's smallest build.
+    pub ram_bytes: Option<Ram>,
     #[serde(skip)]
     pub project: Project,
     /// Which costs the bounds include.
@@ -35,7 +41,7 @@ pub struct Project {
     /// How many of the user's files were there already.
     pub kept: usize,
     pub target: &'static Target,
-    pub is_library: bool,
+    pub form: Form,
     pub startup: Option<Startup>,
 }
 
@@ -55,6 +61,9 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
         None => costs_for(model, target, listener)?,
     };
     let platform = &target.narrow(platform);
+    let may_suspend = target.has_threads && !arguments.images && arguments.executive != Some(generate::Executive::Static);
+    let narrowed = if may_suspend { Cow::Borrowed(model) } else { generate::without_suspension(model) };
+    let model = &*narrowed;
     let is_open = model.choices().is_err();
     let model = &*planning::split(model, platform, listener)?;
     let choices = choose(model, platform, Policy::QUICK, listener)?.deployment.choices().clone();
@@ -66,8 +75,12 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
     let with_steps = startup.as_ref().map(|startup| startup.written_into(model));
     let deployment = &Deployment::new(with_steps.as_ref().unwrap_or(model), platform, choices);
     let bounds = &Bounds::of(deployment);
-    let design = Design { deployment, bounds, target, place: &place, is_library };
-    let written = generate::files(design)?.write(&place)?;
+    let form = Form::choose(deployment, target, arguments.executive, arguments.images, is_library)?;
+    let files = generate::files(Design { deployment, bounds, target, place: &place, form: &form })?;
+    if let Some(budget) = arguments.memory_budget {
+        admit_ram(files.ram, budget, &form)?;
+    }
+    let written = files.write(&place)?;
 
     warnings(model, platform).iter().for_each(|warning| listener.warn(warning));
     if !written.unused.is_empty() {
@@ -79,10 +92,31 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
     Ok(Generated {
         rows: System::new(deployment, bounds).into(),
         created: written.created,
-        stack_bytes: target.stacks(model),
-        project: Project { place, kept: written.kept, target, is_library, startup },
+        stack_bytes: files.ram.map_or_else(|| target.stacks(model), |ram| ram.stacks),
+        executive: if form.is_static { "static" } else { "general" },
+        ram_bytes: files.ram,
+        project: Project { place, kept: written.kept, target, form, startup },
         costs,
     })
+}
+
+fn admit_ram(ram: Option<Ram>, budget: u64, form: &Form) -> Result<()> {
+    match ram {
+        Some(ram) if ram.total <= budget => Ok(()),
+        Some(Ram { total, data, stacks, .. }) => Err(Error::new(format!(
+            "the firmware needs {} of RAM, and --memory-budget is {budget}",
+            counted(total, "byte")
+        ))
+        .help(format!(
+            "the stacks take {stacks}: give the tasks a smaller `stack`, or equal priorities. The data takes {data}: \
+             see `hemiola plan --objective memory`"
+        ))),
+        None => {
+            let cause = form.why_general.as_ref().map(|what| format!(", which cannot run {what}"));
+            Err(Error::new(format!("--memory-budget needs a board's static executive{}", cause.unwrap_or_default()))
+                .help("`hemiola plan --memory-budget` limits the shared data of any program"))
+        }
+    }
 }
 
 /// What stands in for a platform file, and a line that says so. Buffers that were sized for no overheads

@@ -13,10 +13,38 @@ const USER_SETTINGS: &str = "\
 
 pub fn add(project: &mut Project<'_>) {
     let target = project.design.target;
-    add_user_sources(project);
+    add_user_files(project);
     let own = target.main.iter().chain(target.run).filter(|(path, _)| path.ends_with(".c"));
     let own: String = own.map(|(path, _)| format!(" generated/{path}")).collect();
+    let timer = if project.needs_no_timer() { "add_compile_definitions(HM_NO_BOARD_TIMER)\n" } else { "" };
     let text = format!(
+        "{}
+set(HEMIOLA_PORT {})
+{timer}add_subdirectory(hemiola EXCLUDE_FROM_ALL)
+add_executable(app{own} generated/tables.c)
+{}
+target_link_libraries(app PRIVATE hemiola::hemiola)
+{}",
+        opening(project),
+        target.name,
+        target.libraries,
+        closing(project),
+    );
+    project.generated.insert("CMakeLists.txt".into(), text);
+    project.add_sources(target.run);
+    project.add_sources(target.main);
+    let files = runtime::files(target).filter(|(path, _)| !path.starts_with("firmware/"));
+    project.generated.extend(files.map(|(path, text)| (format!("hemiola/{path}"), text.into())));
+}
+
+pub fn add_user_files(project: &mut Project<'_>) {
+    add_user_sources(project);
+    project.stubs.insert("user.cmake".into(), USER_SETTINGS.into());
+}
+
+/// A project's commands up to those that add its runtime.
+pub fn opening(project: &Project<'_>) -> String {
+    format!(
         "# {}
 # Your own settings belong in user.cmake, beside your code.
 cmake_minimum_required(VERSION 3.21)
@@ -30,30 +58,24 @@ endif()
 if(NOT CMAKE_BUILD_TYPE)
     add_compile_options(-O2 -g)
 endif()
-
-set(HEMIOLA_PORT {})
-add_subdirectory(hemiola EXCLUDE_FROM_ALL)
-add_executable(app{own} generated/tables.c)
-{}
-target_sources(app PRIVATE ${{user_sources}})
-target_include_directories(app PRIVATE generated \"${{user}}\"{})
-target_compile_options(app PRIVATE -Wall -Wextra)
-target_link_libraries(app PRIVATE hemiola::hemiola)
-include(\"${{user}}/user.cmake\" OPTIONAL)
 ",
         c::NOTICE,
         user_folder(project),
-        target.name,
-        target.libraries,
+    )
+}
+
+/// Those that add the user's code to the executable `app`.
+pub fn closing(project: &Project<'_>) -> String {
+    let smallest = "target_compile_definitions(app PRIVATE $<$<CONFIG:MinSizeRel>:APP_SMALLEST>)\n";
+    format!(
+        "target_sources(app PRIVATE ${{user_sources}})
+target_include_directories(app PRIVATE generated \"${{user}}\"{})
+target_compile_options(app PRIVATE -Wall -Wextra)
+{}include(\"${{user}}/user.cmake\" OPTIONAL)
+",
         header_folder(project),
-    );
-    project.generated.insert("CMakeLists.txt".into(), text);
-    project.stubs.insert("user.cmake".into(), USER_SETTINGS.into());
-    project.add_sources(target.run);
-    project.add_sources(target.main);
-    project
-        .generated
-        .extend(runtime::files(target).map(|(path, text)| (format!("hemiola/{path}"), text.into())));
+        if project.design.form.is_static { smallest } else { "" },
+    )
 }
 
 /// The commands that set the variable `user`, and those that sources.cmake sets.

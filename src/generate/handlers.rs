@@ -7,12 +7,14 @@ use crate::model::{Overrun, Pattern, TaskId};
 use crate::tables::MOST_CALLS;
 
 /// Refuses handlers that would not run as they were analysed.
-pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
+pub fn admit(Design { deployment, target, form, .. }: Design<'_>) -> Result<()> {
     let model = deployment.model;
     let handlers = if target.has_interrupts() { model.handlers() } else { Vec::new() };
     let name = |task: TaskId| quoted(&model.tasks[task].name);
     let mut problems = Problems::default();
-    let clocked: Vec<_> = handlers.iter().copied().filter(|&task| !model.tasks[task].is_event()).collect();
+    // The static executive has lines for those that the timer cannot release.
+    let needs_timer = |&task: &TaskId| !model.tasks[task].is_event() && !form.is_static;
+    let clocked: Vec<_> = handlers.iter().copied().filter(needs_timer).collect();
     if let [first, second, ..] = clocked[..] {
         problems
             .add(
@@ -53,7 +55,7 @@ pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
                 .help("send the events through a queue, and let one job receive many");
         }
     }
-    for (at, task) in model.tasks.iter_enumerated().filter(|_| !handlers.is_empty()) {
+    for (at, task) in model.tasks.iter_enumerated().filter(|_| !handlers.is_empty() && !form.is_static) {
         let core = deployment.core(at);
         let masks = |resource| {
             deployment.masked_by(resource, &handlers).iter().any(|&handler| deployment.core(handler) == core)
@@ -85,7 +87,12 @@ pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
         let masked = deployment.masked_by(at, &handlers);
         let is_beside =
             |&&task: &&TaskId| masked.iter().any(|&other| deployment.core(other) == deployment.core(task));
-        if let Some(&above) = handlers.iter().filter(is_beside).find(|task| !masked.contains(task)) {
+        // Lines are masked up to a ceiling. Only the user knows the priority of an event's interrupt.
+        let masks_all = |&&task: &&TaskId| {
+            let is_called = |&other: &TaskId| model.tasks[other].is_event() && deployment.core(other) == deployment.core(task);
+            !form.is_static || handlers.iter().any(is_called)
+        };
+        if let Some(&above) = handlers.iter().filter(is_beside).filter(masks_all).find(|task| !masked.contains(task)) {
             problems
                 .add(
                     &resource.span,
@@ -95,7 +102,7 @@ pub fn admit(Design { deployment, target, .. }: Design<'_>) -> Result<()> {
                         name(above)
                     ),
                 )
-                .note("a board masks all of a core's interrupts or none, and the bounds do not count that")
+                .note("that lock masks all of the core's interrupts, and the bounds do not count that")
                 .help(format_args!(
                     "give it a wait-free `mechanism`, or add it to the `reads` of {}",
                     name(above)

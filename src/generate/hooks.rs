@@ -70,6 +70,8 @@ void app_stop(void) {
 
 ";
 
+const STATIC_CONTROL: &str = "void app_stop(void) {\n    hm_plan_stop();\n}\n\n";
+
 const REPORTS: &str = "\
 static void app_report_miss(uint32_t task, hm_time response) {
     app_on_miss(app_task_names[task], response);
@@ -103,8 +105,9 @@ pub fn add(project: &mut Project<'_>) {
     shared.program.set("on_start", "app_on_start").set("on_end", "app_on_end");
     shared.system.set("on_runaway", "app_on_safe_state");
     shared.control += STOP;
-    shared.definitions += CONTROL;
-    if !tasks.is_empty() {
+    let is_static = project.design.form.is_static;
+    shared.definitions += if is_static { STATIC_CONTROL } else { CONTROL };
+    if !tasks.is_empty() && !is_static {
         let names = c::block(tasks.iter().map(|task| c::string(&task.name)));
         let reports = if project.model.own_tasks() == tasks.len() {
             REPORTS.into()
@@ -135,12 +138,11 @@ pub fn add(project: &mut Project<'_>) {
 bool app_release_{stem}(void);
 "
         );
-        _ = writeln!(
-            shared.definitions,
-            "bool app_release_{stem}(void) {{
-    return app_running() != NULL && hm_executive_release(app_running(), {at}) == HM_OK;
-}}
-"
-        );
+        let call = if is_static {
+            format!("hm_plan_call({at})")
+        } else {
+            format!("app_running() != NULL && hm_executive_release(app_running(), {at}) == HM_OK")
+        };
+        _ = writeln!(shared.definitions, "bool app_release_{stem}(void) {{\n    return {call};\n}}\n");
     }
 }

@@ -8,7 +8,7 @@ const MEASURING_NOTICE: &str = "Written by `hemiola adopt sources`, from the sou
 /// What measuring shares with the rest of the runtime gets other names, so that one program can have both.
 const SHARED: [&str; 3] = ["hm_text", "hm_tracer", "hm_decimal"];
 /// A variable may have the name of a function that was private to another file.
-const SHADOWING: &str = "#pragma GCC diagnostic ignored \"-Wshadow\"\n";
+pub const SHADOWING: &str = "#pragma GCC diagnostic ignored \"-Wshadow\"\n";
 
 fn is_for_measuring(path: &str) -> bool {
     path.starts_with("trace/probe") || path.ends_with("/measure.c") || path.ends_with("/measure.h")
@@ -18,7 +18,7 @@ fn is_for_measuring(path: &str) -> bool {
 fn sources(target: &Target) -> impl Iterator<Item = &'static str> {
     runtime::files(target)
         .map(|(path, _)| path)
-        .filter(|path| path.ends_with(".c") && !path.starts_with("boards/"))
+        .filter(|path| path.ends_with(".c") && !path.starts_with("boards/") && !path.starts_with("firmware/"))
 }
 
 /// Takes the place of [`cmake::add`].
@@ -26,19 +26,26 @@ pub fn add(project: &mut Project<'_>) {
     let target = project.design.target;
     let (port, portable): (Vec<_>, _) =
         sources(target).filter(|path| !is_for_measuring(path)).partition(|path| path.starts_with("port/"));
+    let timer = if project.needs_no_timer() { "#define HM_NO_BOARD_TIMER\n" } else { "" };
     for (name, about, paths) in
         [("hemiola.c", "The runtime", portable), ("hemiola_port.c", "The runtime's port", port)]
     {
         let text = Joined::default().of(paths);
-        let text = format!("/*\n * {about}.\n * {}\n */\n{SHADOWING}{}{text}", c::NOTICE, target.prelude);
+        let text = format!("/*\n * {about}.\n * {}\n */\n{SHADOWING}{timer}{}{text}", c::NOTICE, target.prelude);
         project.generated.insert(format!("generated/{name}"), text);
     }
+    project.add_sources(target.run);
+    add_around(project, "generated/hemiola.c generated/hemiola_port.c generated/run.c generated/tables.c");
+}
+
+/// Adds the runtime's headers, and a CMakeLists.txt for these `sources`.
+pub fn add_around(project: &mut Project<'_>, sources: &str) {
+    let target = project.design.target;
     for (path, text) in runtime::files(target).filter(|(path, _)| !is_for_measuring(path)) {
         if let Some((_, name)) = path.split_once("include/") {
             project.generated.insert(format!("generated/{name}"), text.into());
         }
     }
-    project.add_sources(target.run);
     cmake::add_user_sources(project);
     let text = format!(
         "# {}
@@ -53,7 +60,7 @@ endif()
 
 add_library(hemiola_app INTERFACE)
 target_sources(hemiola_app INTERFACE
-    generated/hemiola.c generated/hemiola_port.c generated/run.c generated/tables.c ${{user_sources}})
+    {sources} ${{user_sources}})
 target_include_directories(hemiola_app INTERFACE generated \"${{user}}\"{})
 ",
         c::NOTICE,

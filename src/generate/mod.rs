@@ -5,6 +5,7 @@
 mod accessors;
 mod c;
 mod cmake;
+mod firmware;
 mod folder;
 mod functions;
 mod handlers;
@@ -24,6 +25,7 @@ mod user;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use firmware::{Executive, Form, Ram, without_suspension};
 pub use folder::Place;
 pub use library::measuring;
 pub use target::{TARGETS, Target};
@@ -33,7 +35,7 @@ use self::names::Names;
 use crate::analysis::Bounds;
 use crate::deployment::Deployment;
 use crate::error::Result;
-use crate::model::{CType, Model, PerTask};
+use crate::model::{CType, Model, PerTask, Task};
 use crate::tables::Tables;
 
 /// In order. Those from `tasks::add` on print what the earlier ones have gathered.
@@ -47,7 +49,11 @@ const PARTS: &[fn(&mut Project<'_>)] = &[
     hooks::add,
     tasks::add,
     program::add,
-    |project| if project.design.is_library { library::add(project) } else { cmake::add(project) },
+    |project| match project.design.form {
+        Form { is_static: true, .. } => firmware::add(project),
+        Form { is_library: true, .. } => library::add(project),
+        Form { .. } => cmake::add(project),
+    },
 ];
 
 /// What a project is made from.
@@ -57,8 +63,7 @@ pub struct Design<'a> {
     pub bounds: &'a Bounds,
     pub target: &'a Target,
     pub place: &'a Place,
-    /// Whether it is for another's build, and has no `main`.
-    pub is_library: bool,
+    pub form: &'a Form,
 }
 
 pub struct Project<'a> {
@@ -72,6 +77,7 @@ pub struct Project<'a> {
     stubs: BTreeMap<String, String>,
     tasks: PerTask<TaskCode>,
     shared: SharedCode,
+    ram: Option<Ram>,
 }
 
 /// The C that the parts gather for one task.
@@ -109,6 +115,8 @@ struct SharedCode {
 pub struct Files {
     generated: BTreeMap<String, String>,
     stubs: BTreeMap<String, String>,
+    /// Only the static executive's is known before it runs.
+    pub ram: Option<Ram>,
 }
 
 pub fn files(design: Design<'_>) -> Result<Files> {
@@ -123,13 +131,20 @@ pub fn files(design: Design<'_>) -> Result<Files> {
         stubs: BTreeMap::new(),
         tasks: vec![TaskCode::default(); model.tasks.len()].into(),
         shared: SharedCode::default(),
+        ram: None,
     };
     PARTS.iter().for_each(|add| add(&mut project));
     project.names.finish(&model.source)?;
-    Ok(Files { generated: project.generated, stubs: project.stubs })
+    Ok(Files { generated: project.generated, stubs: project.stubs, ram: project.ram })
 }
 
 impl Project<'_> {
+    /// Whether it is for a board, which need not have the timer functions.
+    fn needs_no_timer(&self) -> bool {
+        let is_clocked = |task: &Task| task.is_handler() && !task.is_event();
+        self.design.target.has_boards && !self.model.tasks.iter().any(is_clocked)
+    }
+
     /// Adds generated/`path`, a header such as "app/hooks.h".
     fn add_header(&mut self, path: &str, about: &str, includes: &[&str], declarations: &str) {
         self.generated.insert(format!("generated/{path}"), c::header(path, about, includes, declarations));

@@ -31,6 +31,10 @@ pub fn add(project: &mut Project<'_>) {
     let about = "Each resource's initial value: zeros, unless app_on_start() or a step sets it.";
     project.add_header("app/initial.h", about, &["app/types.h"], &shared.initial);
     project.add_header("app/control.h", "What steers the program.", &["hemiola/base.h"], &shared.control);
+    if design.form.is_static {
+        project.shared = shared;
+        return;
+    }
     let declaration = "extern const hm_program app_program;\n\n";
     project.add_header("app/program.h", "What main() runs.", &["hemiola/program.h"], declaration);
 
@@ -54,8 +58,6 @@ pub fn add(project: &mut Project<'_>) {
         .set("header", "app_trace_header")
         .set("executive", "&app_executive")
         .extend(&shared.program);
-    let header = header(design);
-    let pieces = header.as_bytes().chunks(PIECE).map(c::string).chain(["NULL".into()]);
     let text = format!(
         "/*
  * The plan, as the executive's tables.
@@ -80,7 +82,7 @@ const hm_program app_program = {};
         tables.cores,
         shared.definitions,
         system.listed(),
-        c::block(pieces),
+        header_pieces(design),
         program.listed(),
     );
     project.generated.insert("generated/tables.c".into(), text);
@@ -88,6 +90,11 @@ const hm_program app_program = {};
 
 fn headers_of<'a>(types: &[&'a CType]) -> BTreeSet<&'a str> {
     types.iter().filter_map(|c_type| c_type.header.as_deref()).collect()
+}
+
+/// An initializer with the pieces of [`header`], and then NULL.
+pub fn header_pieces(design: Design<'_>) -> String {
+    c::block(header(design).as_bytes().chunks(PIECE).map(c::string).chain(["NULL".into()]))
 }
 
 /// The members of the trace's header that are known before the program runs.

@@ -12,6 +12,13 @@ pub fn add(project: &mut Project<'_>) {
         let (name, row) = (project.names.queues[at].clone(), &project.tables.queues[at]);
         let c_type = declare_type(project, &name, "message", queue.c_type.as_ref(), queue.size);
         let (stem, size) = (&name.stem, format!("sizeof({c_type})"));
+        if row.stall.is_some() {
+            let consume = project.names.claim(format!("{stem}_consume"), &name);
+            add_consumer(project, stem, &consume, &c_type);
+        }
+        if project.design.form.is_static {
+            continue;
+        }
         let handle = format!("&app_queue_{stem}");
         _ = writeln!(project.shared.definitions, "static hm_queue app_queue_{stem};\n");
         let [mut resource, mut spec, mut fields] = Default::default();
@@ -24,8 +31,6 @@ pub fn add(project: &mut Project<'_>) {
             .unless_zero("overwrite", row.spec.overwrite);
         fields.set("queue", handle).set("spec", spec.wrapped(13));
         if let Some(stall) = row.stall {
-            let consume = project.names.claim(format!("{stem}_consume"), &name);
-            add_consumer(project, stem, &consume, &c_type);
             fields.set("consume", format_args!("app_consume_{stem}")).set("stall", c::time(stall));
         }
         rows.push(fields);

@@ -9,14 +9,15 @@ use crate::model::CType;
 use crate::tables::c::hm_protection::HM_WORD;
 
 pub fn add(project: &mut Project<'_>) {
-    let Design { deployment, target, .. } = project.design;
+    let Design { deployment, target, form, .. } = project.design;
+    let section = if form.is_static { "HM_SHARED " } else { "" };
     for (at, resource) in project.model.resources.iter_enumerated() {
         let (name, row) = (project.names.resources[at].clone(), &project.tables.resources[at]);
         let c_type = declare_type(project, &name, "value", resource.c_type.as_ref(), resource.size);
         let (stem, buffers, shared) = (&name.stem, row.buffers, &mut project.shared);
         _ = writeln!(
             shared.definitions,
-            "static _Alignas({c_type}) _Alignas({}) {c_type} app_buffers_{stem}[{buffers}]; /* {} */",
+            "static {section}_Alignas({c_type}) _Alignas({}) {c_type} app_buffers_{stem}[{buffers}]; /* {} */",
             target.cache_line,
             if resource.private { "unprotected" } else { deployment.mechanism(at).name() },
         );

@@ -20,7 +20,7 @@ pub fn text(path: &str) -> &'static str {
 pub fn files(target: &Target) -> impl Iterator<Item = (&'static str, &'static str)> {
     RUNTIME.iter().copied().filter(|(path, _)| match path.split('/').collect::<Vec<_>>()[..] {
         ["port", port, _, ..] => port == target.name,
-        ["boards", ..] => target.has_boards,
+        ["boards" | "firmware", ..] => target.has_boards,
         _ => true,
     })
 }

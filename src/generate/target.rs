@@ -6,12 +6,13 @@ use crate::platform::Platform;
 use crate::time::Ns;
 
 /// The first is the default.
-pub const TARGETS: &[Target] = &[LINUX, FREERTOS];
+pub const TARGETS: &[Target] = &[LINUX, FREERTOS, BARE_METAL];
 
 /// Paths, each with its text.
 pub type Sources = &'static [(&'static str, &'static str)];
 
-const RUN_H: (&str, &str) = ("app/run.h", include_str!("run.h"));
+pub(super) const RUN_H: (&str, &str) = ("app/run.h", include_str!("run.h"));
+const BOARD_MAIN: (&str, &str) = ("main.c", include_str!("firmware/main.c"));
 const ARGUMENTS_H: (&str, &str) = ("arguments.h", include_str!("arguments.h"));
 const ARGUMENTS_C: (&str, &str) = ("arguments.c", include_str!("arguments.c"));
 
@@ -31,6 +32,8 @@ pub struct Target {
     pub(super) ring_events: (u64, u64),
     /// Whether its projects need runtime/boards.
     pub(super) has_boards: bool,
+    /// Whether it has a kernel, and so a port.
+    pub has_threads: bool,
     /// What its own source files begin with, so that any build can compile them.
     pub(super) prelude: &'static str,
     /// CMake commands that link the executable `app` to the system's libraries.
@@ -52,6 +55,7 @@ const LINUX: Target = Target {
     ring_span: 500_000_000,
     ring_events: (1 << 8, 1 << 16),
     has_boards: false,
+    has_threads: true,
     prelude: "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n",
     libraries: "find_package(Threads REQUIRED)
 target_link_libraries(app PRIVATE Threads::Threads m)
@@ -79,20 +83,36 @@ const FREERTOS: Target = Target {
     ring_span: 100_000_000,
     ring_events: (1 << 4, 1 << 12),
     has_boards: true,
+    has_threads: true,
     prelude: "",
     libraries: "target_link_libraries(app PRIVATE m)",
     run: &[RUN_H, ("run.c", include_str!("freertos/run.c"))],
-    main: &[("main.c", include_str!("freertos/main.c")), ARGUMENTS_C, ARGUMENTS_H],
+    main: &[BOARD_MAIN, ("start.h", include_str!("freertos/start.h"))],
     next: "cmake -S {} -B {}/build --toolchain hemiola/boards/an521/toolchain.cmake -DFREERTOS_KERNEL_PATH=KERNEL
 cmake --build {}/build
 bash {}/hemiola/boards/an521/run {}/build/app --duration 1s --trace - > run.log",
 };
 
+const BARE_METAL: Target = Target {
+    name: "bare-metal",
+    // The included board has that many lines.
+    levels: Some(16),
+    // Its alarm is a hardware timer.
+    unmeasured_tick: Some(1000),
+    has_threads: false,
+    run: &[RUN_H],
+    main: &[BOARD_MAIN, ("start.h", include_str!("firmware/start.h"))],
+    next: "cmake -S {} -B {}/build --toolchain hemiola/boards/an521/toolchain.cmake
+cmake --build {}/build
+bash {}/hemiola/boards/an521/run {}/build/app --duration 1s --trace - > run.log",
+    ..FREERTOS
+};
+
 impl Target {
     /// Whether handlers run in interrupts, and not as threads. Its port says so.
     pub(super) fn has_interrupts(&self) -> bool {
-        let capabilities = runtime::text(&format!("port/{}/include/hemiola/capabilities.h", self.name));
-        capabilities.contains("#define HM_HAS_INTERRUPTS 1")
+        let capabilities = || runtime::text(&format!("port/{}/include/hemiola/capabilities.h", self.name));
+        !self.has_threads || capabilities().contains("#define HM_HAS_INTERRUPTS 1")
     }
 
     /// `platform`, with this system's limits where it has none of its own.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::c::{self, Fields};
-use super::{Project, TaskCode};
+use super::{Project, Target, TaskCode};
 use crate::model::{ResourceId, TaskId};
 use crate::tables::TaskRow;
 use crate::tables::c::hm_communication::{HM_DIRECT, HM_LET};
@@ -15,6 +15,9 @@ pub fn add(project: &mut Project<'_>) {
     for (at, code) in std::mem::take(&mut project.tasks).iter_enumerated() {
         if at.0 < project.model.own_tasks() {
             add_files(project, at, code);
+        }
+        if project.design.form.is_static {
+            continue;
         }
         let mut fields = row(project, at, code);
         fields.extend(&code.fields);
@@ -108,10 +111,12 @@ static inline void {give_way}({job} *self) {{
         code.stub
     );
     project.add_stub(&format!("tasks/{stem}.c"), &format!("The task {stem}."), &[&path], &body);
-    _ = writeln!(
-        project.shared.definitions,
-        "static void app_body_{stem}(hm_job *job, void *context) {{\n    (void)context;\n    {task}(({job} *)job);\n}}\n"
-    );
+    let opening = if project.design.form.is_static {
+        format!("void app_body_{stem}(hm_job *job) {{")
+    } else {
+        format!("static void app_body_{stem}(hm_job *job, void *context) {{\n    (void)context;")
+    };
+    _ = writeln!(project.shared.definitions, "{opening}\n    {task}(({job} *)job);\n}}\n");
     project.shared.includes.insert(path);
 }
 
@@ -126,9 +131,6 @@ fn row(project: &mut Project<'_>, at: TaskId, code: &TaskCode) -> Fields {
         project.shared.definitions += &c::table("hm_access_spec", &name, &accesses);
         fields.set("accesses", name).set("access_count", accesses.len());
     }
-    let events_in_a_job = row.accesses.iter().map(|access| u64::from(access.count)).sum::<u64>()
-        + project.model.functions_of(at).len() as u64
-        + if row.suspends > 0 { 4 } else { 2 };
     fields
         .set("core", row.core)
         .set("priority", row.priority)
@@ -147,10 +149,7 @@ fn row(project: &mut Project<'_>, at: TaskId, code: &TaskCode) -> Fields {
         .unless_zero("interrupt", row.interrupt)
         .unless_zero("event", task.is_event())
         .set("stack_bytes", target.stack_of(task))
-        .set(
-            "trace_events",
-            target.ring(row.period, events_in_a_job.saturating_mul(row.most_in_period), row.trace_events),
-        );
+        .set("trace_events", trace_events(target, row, project.model.functions_of(at).len(), row.trace_events));
     if row.communication != HM_DIRECT {
         fields.set("communication", format_args!("{:?}", row.communication));
     }
@@ -175,11 +174,18 @@ fn row(project: &mut Project<'_>, at: TaskId, code: &TaskCode) -> Fields {
     fields
 }
 
-fn time(time: i64) -> String {
+/// How many events the task's ring holds. `measured` is as for [`Target::ring`].
+pub fn trace_events(target: &Target, row: &TaskRow, functions: usize, measured: u32) -> u64 {
+    let accesses = row.accesses.iter().map(|access| u64::from(access.count)).sum::<u64>();
+    let in_a_job = accesses + functions as u64 + if row.suspends > 0 { 4 } else { 2 };
+    target.ring(row.period, in_a_job.saturating_mul(row.most_in_period), measured)
+}
+
+pub fn time(time: i64) -> String {
     c::time(time.unsigned_abs())
 }
 
-fn mode_row(mode: &hm_mode) -> Fields {
+pub fn mode_row(mode: &hm_mode) -> Fields {
     let mut fields = Fields::default();
     fields.set("period", time(mode.period)).set("wcet", time(mode.wcet)).set("deadline", time(mode.deadline));
     fields

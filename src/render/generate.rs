@@ -2,6 +2,7 @@
 
 use super::{Render, paragraphs, startup, system};
 use crate::commands::generate::{Generated, Project};
+use crate::generate::Ram;
 use crate::input::counted;
 
 const LIBRARY_NEXT: &str = "\
@@ -10,14 +11,24 @@ call app_run(), which {}/generated/app/run.h declares";
 
 impl Render for Generated {
     fn text(&self) -> String {
-        let (all, Project { place, kept, target, is_library, startup }) = (&self.rows.system, &self.project);
-        let (kind, next) = if *is_library { ("library", LIBRARY_NEXT) } else { ("project", target.next) };
+        let (all, Project { place, kept, target, form, startup }) = (&self.rows.system, &self.project);
+        let (kind, next) = if form.is_library { ("library", LIBRARY_NEXT) } else { ("project", target.next) };
         let (project, user) = (place.project.display().to_string(), place.user.display());
         let next = next.replace('\n', "\n  ").replace("{}", &shell_word(project.trim_end_matches('/')));
         let (stacks, added) = (counted(self.stack_bytes, "byte"), counted(self.created.len(), "file"));
-        let ram = format!(
-            "The stacks take {stacks}. `hemiola check` gives their use, and the program's whole RAM."
-        );
+        let ram = match (self.ram_bytes, &form.why_general) {
+            (Some(Ram { total, data, stacks, state, system }), _) => format!(
+                "The static executive runs it. Built as MinSizeRel for the included board, it takes {total} bytes of RAM \
+                 beside your own variables:\n  {data} of data, {stacks} of stacks, {state} of state, and {system} for \
+                 the system."
+            ),
+            (None, why) => format!(
+                "{}The stacks take {stacks}. `hemiola check` gives their use, and the program's whole RAM.",
+                why.as_ref().map_or(String::new(), |what| format!(
+                    "The general executive runs it, since the small static one cannot run {what}.\n"
+                ))
+            ),
+        };
         let files = format!("In {user}, added {added} for you to fill in, and kept {kept}.");
         paragraphs([
             Some(format!("{}\n{}", system::heading(all), self.costs)),

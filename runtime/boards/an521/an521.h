@@ -2,22 +2,47 @@
 #ifndef HEMIOLA_AN521_H
 #define HEMIOLA_AN521_H
 
+/* The priorities of 16 lines, the timer and the alarm end at 0x40, the most urgent for a kernel. */
+#define HM_FIRST_LINE_IRQ 16
+#define HM_LINE_PRIORITY(line) (0xC8 - 8 * (line))
+
 #include "../cortex-m/registers.h"
 
 #include <hemiola/board.h>
 
-/* Each core's stack for handlers. The first core's also serves main() before the kernel starts. */
-#define AN521_STACKS UINT32_C(0x30000000)
-#define AN521_STACK_BYTES UINT32_C(0x4000)
+/*
+ * The build may define AN521_BARE_METAL, with AN521_CORES, in place of a kernel. With an image for
+ * each core it defines AN521_IMAGE as that core's number.
+ *
+ * Each core has a stack for its handlers. The first core's also serves main() before a kernel starts.
+ */
+#ifndef AN521_STACK0_BYTES
+#define AN521_STACK0_BYTES 0x4000
+#define AN521_STACK1_BYTES 0x4000
+#endif
+
+extern uint64_t an521_stacks[];
+
+/* Where the second core's own image begins. */
+#define AN521_SECOND_IMAGE UINT32_C(0x10200000)
 
 /* Every timer counts at 20 MHz. */
 #define AN521_COUNT_NS 50
 
-/* Each line but the mailbox's goes to both cores. Timer n is core n's alarm. */
-enum { AN521_IRQ_TIMER = 3, AN521_IRQ_DUAL_TIMER = 5, AN521_IRQ_MAILBOX = 6, AN521_IRQS = 7 };
+/* Each but the mailbox's goes to both cores. Timer n is core n's alarm. No device has the lines'. */
+enum { AN521_IRQ_SPARE = 1, AN521_IRQ_TIMER = 3, AN521_IRQ_DUAL_TIMER = 5 };
+enum { AN521_IRQ_MAILBOX = 6, AN521_IRQ_LINE = HM_FIRST_LINE_IRQ };
 
-/* Larger is less urgent. Handlers at either may call the kernel. */
-enum { AN521_PRIORITY_TIMER = 0x40, AN521_PRIORITY_KERNEL = 0xC0 };
+/* Larger is less urgent. Handlers at any of these may call the kernel. */
+#ifdef HM_BOARD_LINES
+enum { AN521_IRQS = AN521_IRQ_LINE + HM_BOARD_LINES };
+enum {
+    AN521_PRIORITY_TIMER = HM_LINE_PRIORITY(HM_BOARD_LINES),
+    AN521_PRIORITY_KERNEL = HM_LINE_PRIORITY(HM_BOARD_LINES + 1)
+};
+#else
+enum { AN521_IRQS = 7, AN521_PRIORITY_TIMER = 0x40, AN521_PRIORITY_KERNEL = 0xC0 };
+#endif
 
 typedef struct an521_timer {
     uint32_t control, value, reload, clear;
@@ -45,9 +70,13 @@ enum {
 
 /** The calling core, which its stack for handlers tells. */
 static inline uint32_t an521_core(void) {
+#ifdef AN521_IMAGE
+    return AN521_IMAGE;
+#else
     uint32_t stack;
     __asm__ volatile("mrs %0, msp" : "=r"(stack));
-    return stack > AN521_STACKS + AN521_STACK_BYTES;
+    return stack > (uintptr_t)an521_stacks + AN521_STACK0_BYTES;
+#endif
 }
 
 /** Has the calling core take this interrupt. */
@@ -64,7 +93,13 @@ extern bool an521_counts_instructions;
 
 /** Only for two cores on such a clock. Caller: the first core. */
 void an521_start_turns(void);
-void an521_sit_out_a_turn(void);
+
+/** With two cores, each one's SysTick handler. Unless it ends a turn, it calls the kernel's. */
+void an521_on_systick(void);
+void SysTick_Handler(void);
+
+/** What a core does for a while when it has no work. */
+void an521_idle(void);
 
 /** Splits the emulator's command line at its spaces, and counts the words. */
 int an521_arguments(char ***arguments);
@@ -73,6 +108,9 @@ int an521_arguments(char ***arguments);
 void an521_start_serial(void);
 void an521_start_lock(void);
 void an521_start_clock(void);
+
+/** Counts the clock's wraps. Each image must call it at least once a minute. */
+void an521_keep_time(void);
 
 /** Has the calling core take the application timer's interrupt or not, as was last asked. */
 void an521_route_user_timer(void);

@@ -1,15 +1,13 @@
 /* The clock that both cores share, and an alarm for each. */
-#include "an521.h"
+#include "kernel.h"
 
-#include <FreeRTOS.h>
-#include <task.h>
 
 enum { ALARM_ON = 0x9 };
 
 /* The counter starts this far before its wrap, so that every run of over 20 ms crosses it. */
 #define FIRST_COUNT UINT32_C(400000)
 
-/* How many halves of its range the counter had run through at the last tick. */
+/* How many halves of its range the counter had run through when that was last noted. */
 static volatile uint32_t halves = 1;
 
 void an521_start_clock(void) {
@@ -34,15 +32,26 @@ hm_time hm_tick(void) {
     return AN521_COUNT_NS;
 }
 
-void vApplicationTickHook(void) {
+void an521_keep_time(void) {
     halves = (uint32_t)(counts() >> 31U);
 }
+
+#ifdef AN521_BARE_METAL
+/* With no tick, an alarm must always be coming. */
+enum { KEEPS_TIME_BY_ALARM = true };
+#else
+enum { KEEPS_TIME_BY_ALARM = false };
+
+void vApplicationTickHook(void) {
+    an521_keep_time();
+}
+#endif
 
 void hm_board_set_alarm(uint32_t cpu, hm_time instant) {
     volatile an521_timer *timer = AN521_TIMER(cpu);
     timer->control = 0;
     timer->clear = 1;
-    if (instant != HM_NEVER) {
+    if (instant != HM_NEVER || KEEPS_TIME_BY_ALARM) {
         const hm_time now = hm_now();
         /* One that is further off rings early, and is set again. */
         const hm_time wait = instant <= now ? 1 : instant - now;

@@ -1,11 +1,9 @@
 /* What newlib needs: output goes to the serial line, and the exit status to the emulator. */
-#include "an521.h"
+#include "kernel.h"
 
-#include <FreeRTOS.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <task.h>
 
 typedef struct uart {
     uint32_t data, state, control, interrupts, divider;
@@ -15,7 +13,7 @@ typedef struct uart {
 
 enum { TRANSMITTER = 1, SMALLEST_DIVIDER = 16 };
 enum { GET_COMMAND_LINE = 0x15, EXIT_WITH_STATUS = 0x20, APPLICATION_EXIT = 0x20026 };
-enum { HALTED = 70, LINE_BYTES = 1024 };
+enum { HALTED = 70, LINE_BYTES = 256, MOST_WORDS = 31 };
 
 extern char an521_heap[];
 extern char an521_heap_end[];
@@ -36,15 +34,22 @@ void an521_start_serial(void) {
 
 int an521_arguments(char ***arguments) {
     static char line[LINE_BYTES];
-    static char *words[LINE_BYTES / 2 + 1];
+    static char *words[MOST_WORDS + 1];
     if (semihost(GET_COMMAND_LINE, (uintptr_t[]){(uintptr_t)line, sizeof line}) != 0) {
         an521_halt("the command line is too long", 0);
     }
     int count = 0;
-    for (char *word = strtok(line, " "); word != NULL; word = strtok(NULL, " ")) {
-        words[count++] = word;
+    for (char *at = line; *at != '\0'; at++) {
+        if (*at == ' ') {
+            *at = '\0';
+        } else if (at == line || at[-1] == '\0') {
+            if (count == MOST_WORDS) {
+                an521_halt("the command line is too long", 0);
+            }
+            words[count++] = at;
+        }
     }
-    an521_counts_instructions = count > 0 && strcmp(words[0], "count") == 0;
+    an521_counts_instructions = count > 0 && words[0][0] == 'c';
     *arguments = words;
     return count;
 }
@@ -92,6 +97,7 @@ void *_sbrk(ptrdiff_t bytes) {
     return top - bytes;
 }
 
+#ifndef AN521_BARE_METAL
 void __malloc_lock(struct _reent *library) {
     (void)library;
     if (xTaskGetSchedulerState() != taskSCHEDULER_NOT_STARTED) {
@@ -105,6 +111,7 @@ void __malloc_unlock(struct _reent *library) {
         (void)xTaskResumeAll();
     }
 }
+#endif
 
 int _fstat(int file, struct stat *status) {
     (void)file;

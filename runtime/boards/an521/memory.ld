@@ -1,9 +1,12 @@
 /* The AN521's memories, by their secure addresses. QEMU loads every section in place. */
+/* The second core's own image defines an521_image as 1. Each image has half of each memory. */
+an521_half = DEFINED(an521_image) ? an521_image : 0;
+
 MEMORY {
-    CODE (rx) : ORIGIN = 0x10000000, LENGTH = 4M
-    STACKS (rw) : ORIGIN = 0x30000000, LENGTH = 32K
+    CODE (rx) : ORIGIN = 0x10000000 + an521_half * 2M, LENGTH = 2M
+    SHARED (rw) : ORIGIN = 0x80F00000, LENGTH = 1M
     KERNEL_HEAP (rw) : ORIGIN = 0x38000000, LENGTH = 4M
-    DATA (rw) : ORIGIN = 0x80000000, LENGTH = 16M
+    DATA (rw) : ORIGIN = 0x80000000 + an521_half * 7M, LENGTH = DEFINED(an521_image) ? 7M : 15M
 }
 
 ENTRY(an521_reset)
@@ -27,8 +30,9 @@ SECTIONS {
     /* The emulator's memory starts as zeros. */
     .bss (NOLOAD) : { *(.bss .bss.* COMMON) } > DATA
     an521_heap = ALIGN(8);
+    .hemiola_shared (NOLOAD) : { KEEP(*(.hemiola_shared)) } > SHARED
     an521_heap_end = ORIGIN(DATA) + LENGTH(DATA);
-    ucHeap = ORIGIN(KERNEL_HEAP);
+    ucHeap = ORIGIN(KERNEL_HEAP) + an521_half * 2M;
 }
 
 PROVIDE(an521_enter = main);

@@ -1,10 +1,10 @@
 /* The part of a board that is the same on every Cortex-M. */
+#include "registers.h"
+
 #include <hemiola/board.h>
 
 bool hm_board_in_interrupt(void) {
-    uint32_t exception;
-    __asm__ volatile("mrs %0, ipsr" : "=r"(exception));
-    return exception != 0;
+    return hm_exception() != 0;
 }
 
 uint32_t hm_board_mask(void) {

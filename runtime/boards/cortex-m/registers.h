@@ -14,10 +14,18 @@ typedef struct hm_systick {
 #define HM_SYSTICK HM_DEVICE(hm_systick, 0xE000E010)
 #define HM_NVIC_ENABLE HM_DEVICE(uint32_t, 0xE000E100)
 #define HM_NVIC_DISABLE HM_DEVICE(uint32_t, 0xE000E180)
+#define HM_NVIC_PEND HM_DEVICE(uint32_t, 0xE000E200)
 #define HM_NVIC_UNPEND HM_DEVICE(uint32_t, 0xE000E280)
 #define HM_NVIC_PRIORITIES HM_DEVICE(uint32_t, 0xE000E400)
 #define HM_INTERRUPT_CONTROL HM_DEVICE(uint32_t, 0xE000ED04)
 #define HM_SWITCH_AND_TICK_PRIORITIES HM_DEVICE(uint32_t, 0xE000ED20)
+
+/** The number of the exception that the caller handles, or 0 in a thread. */
+static inline uint32_t hm_exception(void) {
+    uint32_t exception;
+    __asm__ volatile("mrs %0, ipsr" : "=r"(exception));
+    return exception;
+}
 
 /** Has the calling core's SysTick interrupt it after every `counts` cycles. */
 static inline void hm_systick_start(uint32_t counts) {

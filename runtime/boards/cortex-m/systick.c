@@ -8,13 +8,17 @@
 #include <FreeRTOS.h>
 #include <hemiola/board.h>
 
+#ifdef configNUMBER_OF_CORES
 _Static_assert(configNUMBER_OF_CORES == 1, "each core has a SysTick of its own");
+#endif
 _Static_assert(!configUSE_TICKLESS_IDLE, "the clock counts ticks");
 
-enum { ENABLED = 1, WRAPPED = 1 << 16, FRACTION_BITS = 8 };
+enum { ENABLED = 1, WRAPPED = 1 << 16, FRACTION_BITS = 8, SYSTICK_EXCEPTION = 15 };
 
 static hm_time last_tick;
 static hm_time latest;
+/* Whether `last_tick` has the wrap that the next tick's interrupt is for. */
+static bool is_counted;
 /* Nanoseconds for each count, as a fraction that is rounded down. */
 static uint32_t scale;
 
@@ -29,6 +33,7 @@ hm_time hm_now(void) {
     const uint32_t control = HM_SYSTICK->control;
     if (control & WRAPPED) {
         last_tick += hm_tick();
+        is_counted = true;
         left = HM_SYSTICK->value;
     }
     const uint32_t counts = HM_SYSTICK->reload + 1;
@@ -45,7 +50,21 @@ hm_time hm_now(void) {
     return now;
 }
 
+/*
+ * Each tick's ring ends with this call. A handler that reads the control register itself, as that of
+ * CMSIS-RTOS2 does, has cleared the flag. That ring then saw the last tick's time, and is made again.
+ */
 void hm_board_set_alarm(uint32_t cpu, hm_time instant) {
-    (void)cpu;
+    if (hm_exception() == SYSTICK_EXCEPTION) {
+        const uint32_t before = hm_board_mask();
+        (void)hm_now();
+        const bool was_counted = is_counted;
+        last_tick += was_counted ? 0 : hm_tick();
+        is_counted = !was_counted;
+        hm_board_unmask(before);
+        if (!was_counted) {
+            hm_alarm_ring(cpu);
+        }
+    }
     (void)instant;
 }

@@ -63,6 +63,43 @@ hm_status hm_board_timer_start(uint32_t cpu, hm_time first, hm_time period, void
 /** Frees the timer. Its handler has returned then, and is not called again. Caller: a thread. */
 void hm_board_timer_stop(void);
 
+/*
+ * The rest serves the static executive, which calls only those that its plan needs.
+ *
+ * A board that has lines defines HM_BOARD_LINES, as their number on each core, for the programs that
+ * link to it. A line is an interrupt that only software raises. Line 0 is the least urgent, the
+ * timer's interrupt outranks them all, and the alarm's outranks that. Each core's alarm rings on
+ * that core. Under a kernel, all of these may call it.
+ */
+
+/** Has the calling core run hm_line_run() for `line`, as soon as nothing more urgent runs. */
+void hm_board_pend(uint32_t line);
+
+/** The executive's answer to that. Caller: the line's interrupt, on `cpu`. */
+void hm_line_run(uint32_t cpu, uint32_t line);
+
+/**
+ * Masks the calling core's lines up to `line`, and with HM_BOARD_LINES its timer too. It unmasks
+ * nothing, and returns what hm_board_unmask_to() needs to undo it. Pairs nest.
+ */
+uint32_t hm_board_mask_to(uint32_t line);
+void hm_board_unmask_to(uint32_t before);
+
+/**
+ * The doorbell: has the alarm's interrupt call hm_alarm_ring() on `cpu`, which may be the caller's.
+ * That sees all that the caller wrote before. Caller: any thread or handler.
+ */
+void hm_board_ring(uint32_t cpu);
+
+/**
+ * Starts a core that has been held since the reset. With an image of its own, it boots that.
+ * Otherwise it only takes its interrupts. Caller: the first core, once for each other.
+ */
+void hm_board_start_core(uint32_t cpu);
+
+/** Without a kernel: returns after the next interrupt, or sooner. */
+void hm_board_idle(void);
+
 HM_END_DECLS
 
 #endif

@@ -8,7 +8,7 @@
 #include <task.h>
 
 #if tskKERNEL_VERSION_MAJOR < 11
-#error "Hemiola needs FreeRTOS V11 or later"
+#error "This port needs FreeRTOS V11 or later. For V10, generate with `--executive static`"
 #endif
 #ifndef HEMIOLA_FREERTOS_HOOKS_H
 #error "Include <hemiola/freertos_hooks.h> at the end of FreeRTOSConfig.h"
@@ -28,6 +28,8 @@
 #if configNUMBER_OF_CORES > 1 && (!configUSE_CORE_AFFINITY || !configRUN_MULTIPLE_PRIORITIES)
 #error "Set configUSE_CORE_AFFINITY and configRUN_MULTIPLE_PRIORITIES to 1"
 #endif
+
+#define HM_CPUS configNUMBER_OF_CORES
 
 /* How many tasks that hm_thread_start() did not make may use the runtime at one time. */
 #ifndef HM_FREERTOS_GUESTS

@@ -8,8 +8,30 @@
 #if !configSUPPORT_DYNAMIC_ALLOCATION || !INCLUDE_uxTaskPriorityGet || !INCLUDE_vTaskDelay
 #error "Set configSUPPORT_DYNAMIC_ALLOCATION, INCLUDE_uxTaskPriorityGet and INCLUDE_vTaskDelay to 1"
 #endif
-#if defined(portHAS_NESTED_INTERRUPTS) && !portHAS_NESTED_INTERRUPTS
+
+#ifndef configNUMBER_OF_CORES
+#define configNUMBER_OF_CORES 1
+#endif
+#ifndef portGET_CORE_ID
+#define portGET_CORE_ID() 0
+#endif
+
+#ifdef __riscv
+/* The kernel's port has no mask that nests. This is MIE, in machine mode. */
+static inline UBaseType_t mask_interrupts(void) {
+    UBaseType_t before;
+    __asm__ volatile("csrrci %0, mstatus, 8" : "=r"(before) : : "memory");
+    return before & 8U;
+}
+
+static inline void unmask_interrupts(UBaseType_t before) {
+    __asm__ volatile("csrs mstatus, %0" : : "r"(before) : "memory");
+}
+#elif defined(portHAS_NESTED_INTERRUPTS) && !portHAS_NESTED_INTERRUPTS
 #error "Measuring needs a kernel port that has portSET_INTERRUPT_MASK_FROM_ISR()"
+#else
+#define mask_interrupts() portSET_INTERRUPT_MASK_FROM_ISR()
+#define unmask_interrupts(before) portCLEAR_INTERRUPT_MASK_FROM_ISR(before)
 #endif
 
 /* The task that writes the trace, and that calls the `output`. */
@@ -42,12 +64,12 @@ uint16_t hm_probe_cpu(void) {
 
 /* This is no call to the kernel, so a handler above the kernel's priorities may make it too. */
 hm_runner *hm_runner_hold(hm_figure *before) {
-    *before = portSET_INTERRUPT_MASK_FROM_ISR();
+    *before = mask_interrupts();
     return &runners[hm_probe_cpu()];
 }
 
 void hm_runner_release(hm_figure before) {
-    portCLEAR_INTERRUPT_MASK_FROM_ISR((UBaseType_t)before);
+    unmask_interrupts((UBaseType_t)before);
 }
 
 const void *hm_probe_thread(void) {
@@ -60,7 +82,13 @@ bool hm_probe_priority(int32_t *priority) {
 }
 
 uint32_t hm_probe_increment(_Atomic(uint32_t) *number) {
-#if HM_ATOMICS_BY_LOCK
+#if ATOMIC_INT_LOCK_FREE < 2 && configNUMBER_OF_CORES == 1
+    const UBaseType_t mask = mask_interrupts();
+    const uint32_t before = *number;
+    *number = before + 1;
+    unmask_interrupts(mask);
+    return before;
+#elif ATOMIC_INT_LOCK_FREE < 2
     const UBaseType_t mask = taskENTER_CRITICAL_FROM_ISR();
     const uint32_t before = *number;
     *number = before + 1;

@@ -100,10 +100,6 @@ __attribute__((naked)) void PendSV_Handler(void) {
 }
 
 void SysTick_Handler(void) {
-    if (an521_core() == 0) {
-        an521_sit_out_a_turn();
-        return;
-    }
     const UBaseType_t before = taskENTER_CRITICAL_FROM_ISR();
     const BaseType_t switches = xTaskIncrementTick();
     taskEXIT_CRITICAL_FROM_ISR(before);
@@ -127,9 +123,6 @@ static void start_tasks(void) {
 
 BaseType_t xPortStartScheduler(void) {
     an521_start_second_core(start_tasks);
-    if (an521_counts_instructions) {
-        an521_start_turns();
-    }
     start_tasks();
     return pdFAIL;
 }

@@ -1,0 +1,71 @@
+/* Waking a level, and holding levels back. */
+#include "state.h"
+
+/* Caller: on the level's core, unless it is a thread of this kernel. */
+static inline void wake_here(uint32_t level) {
+    if (HM_MOST_LINES > 0 && (HM_THREADS == 0 || app_levels[level].runner == HM_LINE)) {
+        hm_board_pend(app_levels[level].rank);
+    } else {
+        wake_thread(level);
+    }
+}
+
+/* Has a level look for jobs. It sees all that the caller, on the core `from`, wrote before. */
+static inline void wake(uint32_t level, uint32_t from) {
+    const hm_plan_level *row = &app_levels[level];
+    /* Pairs with the fence in dispatch(). */
+    atomic_store_explicit(&shared.levels[level].is_wanted, true, memory_order_seq_cst);
+    const bool is_near = HM_CPUS == 1 || row->runner == HM_THREAD || row->core == from;
+    if (HM_USES_DOORBELL && !(is_near && HM_IS_HERE(row->core))) {
+        hm_board_ring(row->core);
+    } else {
+        wake_here(level);
+    }
+}
+
+static inline bool masks_all(uint32_t hold) {
+#ifdef HM_BOARD_LINES
+    return HM_USES_HANDLERS && hold == HM_HOLD_ALL;
+#else
+    return HM_USES_HANDLERS && hold >= HM_HOLD_TIMER;
+#endif
+}
+
+/* Gives what let_go() needs. Pairs nest. */
+static inline uint32_t hold_back(hm_job *job, uint32_t hold) {
+    if (masks_all(hold)) {
+        return hm_board_mask();
+    }
+#ifdef HM_BOARD_LINES
+    if (!HM_USES_THREAD_HOLDS || (HM_USES_HANDLERS && hold >= HM_HOLD_LINE)) {
+        return hm_board_mask_to(hold == HM_HOLD_TIMER ? HM_BOARD_LINES : hold - HM_HOLD_LINE);
+    }
+#endif
+    return hold_threads(job, hold);
+}
+
+static inline void let_go(hm_job *job, uint32_t hold, uint32_t before) {
+    if (masks_all(hold)) {
+        hm_board_unmask(before);
+        return;
+    }
+#ifdef HM_BOARD_LINES
+    if (!HM_USES_THREAD_HOLDS || (HM_USES_HANDLERS && hold >= HM_HOLD_LINE)) {
+        hm_board_unmask_to(before);
+        return;
+    }
+#endif
+    free_threads(job, before);
+}
+
+#ifdef HM_BOARD_LINES
+void hm_line_run(uint32_t cpu, uint32_t line) {
+    if (HM_MOST_LINES > 0) {
+        uint32_t first = app_cores[cpu].first_level;
+        while (HM_THREADS > 0 && app_levels[first].runner != HM_LINE) {
+            first++;
+        }
+        dispatch(first + line);
+    }
+}
+#endif

@@ -1,0 +1,307 @@
+/* What the main thread prints: messages, and the trace that docs/trace.md describes. */
+#include "../trace/tracer_lines.h"
+#include "state.h"
+
+static hm_output *output;
+
+static void print(const char *text, size_t length) {
+    if (output != NULL) {
+        output(text, length);
+    } else {
+        APP_WRITE(text, length);
+    }
+}
+
+static void print_text(const char *text) {
+    print(text, strlen(text));
+}
+
+/* Slow, and a twentieth of the size of the compiler's. It leaves the quotient in `*number`. */
+static uint32_t divide(uint64_t *number, uint32_t divisor) {
+    uint64_t rest = 0;
+    for (int bit = 0; bit < 64; bit++) {
+        rest = rest << 1U | *number >> 63U;
+        *number <<= 1U;
+        if (rest >= divisor) {
+            rest -= divisor;
+            *number |= 1U;
+        }
+    }
+    return (uint32_t)rest;
+}
+
+static void say_count(uint64_t count, const char *noun) {
+    const bool is_one = count == 1;
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + divide(&count, 10));
+    } while (count > 0);
+    print(&digits[first], sizeof digits - first);
+    print_text(noun);
+    if (!is_one) {
+        print_text("s");
+    }
+}
+
+static void say_totals(void) {
+    uint64_t jobs = 0;
+    uint64_t skipped = 0;
+    uint64_t missed = 0;
+    for (const hm_job *job = shared.jobs; job < shared.jobs + HM_TASKS; job++) {
+        jobs += job->jobs;
+        skipped += job->skipped;
+        missed += job->missed;
+        if (HM_USES_OVERRUNS && job->is_halted) {
+            print_text("warning: an overrun stopped `");
+            print_text(app_tasks[number_of(job)].name);
+            print_text("`\n");
+        }
+    }
+    say_count(jobs, " job");
+    if (skipped > 0) {
+        print_text(", ");
+        say_count(skipped, " skipped job");
+    }
+    print_text(", ");
+    say_count(missed, " missed deadline");
+    print_text("\n");
+}
+
+#if HM_TRACES
+#define BETWEEN_MAXIMA (1000 * MILLISECOND)
+#define TASK HM_NUMBER("task", task)
+
+enum { MOST_IN_A_ROUND = 16, CALIBRATIONS = 8 };
+
+static hm_tracer tracer;
+
+static bool starts_as_zeros(const hm_plan_resource *resource) {
+    const unsigned char *bytes = resource->data;
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, resource->size - 1) == 0;
+}
+
+/* Each task gets the fewest events, and a share of the rest by how many it makes. */
+static void lay_out_trace(const app_options *given) {
+    uint32_t first = 0;
+    for (uint32_t task = 0; task < HM_TASKS; task++) {
+        journal *ring = &tracing.journals[task];
+        const uint64_t spare = EVENTS - FEWEST_EVENTS * HM_TASKS;
+        ring->first = first;
+        ring->end = first + FEWEST_EVENTS +
+                    (uint32_t)(spare * app_tasks[task].trace_events / HM_TRACE_EVENTS);
+        store(&ring->read, first);
+        store(&ring->written, first);
+        first = ring->end;
+    }
+    for (uint32_t at = 0; at != HM_ACCESSES; at++) {
+        _Atomic(uint32_t) *uses = &tracing.real_uses[app_accesses[at].resource];
+        store(uses, load(uses) + 1);
+    }
+    for (uint32_t at = 0; at != HM_RESOURCES; at++) {
+        const hm_plan_resource *resource = &app_resources[at];
+        const bool is_real = resource->consume != NULL || !starts_as_zeros(resource);
+        store(&tracing.real_uses[at], load(&tracing.real_uses[at]) + is_real);
+    }
+    tracing.is_on = given->trace != NULL;
+    tracing.has_accesses = tracing.is_on && !given->no_accesses;
+    tracing.is_recorder = given->recorder;
+}
+
+/* How long it takes to read the clock twice. */
+static hm_time resolution(void) {
+    hm_time least = HM_NEVER;
+    for (int round = 0; round < CALIBRATIONS; round++) {
+        const hm_time start = hm_now();
+        (void)hm_now();
+        least = earlier(least, hm_now() - start);
+    }
+    return later(least, 1);
+}
+
+static void write_header(hm_time watchdog) {
+    tracer = (hm_tracer){.text.output = print, .serial = true};
+    hm_tracer_begin_line(&tracer);
+    hm_tracer_put_number(&tracer,
+                         "{\"hemiola_trace\":1,\"source\":\"app\",\"realtime\":true,"
+                         "\"resolution_ns\":",
+                         (uint64_t)resolution());
+    hm_tracer_put_number(&tracer, ",\"watchdog_ns\":", (uint64_t)watchdog);
+    hm_tracer_put(&tracer, tracing.is_recorder ? ",\"recorder\":true," : ",");
+    for (const char *const *piece = app_trace_header; *piece != NULL; piece++) {
+        hm_tracer_put(&tracer, *piece);
+    }
+    hm_tracer_put(&tracer, "}");
+    hm_tracer_end_line(&tracer);
+}
+
+static void write_access(uint32_t task, const event *one) {
+    const hm_plan_access *access = &app_accesses[one->detail];
+    const int64_t queue = (int64_t)access->resource - (HM_RESOURCES - HM_QUEUES);
+    HM_TRACE(&tracer, "access", TASK, HM_NUMBER("resource", queue < 0 ? access->resource : -1),
+             HM_NUMBER("queue", queue), HM_JSON("write", access->write ? "true" : "false"),
+             HM_NUMBER("request_ns", one->times[0]), HM_NUMBER("enter_ns", one->times[1]),
+             HM_NUMBER("leave_ns", one->times[2]), HM_NUMBER("length_ns", one->times[3]));
+}
+
+static void write_event(uint32_t task, const event *one) {
+    const hm_time *times = one->times;
+    switch (one->kind) {
+    case JOB:
+        HM_TRACE(&tracer, "job", TASK, HM_NUMBER("arrival_ns", times[0]),
+                 HM_NUMBER("start_ns", later(times[0], times[1])),
+                 HM_NUMBER("finish_ns", later(times[0], times[2])),
+                 HM_NUMBER("execution_ns", times[3]), HM_NUMBER("cpu_ns", times[3] + one->count),
+                 HM_NUMBER("waits", one->waits), HM_NUMBER("mode", (int64_t)one->detail - 1));
+        break;
+    case ACCESS:
+        write_access(task, one);
+        break;
+    case DROPPED:
+        HM_TRACE(&tracer, "dropped", TASK, HM_NUMBER("count", one->count));
+        break;
+    case BAD_READS:
+        HM_TRACE(&tracer, "bad_reads", TASK, HM_NUMBER("torn", times[0]),
+                 HM_NUMBER("overrun", times[1]));
+        break;
+    case EARLY:
+        HM_TRACE(&tracer, "early", TASK, HM_NUMBER("call_ns", times[0]),
+                 HM_NUMBER("arrival_ns", times[1]), HM_NUMBER("lost", one->count));
+        break;
+    case STRETCH:
+        HM_TRACE(&tracer, "stretch", TASK, HM_NUMBER("length_ns", times[0]));
+        break;
+    case SYNTHETIC:
+        HM_TRACE(&tracer, "synthetic", TASK);
+        break;
+    case SKIPPED:
+        HM_TRACE(&tracer, "skipped", TASK, HM_NUMBER("arrival_ns", times[0]),
+                 HM_NUMBER("count", one->count));
+        break;
+    default:
+        HM_TRACE(&tracer, "halted", TASK, HM_NUMBER("at_ns", times[0]));
+    }
+}
+
+/* Takes a bounded number of events, so that the queues get their turn. True if more are waiting. */
+static bool drain(void) {
+    bool is_behind = false;
+    for (uint32_t task = 0; task < HM_TASKS; task++) {
+        journal *ring = &tracing.journals[task];
+        const uint32_t written = atomic_load_explicit(&ring->written, memory_order_acquire);
+        uint32_t place = load(&ring->read);
+        for (int taken = 0; place != written && taken < MOST_IN_A_ROUND; taken++) {
+            const event one = tracing.events[place];
+            place = place_after(ring, place);
+            atomic_store_explicit(&ring->read, place, memory_order_release);
+            write_event(task, &one);
+        }
+        is_behind |= place != written;
+    }
+    return is_behind;
+}
+
+/* False if a job changed them meanwhile. */
+static bool copy_maxima(journal *ring, maxima *copy) {
+    const uint32_t version = atomic_load_explicit(&ring->version, memory_order_acquire);
+    *copy = ring->maxima;
+    atomic_thread_fence(memory_order_acquire);
+    return version % 2 == 0 && load(&ring->version) == version;
+}
+
+static void write_maxima(uint32_t task, const maxima *most) {
+    if (most->jobs > 0) {
+        HM_TRACE(&tracer, "maxima", TASK, HM_NUMBER("jobs", most->jobs),
+                 HM_NUMBER("missed", most->missed), HM_NUMBER("skipped", most->skipped),
+                 HM_NUMBER("arrival_ns", most->arrival), HM_NUMBER("response_ns", most->response),
+                 HM_NUMBER("execution_ns", most->execution),
+                 HM_NUMBER("last_arrival_ns", most->last_arrival));
+    }
+}
+
+static bool is_idle(uint32_t task);
+
+/* Each second. A task that nothing calls has no events to show that it is not stuck. */
+static void write_interim(void) {
+    static hm_time due = BETWEEN_MAXIMA;
+    const hm_time now = elapsed();
+    if (now < due) {
+        return;
+    }
+    due = now + BETWEEN_MAXIMA;
+    for (uint32_t task = 0; task < HM_TASKS; task++) {
+        journal *ring = &tracing.journals[task];
+        maxima copy;
+        for (int tries = 0; tries < CALIBRATIONS; tries++) {
+            if (copy_maxima(ring, &copy)) {
+                write_maxima(task, &copy);
+                break;
+            }
+        }
+        const uint32_t before = lock_shared();
+        const bool rests = is_called(&app_tasks[task]) &&
+                           app_tasks[task].release != HM_BY_PREDECESSOR &&
+                           is_idle(task) && load(&ring->read) == load(&ring->written);
+        unlock_shared(before);
+        if (rests) {
+            HM_TRACE(&tracer, "resting", TASK, HM_NUMBER("at_ns", now));
+        }
+    }
+}
+
+static void write_last_of(uint32_t task, hm_time end) {
+    const journal *ring = &tracing.journals[task];
+    hm_job job = shared.jobs[task];
+    job.task = &app_tasks[task];
+    if (ring->dropped > 0) {
+        write_event(task, &(event){.kind = DROPPED, .count = ring->dropped});
+    }
+    if ((ring->torn_reads | ring->overrun_reads) != 0) {
+        write_event(task,
+                    &(event){.kind = BAD_READS, .times = {ring->torn_reads, ring->overrun_reads}});
+    }
+    const hm_time arrival = job.arrival;
+    const uint32_t count = is_idle(task)           ? 0
+                           : is_called(job.task) ? arrival < end
+                                                   : pass_arrivals(&job, end);
+    if (count > 0) {
+        HM_TRACE(&tracer, "unfinished", TASK, HM_NUMBER("arrival_ns", arrival),
+                 HM_NUMBER("count", count), HM_NUMBER("at_ns", end));
+    }
+    maxima most = ring->maxima;
+    most.skipped = job.skipped;
+    most.last_arrival = -1;
+    write_maxima(task, &most);
+    const uint32_t used = stack_used(job.task->level);
+    if (used > 0) {
+        HM_TRACE(&tracer, "stack", TASK,
+                 HM_NUMBER("bytes", app_levels[job.task->level].stack_bytes),
+                 HM_NUMBER("used", used));
+    }
+}
+
+static void write_end(hm_time end, const char *ending, const hm_time *longest_stalls) {
+    while (drain()) {
+    }
+    for (uint32_t task = 0; task < HM_TASKS; task++) {
+        write_last_of(task, end);
+    }
+    for (uint32_t at = 0; at != HM_QUEUES; at++) {
+        const hm_plan_resource *queue = &app_resources[HM_RESOURCES - HM_QUEUES + at];
+        HM_TRACE(&tracer, "queue", HM_NUMBER("queue", at),
+                 HM_NUMBER("dropped", load(&words_of(queue)[LOST])), HM_NUMBER("torn", 0),
+                 HM_NUMBER("longest_stall_ns", queue->consume != NULL ? longest_stalls[at] : -1));
+    }
+    HM_TRACE(&tracer, "memory", HM_NUMBER("data", HM_DATA_BYTES),
+             HM_NUMBER("stacks", HM_ALL_STACK_BYTES),
+             HM_NUMBER("state", sizeof shared + sizeof tracing + sizeof meters + sizeof accesses +
+                                    sizeof access_timings));
+    HM_TRACE(&tracer, "end", HM_NUMBER("at_ns", end), HM_JSON("ending", ending));
+}
+#else
+#define lay_out_trace(given) ((void)0)
+#define write_header(watchdog) ((void)0)
+#define drain() false
+#define write_interim() ((void)0)
+#define write_end(end, ending, longest_stalls) ((void)(end))
+#endif

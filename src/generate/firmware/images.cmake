@@ -1,0 +1,22 @@
+target_compile_definitions(app PRIVATE APP_IMAGE=${HEMIOLA_IMAGE})
+
+# The first core's build makes the other cores' images too, as app_core1 and so on, with its own settings.
+option(HEMIOLA_ALL_IMAGES "Have the first core's build make the other images" ON)
+if(HEMIOLA_IMAGE GREATER 0)
+    set_target_properties(app PROPERTIES OUTPUT_NAME app_core${HEMIOLA_IMAGE})
+elseif(HEMIOLA_ALL_IMAGES)
+    include(ExternalProject)
+    get_cmake_property(settings CACHE_VARIABLES)
+    list(FILTER settings INCLUDE REGEX "^(HEMIOLA_|FREERTOS_|APP_|CMAKE_(BUILD_TYPE|TOOLCHAIN_FILE|(C|CXX|EXE_LINKER)_FLAGS)$)")
+    list(REMOVE_ITEM settings HEMIOLA_IMAGE)
+    set(arguments "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY:STRING=${CMAKE_CURRENT_BINARY_DIR}")
+    foreach(name IN LISTS settings)
+        list(APPEND arguments "-D${name}:STRING=${${name}}")
+    endforeach()
+    math(EXPR last "${HEMIOLA_PLAN_CORES} - 1")
+    foreach(core RANGE 1 ${last})
+        ExternalProject_Add(app_core${core}_image SOURCE_DIR "${CMAKE_CURRENT_SOURCE_DIR}" PREFIX core${core}
+            CMAKE_ARGS ${arguments} -DHEMIOLA_IMAGE=${core} BUILD_ALWAYS ON INSTALL_COMMAND "")
+        add_dependencies(app app_core${core}_image)
+    endforeach()
+endif()

@@ -1,0 +1,21 @@
+//! A board's program on the static executive, which is runtime/firmware. docs/firmware.md describes it.
+
+mod build;
+mod limits;
+mod memory;
+mod schedule;
+mod tables;
+
+pub use limits::{Executive, Form, without_suspension};
+pub use memory::Ram;
+
+use self::schedule::Schedule;
+use super::Project;
+
+/// Takes the place of the general executive's tables and build.
+pub fn add(project: &mut Project<'_>) {
+    let schedule = Schedule::new(project.design, project.tables);
+    let plan = tables::add(project, &schedule);
+    build::add(project, &schedule, &plan);
+    project.ram = Some(Ram::of(project.design, &schedule, &plan));
+}
