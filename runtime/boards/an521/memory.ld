@@ -30,7 +30,8 @@ SECTIONS {
     /* The emulator's memory starts as zeros. */
     .bss (NOLOAD) : { *(.bss .bss.* COMMON) } > DATA
     an521_heap = ALIGN(8);
-    .hemiola_shared (NOLOAD) : { KEEP(*(.hemiola_shared)) } > SHARED
+    /* Not NOLOAD: the emulator would refuse two images that have a segment at one place. */
+    .hemiola_shared (INFO) : { KEEP(*(.hemiola_shared)) } > SHARED
     an521_heap_end = ORIGIN(DATA) + LENGTH(DATA);
     ucHeap = ORIGIN(KERNEL_HEAP) + an521_half * 2M;
 }
