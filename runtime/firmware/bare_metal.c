@@ -1,6 +1,6 @@
 /*
- * No kernel: every level is a line of the board, so the interrupt controller schedules the jobs, and
- * those of a core share its stack. The first core runs main() whenever it has no job.
+ * No kernel: every level is a line of the board, so the interrupt controller schedules the jobs,
+ * and those of a core share its stack. The first core runs main() whenever it has no job.
  */
 #include "state.h"
 
@@ -65,7 +65,8 @@ static hm_time patrol_by_alarm(uint32_t core, hm_time now) {
     return due;
 }
 
-/* Until the next patrol, which comes in time. Another core's image has none, and rests just once. */
+/* Until the next patrol, which comes in time. Another core's image has none, and rests just once.
+ */
 static void nap(hm_time length) {
     (void)length;
     do {

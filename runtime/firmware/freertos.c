@@ -256,15 +256,15 @@ static bool start_levels(void) {
         if (row->runner != HM_THREAD || !HM_IS_HERE(row->core)) {
             continue;
         }
-        threads[level] = create(&(thread_spec){
-            .entry = serve_level,
-            .name = app_tasks[app_order[row->first]].name,
-            .argument = level,
-            .core = row->core,
-            .priority = LOWEST + (UBaseType_t)row->rank,
-            .stack = IF_STATIC(&stacks[row->stack_start / sizeof(StackType_t)]),
-            .stack_bytes = row->stack_bytes,
-            .block = IF_STATIC(&blocks[made])});
+        threads[level] = create(
+            &(thread_spec){.entry = serve_level,
+                           .name = app_tasks[app_order[row->first]].name,
+                           .argument = level,
+                           .core = row->core,
+                           .priority = LOWEST + (UBaseType_t)row->rank,
+                           .stack = IF_STATIC(&stacks[row->stack_start / sizeof(StackType_t)]),
+                           .stack_bytes = row->stack_bytes,
+                           .block = IF_STATIC(&blocks[made])});
         if (threads[level] == NULL) {
             return false;
         }

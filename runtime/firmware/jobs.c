@@ -39,7 +39,7 @@ void hm_job_set_mode(hm_job *job, uint32_t mode) {
 static inline void handle_overrun(hm_job *job, hm_time finish) {
     const hm_plan_task *task = job->task;
     const hm_time first = job->arrival;
-    const uint32_t count = !is_called(task)             ? pass_arrivals(job, finish)
+    const uint32_t count = !is_called(task)              ? pass_arrivals(job, finish)
                            : task->release == HM_IN_CALL ? 0
                                                          : drop_calls(job, finish);
     count_skipped(job, first, count);
@@ -91,7 +91,8 @@ ALWAYS_INLINE void retire(hm_job *job, const hm_plan_task *task, reading end) {
 #endif
 }
 
-/* Runs the job that has arrived, and gives its finish. The timer's copy has constants for `task`. */
+/* Runs the job that has arrived, and gives its finish. The timer's copy has constants for `task`.
+ */
 ALWAYS_INLINE hm_time serve(hm_job *job, const hm_plan_task *task) {
     if (HM_USES_JOB_HOLDS && task->hold != 0) {
         job_holds[number_of(job)] = hold_back(job, task->hold);

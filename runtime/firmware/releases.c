@@ -59,8 +59,8 @@ void hm_alarm_ring(uint32_t cpu) {
         if (job->wake_at <= now) {
             const hm_plan_task *task = job->task;
             const hm_time following = job->wake_at + task->period;
-            const bool repeats = (!HM_USES_CALLS && !HM_USES_PATTERNS) ||
-                                 task->release == HM_BY_PERIOD;
+            const bool repeats =
+                (!HM_USES_CALLS && !HM_USES_PATTERNS) || task->release == HM_BY_PERIOD;
             job->wake_at = repeats && following < shared.duration ? following : HM_NEVER;
             atomic_store_explicit(&shared.levels[task->level].is_wanted, true,
                                   memory_order_relaxed);

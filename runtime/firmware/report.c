@@ -240,8 +240,8 @@ static void write_interim(void) {
         }
         const uint32_t before = lock_shared();
         const bool rests = is_called(&app_tasks[task]) &&
-                           app_tasks[task].release != HM_BY_PREDECESSOR &&
-                           is_idle(task) && load(&ring->read) == load(&ring->written);
+                           app_tasks[task].release != HM_BY_PREDECESSOR && is_idle(task) &&
+                           load(&ring->read) == load(&ring->written);
         unlock_shared(before);
         if (rests) {
             HM_TRACE(&tracer, "resting", TASK, HM_NUMBER("at_ns", now));
@@ -261,9 +261,9 @@ static void write_last_of(uint32_t task, hm_time end) {
                     &(event){.kind = BAD_READS, .times = {ring->torn_reads, ring->overrun_reads}});
     }
     const hm_time arrival = job.arrival;
-    const uint32_t count = is_idle(task)           ? 0
+    const uint32_t count = is_idle(task)         ? 0
                            : is_called(job.task) ? arrival < end
-                                                   : pass_arrivals(&job, end);
+                                                 : pass_arrivals(&job, end);
     if (count > 0) {
         HM_TRACE(&tracer, "unfinished", TASK, HM_NUMBER("arrival_ns", arrival),
                  HM_NUMBER("count", count), HM_NUMBER("at_ns", end));

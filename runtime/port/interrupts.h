@@ -24,7 +24,7 @@ static inline void hm_board_unmask(uint32_t before) {
 #define hm_board_timer_stop() ((void)0)
 
 static inline hm_status hm_refuse_timer(uint32_t cpu, hm_time first, hm_time period,
-                                             void (*handler)(void *), void *context) {
+                                        void (*handler)(void *), void *context) {
     (void)cpu, (void)first, (void)period, (void)handler, (void)context;
     return HM_REFUSED;
 }

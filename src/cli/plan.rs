@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::flags::{bytes, Inputs, Report, duration, percent};
+use super::flags::{Inputs, Report, bytes, duration, percent};
 use crate::plan::{Method, Objective};
 use crate::time::Ns;
 

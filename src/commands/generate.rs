@@ -61,7 +61,8 @@ pub fn run(arguments: &Arguments, listener: &dyn Listener) -> Result<Generated> 
         None => costs_for(model, target, listener)?,
     };
     let platform = &target.narrow(platform);
-    let may_suspend = target.has_threads && !arguments.images && arguments.executive != Some(generate::Executive::Static);
+    let may_suspend =
+        target.has_threads && !arguments.images && arguments.executive != Some(generate::Executive::Static);
     let narrowed = if may_suspend { Cow::Borrowed(model) } else { generate::without_suspension(model) };
     let model = &*narrowed;
     let is_open = model.choices().is_err();

@@ -31,7 +31,8 @@ pub fn add(project: &mut Project<'_>) {
         [("hemiola.c", "The runtime", portable), ("hemiola_port.c", "The runtime's port", port)]
     {
         let text = Joined::default().of(paths);
-        let text = format!("/*\n * {about}.\n * {}\n */\n{SHADOWING}{timer}{}{text}", c::NOTICE, target.prelude);
+        let text =
+            format!("/*\n * {about}.\n * {}\n */\n{SHADOWING}{timer}{}{text}", c::NOTICE, target.prelude);
         project.generated.insert(format!("generated/{name}"), text);
     }
     project.add_sources(target.run);

@@ -149,7 +149,10 @@ fn row(project: &mut Project<'_>, at: TaskId, code: &TaskCode) -> Fields {
         .unless_zero("interrupt", row.interrupt)
         .unless_zero("event", task.is_event())
         .set("stack_bytes", target.stack_of(task))
-        .set("trace_events", trace_events(target, row, project.model.functions_of(at).len(), row.trace_events));
+        .set(
+            "trace_events",
+            trace_events(target, row, project.model.functions_of(at).len(), row.trace_events),
+        );
     if row.communication != HM_DIRECT {
         fields.set("communication", format_args!("{:?}", row.communication));
     }

@@ -259,8 +259,12 @@ fn what_a_board_cannot_do_as_analysed_is_refused_with_the_way_out() {
         let folder =
             Folder::with(format!("format = 1\ncores = 1\n{resource}\ntask = [{}]", tasks.join(", ")));
         folder.write("board.toml", "format = 1\ntick = '1ms'");
-        let error =
-            folder.run("generate model.toml -o project --target freertos --executive general --platform board.toml", 2).err;
+        let error = folder
+            .run(
+                "generate model.toml -o project --target freertos --executive general --platform board.toml",
+                2,
+            )
+            .err;
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -270,15 +274,23 @@ fn what_the_static_executive_cannot_run_is_refused_or_gets_the_general_one() {
     let pedal = include_str!("../../examples/pedal.toml");
     for (model, key) in [
         (pedal.replace("\"msrp\"", "\"mpcp\""), "the `mechanism = \"mpcp\"` of `map`"),
-        (pedal.replace("wcet = \"8ms\"", "wcet = \"8ms\"\nsuspends = \"1ms\""), "the `suspends` of `calibrate`"),
+        (
+            pedal.replace("wcet = \"8ms\"", "wcet = \"8ms\"\nsuspends = \"1ms\""),
+            "the `suspends` of `calibrate`",
+        ),
     ] {
         let folder = Folder::with(model);
         let generate = |flags: &str, status| {
             folder.run(&format!("generate model.toml -o project --platform ideal.toml {flags}"), status)
         };
-        for flags in ["--target bare-metal", "--target freertos --images", "--target freertos --executive static"] {
+        for flags in
+            ["--target bare-metal", "--target freertos --images", "--target freertos --executive static"]
+        {
             let error = generate(flags, 2).err;
-            assert!(error.contains(&format!("cannot run {key}")) && !folder.path("project").exists(), "{error}");
+            assert!(
+                error.contains(&format!("cannot run {key}")) && !folder.path("project").exists(),
+                "{error}"
+            );
         }
         assert!(generate("--target freertos", 0).out.contains(&format!("static one cannot run {key}")));
     }
@@ -287,7 +299,8 @@ fn what_the_static_executive_cannot_run_is_refused_or_gets_the_general_one() {
 #[test]
 fn a_non_preemptive_task_shares_the_stack_of_bare_metal_and_a_budget_limits_the_ram() {
     let pedal = include_str!("../../examples/pedal.toml");
-    let generate = "generate model.toml -o project --platform ideal.toml --target bare-metal --memory-budget 24KiB";
+    let generate =
+        "generate model.toml -o project --platform ideal.toml --target bare-metal --memory-budget 24KiB";
     assert!(Folder::with(pedal).run(generate, 2).err.contains("--memory-budget is 24576"));
     let shielded = pedal.replace("wcet = \"3ms\"", "wcet = \"3ms\"\npreemptive = false");
     assert!(Folder::with(shielded).run(generate, 0).out.contains("The static executive runs it"));

@@ -14,7 +14,11 @@ static void serial(const char *text, size_t length) {
 static void console_task(void *unused) {
     (void)unused;
     /* No serial line carries 20,000 jobs a second, so the recorder keeps their maxima. */
-    exit(app_run(&(app_options){.duration = DURATION_NS, .trace = "-", .output = serial, .recorder = true, .no_accesses = true}));
+    exit(app_run(&(app_options){.duration = DURATION_NS,
+                                .trace = "-",
+                                .output = serial,
+                                .recorder = true,
+                                .no_accesses = true}));
 }
 
 int main(void) {

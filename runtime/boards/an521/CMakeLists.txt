@@ -82,6 +82,8 @@ set(kernel_sources tasks.c list.c queue.c event_groups.c stream_buffer.c portabl
 list(TRANSFORM kernel_sources PREPEND ${kernel}/)
 add_library(freertos_kernel STATIC ${kernel_sources} ${kernel_port_sources})
 target_include_directories(freertos_kernel SYSTEM PUBLIC ${kernel}/include ${kernel_port})
+# The kernel has variables that only its assertions use.
+target_compile_options(freertos_kernel PRIVATE -Wno-unused-variable)
 target_link_libraries(freertos_kernel PUBLIC an521_settings INTERFACE hemiola_board)
 target_link_libraries(hemiola_board PUBLIC freertos_kernel)
 

@@ -14,7 +14,8 @@
  * The build may define AN521_BARE_METAL, with AN521_CORES, in place of a kernel. With an image for
  * each core it defines AN521_IMAGE as that core's number.
  *
- * Each core has a stack for its handlers. The first core's also serves main() before a kernel starts.
+ * Each core has a stack for its handlers. The first core's also serves main() before a kernel
+ * starts.
  */
 #ifndef AN521_STACK0_BYTES
 #define AN521_STACK0_BYTES 0x4000
@@ -29,7 +30,8 @@ extern uint64_t an521_stacks[];
 /* Every timer counts at 20 MHz. */
 #define AN521_COUNT_NS 50
 
-/* Each but the mailbox's goes to both cores. Timer n is core n's alarm. No device has the lines'. */
+/* Each but the mailbox's goes to both cores. Timer n is core n's alarm. No device has the lines'.
+ */
 enum { AN521_IRQ_SPARE = 1, AN521_IRQ_TIMER = 3, AN521_IRQ_DUAL_TIMER = 5 };
 enum { AN521_IRQ_MAILBOX = 6, AN521_IRQ_LINE = HM_FIRST_LINE_IRQ };
 

@@ -1,7 +1,6 @@
 /* The clock that both cores share, and an alarm for each. */
 #include "kernel.h"
 
-
 enum { ALARM_ON = 0x9 };
 
 /* The counter starts this far before its wrap, so that every run of over 20 ms crosses it. */

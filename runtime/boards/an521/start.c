@@ -146,8 +146,8 @@ static void on_line(void) {
         {.stack = &an521_stacks[(AN521_STACK0_BYTES + (core)*AN521_STACK1_BYTES) / 8]},            \
             [RESET] = {.handler = an521_reset}, [FAULT] = {.handler = on_fault},                   \
             [SUPERVISOR_CALL] = {.handler = SVC_Handler}, [SWITCH] = {.handler = PendSV_Handler},  \
-            [TICK] = {.handler = ON_SYSTICK},                                                 \
-            [FIRST_IRQ + AN521_IRQ_SPARE] = {.handler = KERNEL_TICK},                           \
+            [TICK] = {.handler = ON_SYSTICK},                                                      \
+            [FIRST_IRQ + AN521_IRQ_SPARE] = {.handler = KERNEL_TICK},                              \
             [FIRST_IRQ + AN521_IRQ_TIMER + (core)] = {.handler = on_alarm},                        \
             [FIRST_IRQ + AN521_IRQ_DUAL_TIMER] = {.handler = an521_on_user_timer},                 \
             [FIRST_IRQ + AN521_IRQ_MAILBOX] = {.handler = on_mailbox}, LINE_VECTORS                \

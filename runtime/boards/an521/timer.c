@@ -1,7 +1,6 @@
 /* The application's timer. */
 #include "kernel.h"
 
-
 enum { MODE = AN521_DUAL_32_BITS | AN521_DUAL_PERIODIC };
 
 #define LONGEST ((hm_time)UINT32_MAX * AN521_COUNT_NS)

@@ -51,8 +51,9 @@ hm_time hm_now(void) {
 }
 
 /*
- * Each tick's ring ends with this call. A handler that reads the control register itself, as that of
- * CMSIS-RTOS2 does, has cleared the flag. That ring then saw the last tick's time, and is made again.
+ * Each tick's ring ends with this call. A handler that reads the control register itself, as that
+ * of CMSIS-RTOS2 does, has cleared the flag. That ring then saw the last tick's time, and is made
+ * again.
  */
 void hm_board_set_alarm(uint32_t cpu, hm_time instant) {
     if (hm_exception() == SYSTICK_EXCEPTION) {

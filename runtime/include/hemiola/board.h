@@ -66,10 +66,10 @@ void hm_board_timer_stop(void);
 /*
  * The rest serves the static executive, which calls only those that its plan needs.
  *
- * A board that has lines defines HM_BOARD_LINES, as their number on each core, for the programs that
- * link to it. A line is an interrupt that only software raises. Line 0 is the least urgent, the
- * timer's interrupt outranks them all, and the alarm's outranks that. Each core's alarm rings on
- * that core. Under a kernel, all of these may call it.
+ * A board that has lines defines HM_BOARD_LINES, as their number on each core, for the programs
+ * that link to it. A line is an interrupt that only software raises. Line 0 is the least urgent,
+ * the timer's interrupt outranks them all, and the alarm's outranks that. Each core's alarm rings
+ * on that core. Under a kernel, all of these may call it.
  */
 
 /** Has the calling core run hm_line_run() for `line`, as soon as nothing more urgent runs. */

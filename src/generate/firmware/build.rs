@@ -9,15 +9,33 @@ use crate::generate::{Project, c, cmake, library};
 
 /// What follows the system's own file. Each uses only those before it.
 const PARTS: [&str; 12] = [
-    "atomics", "levels", "meter", "sharing", "flows", "access", "releases", "jobs", "synthetic", "report", "images", "run",
+    "atomics",
+    "levels",
+    "meter",
+    "sharing",
+    "flows",
+    "access",
+    "releases",
+    "jobs",
+    "synthetic",
+    "report",
+    "images",
+    "run",
 ];
 
 pub fn add(project: &mut Project<'_>, schedule: &Schedule, plan: &Plan) {
     let target = project.design.target;
     let mut joined = Joined::default();
-    let mut text = format!("/*\n * The static executive.\n * {}\n */\n{}#include <app/plan.h>\n", c::NOTICE, library::SHADOWING);
+    let mut text = format!(
+        "/*\n * The static executive.\n * {}\n */\n{}#include <app/plan.h>\n",
+        c::NOTICE,
+        library::SHADOWING
+    );
     text += &joined.of(["firmware/state.h", "trace/tracer_lines.h"]);
-    for (condition, paths) in [("HM_USES_FLOW", &["sync/channel/flow.c"][..]), ("HM_TRACES", &["trace/text.c", "trace/tracer_lines.c"])] {
+    for (condition, paths) in [
+        ("HM_USES_FLOW", &["sync/channel/flow.c"][..]),
+        ("HM_TRACES", &["trace/text.c", "trace/tracer_lines.c"]),
+    ] {
         text += &format!("\n#if {condition}{}#endif\n", joined.of(paths.iter().copied()));
     }
     let system = if target.has_threads { "freertos" } else { "bare_metal" };
@@ -63,8 +81,11 @@ math(EXPR first_stack \"({} + ${{APP_MAIN_STACK_BYTES}} + 15) / 16 * 16\")\n",
     if has_images {
         needs += "set(HEMIOLA_IMAGE 0 CACHE STRING \"The core whose image this build makes\")\n";
     }
-    let (library, headers) =
-        if has_threads { ("freertos_kernel", " hemiola/port/freertos/include") } else { ("hemiola_board", "") };
+    let (library, headers) = if has_threads {
+        ("freertos_kernel", " hemiola/port/freertos/include")
+    } else {
+        ("hemiola_board", "")
+    };
     format!(
         "{}
 # What the plan needs of the board.

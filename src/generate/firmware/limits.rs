@@ -61,16 +61,24 @@ impl Form {
                     .help("add `--target freertos` or `--target bare-metal`"));
             }
             (Some(needer), Some(Executive::General)) => {
-                return Err(Error::new(format!("{needer} needs the static executive")).help("remove `--executive`"));
+                return Err(
+                    Error::new(format!("{needer} needs the static executive")).help("remove `--executive`")
+                );
             }
             (None, _) if !target.has_boards || wanted.is_some() => return Ok(general),
             _ => {}
         }
         let obstacles = obstacles(deployment);
         let Some(first) = obstacles.first() else {
-            return Ok(Self { is_static: true, has_images: has_images && deployment.model.cores > 1, ..general });
+            return Ok(Self {
+                is_static: true,
+                has_images: has_images && deployment.model.cores > 1,
+                ..general
+            });
         };
-        let Some(needer) = needer else { return Ok(Self { why_general: Some(first.what.clone()), ..general }) };
+        let Some(needer) = needer else {
+            return Ok(Self { why_general: Some(first.what.clone()), ..general });
+        };
         let mut problems = Problems::default();
         for Obstacle { span, what, help } in &obstacles {
             let cause = format!("{needer} cannot run {what}");
@@ -91,9 +99,17 @@ fn obstacles<'a>(deployment: &Deployment<'a>) -> Vec<Obstacle<'a>> {
     for task in &model.tasks {
         let is_bursty = matches!(task.pattern, Pattern::Burst { .. });
         let keys = [
-            (task.suspension().is_some(), "`suspends`", "end the job there, and give the rest to a task with `event`"),
+            (
+                task.suspension().is_some(),
+                "`suspends`",
+                "end the job there, and give the rest to a task with `event`",
+            ),
             (task.pool().is_some(), "`pool`", ELSEWHERE),
-            (task.communication == Communication::Let, "`communication = \"let\"`", "use resources with `flow`"),
+            (
+                task.communication == Communication::Let,
+                "`communication = \"let\"`",
+                "use resources with `flow`",
+            ),
             (task.after().len() > 1, "`after` with several tasks", ELSEWHERE),
             (task.is_event() && is_bursty, "`burst` with `event`", ELSEWHERE),
         ];
@@ -103,8 +119,11 @@ fn obstacles<'a>(deployment: &Deployment<'a>) -> Vec<Obstacle<'a>> {
     }
     for (at, resource) in model.resources.iter_enumerated() {
         if Protocol::suspends(deployment.protocol(at)) {
-            let what =
-                format!("the `mechanism = \"{}\"` of {}", deployment.mechanism(at).name(), quoted(&resource.name));
+            let what = format!(
+                "the `mechanism = \"{}\"` of {}",
+                deployment.mechanism(at).name(),
+                quoted(&resource.name)
+            );
             add(Some(&resource.span), what, "its waiters suspend: use msrp or a wait-free `mechanism`");
         }
     }

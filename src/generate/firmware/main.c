@@ -83,10 +83,10 @@ static hm_time read_time(const char *text) {
     while ((*unit >= '0' && *unit <= '9') || *unit == '.') {
         unit++;
     }
-    uint32_t worth = is(unit, "s")                              ? 1000000000
-                     : is(unit, "ms")                           ? 1000000
+    uint32_t worth = is(unit, "s")                             ? 1000000000
+                     : is(unit, "ms")                          ? 1000000
                      : is(unit, "us") || is(unit, "\302\265s") ? 1000
-                                                                : is(unit, "ns");
+                                                               : is(unit, "ns");
     hm_time time = 0;
     const char *digit = text;
     for (; digit < unit && *digit != '.' && time <= LONGEST_TIME; digit++) {

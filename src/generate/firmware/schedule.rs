@@ -83,12 +83,14 @@ impl Schedule {
         }
         let mut this = Self { levels, level_of, timer, core_stacks: PerCore::new() };
         let least = if has_threads { KERNEL_CORE_STACK } else { BARE_CORE_STACK };
-        this.core_stacks = (0..model.cores).map(|core| least + this.deepest_nest(design, tables, CoreId(core))).collect();
+        this.core_stacks =
+            (0..model.cores).map(|core| least + this.deepest_nest(design, tables, CoreId(core))).collect();
         this
     }
 
     pub fn on(&self, core: CoreId) -> &[Level] {
-        let [first, end] = [0, 1].map(|more| self.levels.partition_point(|level| level.core.0 < core.0 + more));
+        let [first, end] =
+            [0, 1].map(|more| self.levels.partition_point(|level| level.core.0 < core.0 + more));
         &self.levels[first..end]
     }
 
@@ -114,11 +116,14 @@ impl Schedule {
     /// The most stack that the jobs in a core's interrupts can use at once. Only a job that is more urgent
     /// than a non-preemptive one's running level can lie on top of that.
     fn deepest_nest(&self, design: Design<'_>, tables: &Tables, core: CoreId) -> u64 {
-        let mut levels: Vec<_> = self.on(core).iter().filter(|level| level.runner != Runner::Thread).collect();
+        let mut levels: Vec<_> =
+            self.on(core).iter().filter(|level| level.runner != Runner::Thread).collect();
         levels.sort_by_key(|level| -level.number);
         // For each level's number, the deepest nest of that level and those above it.
         let mut from: BTreeMap<i32, u64> = BTreeMap::new();
-        let above = |from: &BTreeMap<_, _>, number: i32| from.range(number + 1..).next().map_or(0, |(_, &bytes)| bytes);
+        let above = |from: &BTreeMap<_, _>, number: i32| {
+            from.range(number + 1..).next().map_or(0, |(_, &bytes)| bytes)
+        };
         for level in &levels {
             let nests = level.tasks.iter().map(|&task| {
                 let is_shielded = design.deployment.model.tasks[task].preemption() == Preemption::Never;

@@ -56,7 +56,9 @@ pub fn add(project: &mut Project<'_>, schedule: &Schedule) -> Plan {
     let slots = vec![0; project.model.resources.len() + project.model.queues.len()];
     let (plan, copies, accesses, before) = Default::default();
     let mut builder = Builder { project, schedule, plan, slots, copies, accesses, before };
-    for name in ["WORDS", "CALLS", "FLOWS", "FLOW_SLOTS", "FLOW_PINS", "TRACE_EVENTS", "DATA_BYTES", "STACK_BYTES"] {
+    for name in
+        ["WORDS", "CALLS", "FLOWS", "FLOW_SLOTS", "FLOW_PINS", "TRACE_EVENTS", "DATA_BYTES", "STACK_BYTES"]
+    {
         builder.plan.set(name, 0);
     }
     for name in ["USES_THREAD_HOLDS", "USES_JOB_HOLDS", "USES_DOORBELL"] {
@@ -67,11 +69,16 @@ pub fn add(project: &mut Project<'_>, schedule: &Schedule) -> Plan {
     let mut text = builder.before.clone() + &c::table("hm_plan_task", "app_tasks", &tasks);
     text += &c::table("hm_plan_access", "app_accesses", or_blank(&builder.accesses, "count").iter());
     text += &(builder.levels() + &builder.readers());
-    _ = writeln!(text, "static const char *const app_trace_header[] = {};", program::header_pieces(project.design));
+    _ = writeln!(
+        text,
+        "static const char *const app_trace_header[] = {};",
+        program::header_pieces(project.design)
+    );
     builder.count();
     let mut plan = builder.plan;
     plan.set("PLAN_CHECKSUM", output::checksum((text.clone() + &source).as_bytes()));
-    let mut macros: String = plan.0.iter().map(|(name, value)| format!("#define HM_{name} {value}\n")).collect();
+    let mut macros: String =
+        plan.0.iter().map(|(name, value)| format!("#define HM_{name} {value}\n")).collect();
     if let Some(task) = schedule.timer {
         _ = writeln!(macros, "#define HM_TIMER_TASK {task}");
     }
@@ -192,7 +199,10 @@ impl Builder<'_, '_> {
             .unless_zero("first_call", if backlog > 0 { self.plan.take("CALLS", backlog.into()) } else { 0 })
             .unless_zero("backlog", backlog)
             .unless_zero("follower", self.follower(at, 0))
-            .unless_zero("next_follower", task.after().first().map_or(0, |&first| self.follower(first, at.0 + 1)))
+            .unless_zero(
+                "next_follower",
+                task.after().first().map_or(0, |&first| self.follower(first, at.0 + 1)),
+            )
             .unless_zero("first_access", self.accesses.len())
             .unless_zero("access_count", row.accesses.len())
             .set("trace_events", events);
@@ -201,12 +211,16 @@ impl Builder<'_, '_> {
             fields.set("hold", self.hold(at, row.job_level));
         }
         if !row.modes.is_empty() {
-            let (name, modes): (_, Vec<_>) = (format!("app_modes_{stem}"), row.modes.iter().map(tasks::mode_row).collect());
+            let (name, modes): (_, Vec<_>) =
+                (format!("app_modes_{stem}"), row.modes.iter().map(tasks::mode_row).collect());
             self.before += &c::table("hm_mode", &name, &modes);
             fields.set("modes", name).set("mode_count", modes.len());
         }
         let wakers = task.after().iter().map(|&earlier| tables.tasks[earlier].core);
-        let is_remote = release == "HM_BY_CALL" || wakers.chain(self.writers_for(at).map(|writer| tables.tasks[writer].core)).any(|core| core != row.core);
+        let is_remote = release == "HM_BY_CALL"
+            || wakers
+                .chain(self.writers_for(at).map(|writer| tables.tasks[writer].core))
+                .any(|core| core != row.core);
         let is_out_of_reach = design.form.has_images || self.schedule.levels[level].runner == Runner::Line;
         self.uses("USES_DOORBELL", model.cores > 1 && is_remote && is_out_of_reach);
         self.add_accesses(at);
@@ -236,7 +250,8 @@ impl Builder<'_, '_> {
             pairs.extend(others.map(|writer| (writer.0, level_of[reader] as u32)));
         }
         let (writers, mut levels): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
-        let firsts: Vec<_> = (0..=model.tasks.len()).map(|task| writers.partition_point(|&one| one < task) as u32).collect();
+        let firsts: Vec<_> =
+            (0..=model.tasks.len()).map(|task| writers.partition_point(|&one| one < task) as u32).collect();
         levels.resize(levels.len().max(1), 0);
         c::numbers("app_first_reader", &firsts) + &c::numbers("app_readers", &levels)
     }
@@ -268,7 +283,9 @@ impl Builder<'_, '_> {
             self.plan.set("STACK_BYTES", start.max(self.plan.get("STACK_BYTES")));
             cores.push(fields.set("end_level", rows.len()).set("end", order.len()).clone());
         }
-        c::numbers("app_order", &order) + &c::table("hm_plan_level", "app_levels", &rows) + &c::table("hm_plan_core", "app_cores", &cores)
+        c::numbers("app_order", &order)
+            + &c::table("hm_plan_level", "app_levels", &rows)
+            + &c::table("hm_plan_core", "app_cores", &cores)
     }
 
     fn resource(&mut self, at: ResourceId) -> Fields {
@@ -297,7 +314,10 @@ impl Builder<'_, '_> {
         let Project { model, tables, names, .. } = self.project;
         let (queue, spec, stem) = (&model.queues[at], &tables.queues[at].spec, &names.queues[at].stem);
         let slots = self.slots[model.resources.len() + at.0] + u64::from(queue.stall.is_some());
-        let (buffers, c_type) = (u64::from(spec.capacity) + slots, resources::type_name(&names.queues[at], "message", queue.c_type.as_ref()));
+        let (buffers, c_type) = (
+            u64::from(spec.capacity) + slots,
+            resources::type_name(&names.queues[at], "message", queue.c_type.as_ref()),
+        );
         self.plan.take("DATA_BYTES", queue.size * buffers);
         _ = writeln!(text, "static HM_SHARED {c_type} app_messages_{stem}[{buffers}];\n");
         let mut fields = Fields::default();
@@ -321,13 +341,19 @@ impl Builder<'_, '_> {
         let mut rows: Vec<_> = model.resources.keys().map(|at| self.resource(at)).collect();
         rows.extend(model.queues.keys().map(|at| self.queue(at, &mut text)));
         let rows = or_blank(&rows, "size");
-        _ = writeln!(text, "const hm_plan_resource app_resources[] = {};\n", c::block(rows.iter().map(|row| row.wrapped(4))));
+        _ = writeln!(
+            text,
+            "const hm_plan_resource app_resources[] = {};\n",
+            c::block(rows.iter().map(|row| row.wrapped(4)))
+        );
         for (number, &(_, at)) in self.copies.iter().enumerate() {
-            let c_type = resources::type_name(&names.resources[at], "value", model.resources[at].c_type.as_ref());
+            let c_type =
+                resources::type_name(&names.resources[at], "value", model.resources[at].c_type.as_ref());
             _ = writeln!(text, "static {c_type} app_copy_{number};");
             self.plan.take("DATA_BYTES", model.resources[at].size);
         }
-        let copies = (0..self.copies.len()).map(|number| format!("&app_copy_{number}")).chain(["NULL".into()]);
+        let copies =
+            (0..self.copies.len()).map(|number| format!("&app_copy_{number}")).chain(["NULL".into()]);
         let own = ["app/control.h", "app/initial.h", "app/plan.h"];
         let includes: BTreeSet<&str> = shared.includes.iter().map(String::as_str).chain(own).collect();
         format!(
@@ -375,7 +401,8 @@ impl Builder<'_, '_> {
         features.into_iter().for_each(|(name, is_used)| plan.set(name, u64::from(is_used)));
         plan.set("WATCHDOG", tables.watchdog);
         plan.set("NAP", stalls().map(|stall| stall / NAPS_IN_A_STALL).fold(LONGEST_NAP, Ns::min).max(1));
-        let stacks = levels.iter().map(|level| level.stack_bytes).chain(self.schedule.core_stacks.iter().copied());
+        let stacks =
+            levels.iter().map(|level| level.stack_bytes).chain(self.schedule.core_stacks.iter().copied());
         plan.set("ALL_STACK_BYTES", stacks.sum::<u64>());
     }
 }

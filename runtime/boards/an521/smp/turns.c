@@ -3,8 +3,9 @@
  *
  * When QEMU counts instructions it runs one core at a time, on one clock, until a timer is due. A
  * busy first core can starve the second, which in turn may get two turns in a row. So the first
- * core's SysTick, above all other interrupts, ends each turn, and that core sits out whenever it has
- * had more time than the other. Each then runs at half the speed. A real chip needs none of this.
+ * core's SysTick, above all other interrupts, ends each turn, and that core sits out whenever it
+ * has had more time than the other. Each then runs at half the speed. A real chip needs none of
+ * this.
  */
 #include "../kernel.h"
 
