@@ -64,8 +64,7 @@ def check(hemiola: str, effort: str, least: float, path: Path) -> bool:
             of_bound.append(observed / bound)
             if observed > bound:
                 faults.append(
-                    f"{case['id']}: UNSAFE: {name} is bounded by {bound}, "
-                    f"a schedule reaches {observed}"
+                    f"{case['id']}: UNSAFE: {name} is bounded by {bound}, a schedule reaches {observed}"
                 )
     mean = statistics.fmean(of_floor)
     if mean < least:
