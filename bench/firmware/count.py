@@ -28,7 +28,18 @@ def output(*command: str | Path) -> str:
 def build(source: Path, name: str, *options: str) -> Path:
     folder = WORK / name / "build"
     toolchain = ROOT / "runtime/boards/an521/toolchain.cmake"
-    output("cmake", "-GNinja", "-S", source, "-B", folder, "--toolchain", toolchain, "-DCMAKE_BUILD_TYPE=MinSizeRel", *options)
+    output(
+        "cmake",
+        "-GNinja",
+        "-S",
+        source,
+        "-B",
+        folder,
+        "--toolchain",
+        toolchain,
+        "-DCMAKE_BUILD_TYPE=MinSizeRel",
+        *options,
+    )
     output("cmake", "--build", folder)
     return folder
 
@@ -36,7 +47,11 @@ def build(source: Path, name: str, *options: str) -> Path:
 def generated(model: Path, target: str, *options: str) -> Path:
     name = f"{model.stem}-{target}"
     shutil.copytree(HERE / "code", WORK / name / "user", dirs_exist_ok=True)
-    subprocess.run([sys.argv[1], "generate", model, "--target", target, "-o", WORK / name], check=True, capture_output=True)
+    subprocess.run(
+        [sys.argv[1], "generate", model, "--target", target, "-o", WORK / name],
+        check=True,
+        capture_output=True,
+    )
     return build(WORK / name, name, "-DTENTHS=5", *options) / "app"
 
 
@@ -50,12 +65,20 @@ def instructions(program: Path, *arguments: str) -> int:
     """On all cores. An idle one sleeps. One that reaches a device may be begun twice."""
     words = ",".join(f"arg={word}" for word in ("host", *arguments))
     log = WORK / "instructions.log"
-    command = "qemu-system-arm -machine mps2-an521 -nodefaults -nic none -display none -serial null -singlestep"
-    command += f" -icount shift=3,sleep=off -d exec,nochain -semihosting-config enable=on,target=native,{words}"
-    subprocess.run([*command.split(), "-D", log, "-kernel", program], check=True, capture_output=True, timeout=120)
+    command = (
+        "qemu-system-arm -machine mps2-an521 -nodefaults -nic none -display none -serial null -singlestep"
+    )
+    command += (
+        f" -icount shift=3,sleep=off -d exec,nochain -semihosting-config enable=on,target=native,{words}"
+    )
+    subprocess.run(
+        [*command.split(), "-D", log, "-kernel", program], check=True, capture_output=True, timeout=120
+    )
     lines = log.read_text()
     log.unlink()
-    return lines.count("Trace ") - len(re.findall("^(cpu_io_recompile|Stopped execution)", lines, re.MULTILINE))
+    return lines.count("Trace ") - len(
+        re.findall("^(cpu_io_recompile|Stopped execution)", lines, re.MULTILINE)
+    )
 
 
 def in_a_tenth(count: Callable[[int], int]) -> float:
@@ -74,13 +97,18 @@ def ours_in_a_tenth(program: Path) -> float:
 
 def row(name: str, unit: str, ours: float, peer: float) -> None:
     line = {"name": name, "unit": unit, "ours": [ours] * 2, "peer": [peer] * 2}
-    print(json.dumps(line | {"peer_name": "FreeRTOS by hand", "same_guarantee": False, "emulated": True}), flush=True)
+    print(
+        json.dumps(line | {"peer_name": "FreeRTOS by hand", "same_guarantee": False, "emulated": True}),
+        flush=True,
+    )
 
 
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     model = WORK / "pedal.toml"
-    model.write_text(re.sub("(?m)^priority = .*", rf"\g<0>\nstack = {STACK}", (ROOT / "examples/pedal.toml").read_text()))
+    model.write_text(
+        re.sub("(?m)^priority = .*", rf"\g<0>\nstack = {STACK}", (ROOT / "examples/pedal.toml").read_text())
+    )
     peers = build(HERE, "peers")
     on_kernel = generated(model, "freertos")
     bare = generated(model, "bare-metal", "-DAPP_MAIN_STACK_BYTES=512")
@@ -93,7 +121,12 @@ def main() -> None:
     for name, program, idling in (("FreeRTOS", on_kernel, ticks), ("bare metal", bare, 0.0)):
         row(f"pedal on {name}: all RAM", "B", sizes(program)[1], ram)
         row(f"pedal on {name}: code", "B", sizes(program)[0], code)
-        row(f"pedal on {name}: a job", "instructions", (ours_in_a_tenth(program) - idling) / PEDAL_JOBS, for_a_job)
+        row(
+            f"pedal on {name}: a job",
+            "instructions",
+            (ours_in_a_tenth(program) - idling) / PEDAL_JOBS,
+            for_a_job,
+        )
 
     by_hand = (peers_in_a_tenth(peers / "timer", "handler") - ticks) / LOOP_JOBS
     for name, target, idling in (("FreeRTOS", "freertos", ticks), ("bare metal", "bare-metal", 0.0)):
