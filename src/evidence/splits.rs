@@ -95,7 +95,8 @@ fn follows(later: &Function, (number, earlier): (usize, &Function)) -> bool {
 /// Plays random schedules, in which each function must start after those that it follows have ended, and each
 /// job after the one before.
 fn keeps_order(case: &Case, seed: u64) -> Result<(), String> {
-    let (model, mut jobs): (&Model, HashMap<TaskId, Vec<(Ns, Ns)>>) = (&case.model, HashMap::new());
+    let model: &Model = &case.model;
+    let mut jobs: HashMap<TaskId, Vec<(Ns, Ns)>> = HashMap::new();
     case.simulator().by_chance(seed, Ns::MAX / 2, 3_000, |job, _, _| {
         jobs.entry(job.task).or_default().push((job.start, job.finish));
     });

@@ -146,8 +146,8 @@ impl<'a, 'b> Allocations<'a, 'b> {
     }
 
     pub fn of(&self, process: Node<'a>) -> Result<Allocation<'a>> {
-        let mut found = Allocation::default();
-        found.group = process.get("osekTaskGroup").filter(|&group| group != "0");
+        let group = process.get("osekTaskGroup").filter(|&group| group != "0");
+        let mut found = Allocation { group, ..Allocation::default() };
         let properties =
             ["osekTaskGroup", "taskGroup", "deadline"].map(|key| Some((key, process.property(key)?)));
         for (key, value) in

@@ -36,9 +36,7 @@ impl Contents<'_> {
 }
 
 pub fn is_data(row: &&Row) -> bool {
-    row.cells.len() > 1
-        && !row.is_total()
-        && !(row.is_commented() && !row.cells.iter().any(Cell::is_quantity))
+    row.cells.len() > 1 && !row.is_total() && (!row.is_commented() || row.cells.iter().any(Cell::is_quantity))
 }
 
 pub fn contents(grid: &Grid) -> BTreeMap<usize, Contents<'_>> {

@@ -138,7 +138,7 @@ fn header_at(rows: &[Row], at: usize, free: usize, options: &Options) -> Option<
             && lower.iter().any(|below| is_under_a_time(below) && below.header.contains(char::is_alphabetic));
         // A legend above the header names roles too, but in a sentence.
         let adds = roles(&columns) > roles(&header.columns) && roles(&lower) > 1 && header.columns.len() > 1;
-        if !(goes_on && header.columns.len() > 1) && !adds {
+        if !(adds || goes_on && header.columns.len() > 1) {
             break;
         }
         (header.columns, header.rows.end) = (columns, header.rows.end + 1);

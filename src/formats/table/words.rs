@@ -84,10 +84,8 @@ pub fn parts(text: &str) -> Vec<String> {
         }
         let goes_on = last.is_some_and(|last| {
             let is_same_kind = last.is_ascii_digit() == (first.is_ascii_digit() || is_mark);
-            is_same_kind
-                && !stands_alone(last)
-                && !stands_alone(first)
-                && !(last.is_lowercase() && c.is_uppercase())
+            let is_hump = last.is_lowercase() && c.is_uppercase();
+            is_same_kind && !stands_alone(last) && !stands_alone(first) && !is_hump
         });
         match parts.last_mut().filter(|_| goes_on) {
             Some(part) => part.push_str(&plain),
