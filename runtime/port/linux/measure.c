@@ -258,7 +258,9 @@ hm_status hm_measure_begin(const hm_measure_options *options) {
         watchers[cpu].is_wanted = CPU_ISSET(cpu, &cpus);
     }
     /* Without the right to do so, the trace says that nobody looked for stalls. */
-    given.sampling = start_watching() ? given.sampling : 0;
+    if (!start_watching()) {
+        given.sampling = 0;
+    }
     has_writer = start_helper(&writer, SCHED_OTHER, write_trace, NULL);
     if (!has_writer) {
         join_helpers();
